@@ -1,0 +1,127 @@
+"""What a stage leaves behind: a folder of files, and a record that describes them.
+
+The record holds no clock time, run id or absolute path, so the same settings give the same bytes,
+and its hash identifies the result.
+"""
+
+import csv
+import io
+import json
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from noughts.core.errors import NoughtsError
+from noughts.core.files import atomic, digest, write_json, write_text
+from noughts.core.project import Project
+from noughts.core.settings import Settings
+
+RECORD_FILE = "record.json"
+
+Metrics = dict[str, float]
+Curves = dict[str, list[tuple[int, float]]]
+
+
+@dataclass
+class Record:
+    name: str
+    kind: str
+    """`positions`, `dataset`, `agent`, `tournament`, ..."""
+    family: str
+    """The map of `params.yaml` that holds the entry."""
+    game: str
+    params: dict[str, Any]
+    metrics: Metrics = field(default_factory=dict)
+    curves: Curves = field(default_factory=dict)
+    """For each metric that has a history, its (step, value) points."""
+    inputs: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each role, such as `dataset`, the `name` and `fingerprint` of the result used."""
+    files: dict[str, str] = field(default_factory=dict)
+    format: int = 1
+
+    @classmethod
+    def load(cls, folder: Path) -> "Record":
+        try:
+            return cls(**json.loads((folder / RECORD_FILE).read_bytes()))
+        except (ValueError, TypeError):
+            raise NoughtsError(f"{folder / RECORD_FILE} is damaged. Run `dvc repro`.") from None
+
+    @classmethod
+    def of(
+        cls, project: Project, section: str, name: str, settings: Settings, *, kind: str, game: str
+    ) -> "Record":
+        """An empty record for an entry of `params.yaml`, with its defaults spelled out."""
+        return cls(name, kind, section, game, {"seed": project.seed, **settings.model_dump()})
+
+    def uses(self, role: str, folder: Path) -> None:
+        if (folder / RECORD_FILE).is_file():
+            self.inputs[role] = {"name": folder.name, "fingerprint": fingerprint(folder)}
+
+    def add_point(self, step: int, metrics: Mapping[str, float]) -> None:
+        for key, value in metrics.items():
+            self.curves.setdefault(key, []).append((step, float(value)))
+
+
+def fingerprint(folder: Path) -> str:
+    return digest(folder / RECORD_FILE)
+
+
+def timing_path(project: Project, folder: Path) -> Path:
+    return project.scratch("timings", f"{fingerprint(folder)}.json")
+
+
+@contextmanager
+def publishing(
+    project: Project, folder: Path, record: Record, headlines: tuple[str, ...]
+) -> Iterator[Path]:
+    """Yields a folder to fill. On leaving, it appears whole at `folder`, with its record.
+
+    The metrics that match a pattern in `headlines` also go to DVC, whose tables have no
+    room for them all.
+    """
+    started = time.perf_counter()
+    with atomic(folder) as draft:
+        draft.mkdir()
+        try:
+            yield draft
+        except NoughtsError as error:
+            raise NoughtsError(f"{record.family}.{record.name}: {error}") from None
+        record.files = {
+            path.relative_to(draft).as_posix(): digest(path)
+            for path in sorted(draft.rglob("*"))
+            if path.is_file()
+        }
+        write_json(draft / RECORD_FILE, asdict(record))
+    shown = {
+        key: value
+        for key, value in record.metrics.items()
+        if any(fnmatchcase(key, pattern) for pattern in headlines)
+    }
+    write_json(project.report("metrics", f"{record.name}.json"), _nested(shown))
+    write_json(timing_path(project, folder), {"time/seconds": time.perf_counter() - started})
+
+
+def _nested(metrics: Metrics) -> dict[str, Any]:
+    """`grade/win_rate_x` as DVC likes it: `win_rate_x` inside `grade`."""
+    nested: dict[str, Any] = {}
+    for key, value in metrics.items():
+        group, name = key.split("/", 1)
+        nested.setdefault(group, {})[name] = round(value, 6)
+    return nested
+
+
+def write_curves(project: Project, record: Record) -> None:
+    """Writes the curves as a table for `dvc plots`, with a row for each step."""
+    rows: dict[int, Metrics] = {}
+    for key, points in record.curves.items():
+        for step, value in points:
+            rows.setdefault(step, {"step": step})[key] = value
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["step", *record.curves], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows[step] for step in sorted(rows))
+    write_text(project.report("curves", f"{record.name}.csv"), text.getvalue())
