@@ -1,0 +1,1 @@
+"""Tic-tac-toe, where every agent is a table and every grade is exact."""

@@ -1,0 +1,1 @@
+"""Ways to learn tic-tac-toe. Each takes arrays and settings, and returns snapshots."""
