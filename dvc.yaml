@@ -1,0 +1,128 @@
+# A new entry in params.yaml is a new stage here, with no edit to this file.
+# Stages list few dependencies, and folders where they can, since DVC spends time on each one.
+stages:
+  # Every other stage waits for this one, because DVC deletes a stage's outputs before running it.
+  check:
+    cmd: python -m pipeline check
+    deps: [params.yaml, pipeline/check.py, src/noughts]
+    outs:
+      - data/.checked: {persist: true}
+      - models/none: {persist: true}
+      - models/self: {persist: true}
+
+  enumerate:
+    cmd: python -m pipeline enumerate
+    deps:
+      - data/.checked
+      - pipeline/tictactoe
+      - src/noughts/core
+      - src/noughts/formats/classic.py
+      - src/noughts/tictactoe
+    outs: [data/positions]
+    metrics:
+      - reports/metrics/positions.json: {cache: false}
+
+  builtin:
+    cmd: python -m pipeline builtin
+    deps: [data/positions, pipeline/tictactoe, src/noughts/core, src/noughts/tictactoe]
+    outs: [models/random, models/perfect, models/heuristic, models/heuristic_classic]
+    metrics:
+      - reports/metrics/random.json: {cache: false}
+      - reports/metrics/perfect.json: {cache: false}
+      - reports/metrics/heuristic.json: {cache: false}
+      - reports/metrics/heuristic_classic.json: {cache: false}
+
+  datasets:
+    foreach: ${datasets}
+    do:
+      cmd: python -m pipeline datasets ${key}
+      params: [seed, "datasets.${key}"]
+      deps:
+        - ${item.source}
+        - data/positions
+        - pipeline/tictactoe
+        - src/noughts/core
+        - src/noughts/formats/classic.py
+        - src/noughts/tictactoe
+      outs: ["data/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+
+  tabular:
+    foreach: ${tabular}
+    do:
+      cmd: python -m pipeline tabular ${key}
+      params: [seed, "tabular.${key}"]
+      deps:
+        - ${item.opponent}
+        - data/positions
+        - pipeline/tictactoe
+        - src/noughts/core
+        - src/noughts/formats/classic.py
+        - src/noughts/tictactoe
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+      plots:
+        - reports/curves/${key}.csv:
+            x: step
+            y: grade/optimal_move_rate
+
+  sklearn:
+    foreach: ${sklearn}
+    do:
+      cmd: python -m pipeline sklearn ${key}
+      params: [seed, "sklearn.${key}"]
+      deps:
+        - ${item.dataset}
+        - data/positions
+        - pipeline/tictactoe
+        - src/noughts/core
+        - src/noughts/tictactoe
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+
+  torch:
+    foreach: ${torch}
+    do:
+      cmd: python -m pipeline torch ${key}
+      params: [seed, "torch.${key}"]
+      deps:
+        - ${item.dataset}
+        - data/positions
+        - pipeline/tictactoe
+        - src/noughts/core
+        - src/noughts/tictactoe
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+      plots:
+        - reports/curves/${key}.csv:
+            x: step
+            y: grade/optimal_move_rate
+
+  lineups:
+    cmd: python -m pipeline lineups
+    deps: [models, params.yaml, pipeline/lineups.py, src/noughts]
+    outs: [reports/lineups]
+
+  tournaments:
+    foreach: ${tournaments}
+    do:
+      cmd: python -m pipeline tournaments ${key}
+      params: [seed, "tournaments.${key}"]
+      deps:
+        - reports/lineups/${key}.json
+        - pipeline/tournaments.py
+        - src/noughts/arena
+        - src/noughts/core
+        - src/noughts/tictactoe
+      outs: ["reports/tournaments/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+
+  track:
+    cmd: python -m pipeline track
+    deps: [reports/metrics]
+    always_changed: true

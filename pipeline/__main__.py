@@ -1,0 +1,47 @@
+"""`python -m pipeline STAGE [ENTRY]` runs one stage, importing only what that stage needs."""
+
+import importlib
+import importlib.util
+import os
+import sys
+from pathlib import Path
+
+STAGES = {
+    "check": "check",
+    "enumerate": "tictactoe.enumeration",
+    "builtin": "tictactoe.builtin",
+    "datasets": "tictactoe.datasets",
+    "tabular": "tictactoe.tabular",
+    "sklearn": "tictactoe.estimators",
+    "torch": "tictactoe.networks",
+    "lineups": "lineups",
+    "tournaments": "tournaments",
+    "track": "track",
+}
+HERE = Path(__file__).resolve().parent.parent
+
+
+def main() -> None:
+    _enter_environment()
+    # `dvc exp run --temp` runs a copy of the project, which must use its own copy of the library.
+    sys.path.insert(0, str(HERE / "src"))
+    from noughts.core.command import new_app, run
+
+    app = new_app()
+    app.callback(help="Run one stage of the pipeline.")(lambda: None)
+    for name in [name for name in sys.argv[1:2] if name in STAGES] or STAGES:
+        app.command(name)(importlib.import_module(f"pipeline.{STAGES[name]}").main)
+    run(app, "python -m pipeline")
+
+
+def _enter_environment() -> None:
+    """`.venv/bin/dvc repro` with the environment not activated runs stages on another Python."""
+    venv = Path(os.environ.get("DVC_ROOT", HERE)) / ".venv"
+    python = venv / "bin" / "python"
+    elsewhere = Path(sys.prefix).resolve() != venv.resolve()
+    if importlib.util.find_spec("noughts") is None and elsewhere and python.exists():
+        os.execv(python, [str(python), "-m", "pipeline", *sys.argv[1:]])
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,20 @@
+"""The list of commands."""
+
+from noughts.cli import agents, tracking
+from noughts.core.command import new_app, run
+
+app = new_app()
+app.info.help = "Teach computers tic-tac-toe and Ultimate Tic-Tac-Toe, and measure how they do."
+
+for command in (
+    agents.agents,
+    agents.grade,
+    agents.export,
+    tracking.track,
+    tracking.ui,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    run(app, "noughts")

@@ -1,0 +1,28 @@
+"""Arguments and output that several commands share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+from noughts.core.files import to_json
+
+Agent = Annotated[
+    str, typer.Argument(metavar="AGENT", help="A name from `noughts agents`.", show_default=False)
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Moves = Annotated[str | None, typer.Option(help='Moves from the empty board, such as "4 0 8".')]
+
+
+def print_json(value: object) -> None:
+    print(to_json(value))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Plain aligned columns, which survive pipes and narrow terminals."""
+    lines = [[str(cell) for cell in row] for row in (header, *rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print(
+            "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
+        )

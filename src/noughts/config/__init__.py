@@ -1,0 +1,1 @@
+"""The whole of `params.yaml`, and the checks that span its entries."""

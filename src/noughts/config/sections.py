@@ -1,0 +1,29 @@
+"""The maps of `params.yaml`: what their entries may say, and where their results go."""
+
+from dataclasses import dataclass
+
+from noughts.arena.settings import ExactTournament
+from noughts.core.settings import Settings
+from noughts.tictactoe import settings as tictactoe
+
+
+@dataclass(frozen=True)
+class Section:
+    folder: str
+    """An entry's result is the folder `<folder>/<name>`."""
+    models: tuple[type[Settings], ...]
+
+
+SECTIONS = {
+    "datasets": Section("data", (tictactoe.GamesDataset, tictactoe.LabelledDataset)),
+    "tabular": Section("models", (tictactoe.ModelFree, tictactoe.ValueIteration)),
+    "sklearn": Section("models", (tictactoe.Estimator,)),
+    "torch": Section("models", (tictactoe.Network,)),
+    "tournaments": Section("reports/tournaments", (ExactTournament,)),
+}
+
+# Results that no entry asks for, because every project has them.
+FIXED_RESULTS = {
+    "positions": "data/positions",
+    **{name: f"models/{name}" for name in ("random", "perfect", "heuristic", "heuristic_classic")},
+}

@@ -1,0 +1,1 @@
+"""Mirrors what the stages wrote into MLflow."""

@@ -1,0 +1,154 @@
+"""Turns a result's record into an MLflow run."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, ViewType
+from mlflow.exceptions import MlflowException
+
+from noughts.core.errors import NoughtsError
+from noughts.core.progress import progress
+from noughts.core.project import Project
+from noughts.core.results import Record, fingerprint, timing_path
+from noughts.tracking.store import EXPERIMENT, FINGERPRINT_TAG, Store
+
+
+def add_missing_runs(project: Project, store: Store, results: list[Path]) -> list[str]:
+    try:
+        mirror = _Mirror(project, store)
+        waiting = {fingerprint(folder): folder for folder in results}
+        for key in progress(list(waiting), "Tracking"):
+            mirror.add(key, waiting)
+        return mirror.added
+    except MlflowException as error:
+        cause = str(error).splitlines()[0][:200]
+        raise NoughtsError(
+            f"MLflow could not store the runs: {cause}\n"
+            "The results are safe on disk. Run `noughts track` once the store is back."
+        ) from None
+
+
+class _Mirror:
+    def __init__(self, project: Project, store: Store) -> None:
+        self.project = project
+        self.client = MlflowClient(store.uri)
+        self.experiment = self._open_experiment(store)
+        self.provenance = _provenance(project)
+        self.added: list[str] = []
+        self.run_ids: dict[str, str] = {}
+        for run in self._all_runs():
+            if key := run.data.tags.get(FINGERPRINT_TAG):
+                # A finished run counts even if it was deleted: someone wanted it gone.
+                if run.info.status == "FINISHED":
+                    self.run_ids[key] = run.info.run_id
+                elif run.info.lifecycle_stage == "active":
+                    self.client.delete_run(run.info.run_id)
+
+    def add(self, key: str, folders: dict[str, Path]) -> None:
+        """Adds a result's run, after those of the results that it links to."""
+        if key in self.run_ids or key not in folders:
+            return
+        record = Record.load(folders[key])
+        for used in record.inputs.values():
+            self.add(used["fingerprint"], folders)
+        tags = {
+            FINGERPRINT_TAG: key,
+            "kind": record.kind,
+            "family": record.family,
+            "game": record.game,
+            **self.provenance,
+            **self._links(record),
+        }
+        run_id = self.client.create_run(
+            self.experiment, tags=tags, run_name=record.name
+        ).info.run_id
+        params = [Param(name, _text(value)) for name, value in _flatten(record.params)]
+        self.client.log_batch(run_id, self._metrics(record, folders[key]), params)
+        if dataset := record.inputs.get("dataset"):
+            self.client.log_inputs(run_id, [_dataset_input(dataset)])
+        self.client.log_artifacts(run_id, str(folders[key]))
+        self.client.set_terminated(run_id)
+        self.run_ids[key] = run_id
+        self.added.append(record.name)
+
+    def _open_experiment(self, store: Store) -> str:
+        experiment = self.client.get_experiment_by_name(EXPERIMENT)
+        if experiment is None:
+            # Without this tag the UI opens on its pages for language models.
+            tags = {"mlflow.experimentKind": "custom_model_development"}
+            return self.client.create_experiment(EXPERIMENT, store.artifact_location, tags)
+        if experiment.lifecycle_stage == "deleted":
+            self.client.restore_experiment(experiment.experiment_id)
+        return str(experiment.experiment_id)
+
+    def _all_runs(self) -> Iterator[Run]:
+        token = None
+        while True:
+            page = self.client.search_runs(
+                [self.experiment], run_view_type=ViewType.ALL, page_token=token
+            )
+            yield from page
+            if not (token := page.token):
+                return
+
+    def _links(self, record: Record) -> dict[str, str]:
+        tags, lines = {}, []
+        for role, used in record.inputs.items():
+            if run_id := self.run_ids.get(used["fingerprint"]):
+                link = f"[{used['name']}](#/experiments/{self.experiment}/runs/{run_id})"
+                lines.append(f"- {role.split('.')[0]}: {link}")
+                tags[f"{role}.run_id"] = run_id
+        # The UI shows at most this much of a description.
+        description = "\n".join(lines)[:5000]
+        return {**tags, "mlflow.note.content": description} if lines else {}
+
+    def _metrics(self, record: Record, folder: Path) -> list[Metric]:
+        timing = timing_path(self.project, folder)
+        finals = record.metrics | (json.loads(timing.read_bytes()) if timing.is_file() else {})
+        curves = {key: [(0, value)] for key, value in finals.items()} | record.curves
+        now = int(time.time() * 1000)
+        return [Metric(key, value, now, step) for key in curves for step, value in curves[key]]
+
+
+def _dataset_input(dataset: dict[str, str]) -> DatasetInput:
+    source = json.dumps({"uri": f"data/{dataset['name']}"})
+    return DatasetInput(
+        Dataset(dataset["name"], dataset["fingerprint"][:12], "local", source),
+        [InputTag("mlflow.data.context", "training")],
+    )
+
+
+def _flatten(params: dict[str, object]) -> Iterator[tuple[str, object]]:
+    for name, value in params.items():
+        if isinstance(value, dict):
+            yield from ((f"{name}.{key}", inner) for key, inner in value.items())
+        else:
+            yield name, value
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def _provenance(project: Project) -> dict[str, str]:
+    tags = {"mlflow.source.name": "dvc repro"}
+    if commit := _git(project, "rev-parse", "HEAD"):
+        tags["mlflow.source.git.commit"] = commit
+        edits = _git(project, "status", "--porcelain", "--", "src", "pipeline", "params.yaml")
+        tags["uncommitted_changes"] = str(bool(edits)).lower()
+    if experiment := os.environ.get("DVC_EXP_NAME"):
+        tags["dvc_experiment"] = experiment
+    return tags
+
+
+def _git(project: Project, *arguments: str) -> str:
+    if shutil.which("git") is None:
+        return ""
+    done = subprocess.run(["git", *arguments], cwd=project.root, capture_output=True, text=True)
+    return done.stdout.strip() if done.returncode == 0 else ""

@@ -1,0 +1,82 @@
+"""Where runs are kept, and what can be done there without the slow import of MLflow."""
+
+import os
+import sqlite3
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from noughts.core.project import Project
+
+EXPERIMENT = "noughts"
+FINGERPRINT_TAG = "noughts.fingerprint"
+
+# MLflow reads these as it is imported. Left alone, it reports usage to its makers, and retries an
+# unreachable server for four minutes.
+QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_LOGGING_LEVEL": "WARNING"}
+IMPATIENT_MLFLOW = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+
+
+@dataclass(frozen=True)
+class Store:
+    home: Path
+    outside_uri: str | None
+    """The user's own store. Without one, runs go to SQLite in the project folder."""
+
+    @classmethod
+    def of(cls, project: Project) -> "Store":
+        return cls(project.home.resolve(), os.environ.get("MLFLOW_TRACKING_URI") or None)
+
+    @property
+    def database(self) -> Path:
+        return self.home / "mlflow.db"
+
+    @property
+    def uri(self) -> str:
+        return self.outside_uri or f"sqlite:///{self.database}"
+
+    @property
+    def is_server(self) -> bool:
+        return self.uri.startswith(("http://", "https://"))
+
+    @property
+    def artifact_location(self) -> str | None:
+        return None if self.is_server else (self.home / "mlartifacts").as_uri()
+
+    def known_fingerprints(self) -> set[str]:
+        """The results that surely have a run. When in doubt it says none, and MLflow is asked."""
+        rows = self._query(
+            "SELECT tags.value FROM tags JOIN runs USING (run_uuid) "
+            "JOIN experiments USING (experiment_id) WHERE tags.key = ? AND experiments.name = ? "
+            "AND runs.status = 'FINISHED' AND experiments.lifecycle_stage = 'active'",
+            FINGERPRINT_TAG,
+            EXPERIMENT,
+        )
+        return {fingerprint for (fingerprint,) in rows}
+
+    def experiment_id(self) -> str | None:
+        rows = self._query("SELECT experiment_id FROM experiments WHERE name = ?", EXPERIMENT)
+        return str(rows[0][0]) if rows else None
+
+    def follow_move(self) -> None:
+        """Points artifacts at this folder. MLflow stores absolute paths, and can't change them."""
+        rows = self._query("SELECT artifact_location FROM experiments WHERE name = ?", EXPERIMENT)
+        old, new = rows[0][0] if rows else None, self.artifact_location
+        if old is None or old == new:
+            return
+        with closing(sqlite3.connect(self.database, timeout=30)) as database, database:
+            for table, column in (("runs", "artifact_uri"), ("experiments", "artifact_location")):
+                database.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column}, 1, length(:old)) = :old",
+                    {"old": old, "new": new},
+                )
+
+    def _query(self, sql: str, *values: str) -> list[tuple[str]]:
+        if self.outside_uri or not self.database.is_file():
+            return []
+        try:
+            with closing(sqlite3.connect(self.database, timeout=30)) as database:
+                return database.execute(sql, values).fetchall()
+        except sqlite3.Error:
+            return []
