@@ -1,6 +1,7 @@
 """How every command starts and ends."""
 
 import os
+import signal
 import sys
 
 import typer
@@ -16,6 +17,9 @@ def new_app() -> typer.Typer:
 
 def run(app: typer.Typer, name: str) -> None:
     """Runs a command, turning what users can cause into a message and not a traceback."""
+    # Being told to stop is treated like Ctrl-C, so that bots and half-written files are cleared up.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     try:
         app(prog_name=name)
     except NoughtsError as error:

@@ -1,4 +1,4 @@
-"""Random numbers inside kernels: SplitMix64, whose whole state is one counter."""
+"""Random numbers inside kernels: Knuth's 64-bit linear congruential generator."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,10 @@ def new_dice(seed: int) -> Dice:
 
 @inline
 def _bits(dice: Dice) -> np.uint64:
-    """32 random bits: the counter steps by the golden ratio, and two multiplications mix it."""
-    dice[0] += np.uint64(0x9E3779B97F4A7C15)
-    mixed: np.uint64 = dice[0]
-    mixed = (mixed ^ (mixed >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    mixed = (mixed ^ (mixed >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return mixed >> np.uint64(32)
+    """32 random bits. They are the top half of the state, since its low bits repeat soon."""
+    state: np.uint64 = dice[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+    dice[0] = state
+    return state >> np.uint64(32)
 
 
 @inline

@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TextIO
 
 
 @contextmanager
@@ -30,9 +31,15 @@ def atomic(path: Path) -> Iterator[Path]:
         spare.unlink(missing_ok=True)
 
 
+@contextmanager
+def writing(path: Path) -> Iterator[TextIO]:
+    with atomic(path) as spare, spare.open("w", encoding="utf-8", newline="\n") as file:
+        yield file
+
+
 def write_text(path: Path, text: str) -> None:
-    with atomic(path) as spare:
-        spare.write_text(text, encoding="utf-8", newline="\n")
+    with writing(path) as file:
+        file.write(text)
 
 
 def to_json(value: object) -> str:

@@ -1,9 +1,12 @@
 """The vocabulary that all the games share."""
 
 from collections.abc import Sequence
-from typing import Literal, Protocol, Self, TypeVar
+from typing import TYPE_CHECKING, Literal, Protocol, Self, TypeVar
 
 from noughts.core.errors import NoughtsError
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
 
 Game = Literal["tictactoe", "ultimate", "ultimate-count"]
 Seat = Literal["x", "o"]
@@ -47,6 +50,17 @@ def play_all(position: AnyPosition, moves: str | Sequence[str]) -> AnyPosition:
         except NoughtsError as error:
             raise NoughtsError(f"Move {number}: {error}") from None
     return position
+
+
+def random_opening(
+    position: AnyPosition, plies: int, luck: "Generator"
+) -> tuple[tuple[str, ...], AnyPosition]:
+    """Random moves, and where they lead. There are fewer if they end the game."""
+    moves: list[str] = []
+    while len(moves) < plies and (legal := position.legal):
+        moves.append(legal[luck.integers(len(legal))])
+        position = position.play(moves[-1])
+    return tuple(moves), position
 
 
 def refuse(position: Position, move: str) -> NoughtsError:

@@ -17,37 +17,36 @@ from typing import Any, TypeVar, cast
 import numba
 import platformdirs
 from numba.core import caching
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
+# Callers pass in all the memory that a kernel needs, so numba can skip its reference counting.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _PACKAGE = Path(__file__).parent.parent
 _IMPORT = re.compile(r"^from noughts\.([\w.]+) import (.*)", re.MULTILINE)
 
 
 def kernel(function: Function) -> Function:
-    """Compiles a function that runs without the GIL and allocates nothing.
-
-    Callers pass in all the memory that a kernel needs, so numba can skip reference counting.
-    """
-    return _compile(function)
-
-
-def inline(function: Function) -> Function:
-    """A kernel that is merged into each kernel that calls it."""
-    return _compile(function, forceinline=True)
-
-
-def _compile(function: Function, **options: bool) -> Function:
+    """Compiles a function that runs without the GIL and allocates nothing."""
     # Set for this call alone, so that a user's own numba code keeps its usual cache.
     usual = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{SourceHashLocator.__name__}"
     try:
-        jit = numba.njit(
-            nogil=True, _nrt=False, error_model="numpy", cache=bool(_cache_folder()), **options
-        )
+        jit = numba.njit(nogil=True, cache=bool(_cache_folder()), **_OPTIONS)
         return cast(Function, jit(function))
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = usual
+
+
+def inline(function: Function) -> Function:
+    """A part of a kernel, merged into each one that calls it. To Python it stays plain Python."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def subroutine(function: Function) -> Function:
+    """A part of a kernel that is long enough to be worth a call, and is compiled only once."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
 @functools.cache

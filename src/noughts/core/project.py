@@ -17,14 +17,17 @@ Other = TypeVar("Other", bound=Settings)
 
 PARAMS = "params.yaml"
 
-# DVC wants a real path for each thing that an entry may name, so "nothing" and "itself" have one.
+# DVC wants a real path for each thing that an entry may name, so these have one too.
 NOTHING = "models/none"
 ITSELF = "models/self"
+MCTS = "models/mcts"
 
 
 @dataclass(frozen=True)
 class Project:
     root: Path
+    params_file: str = PARAMS
+    reports: str = "reports"
 
     @classmethod
     def nearest(cls) -> "Project | None":
@@ -39,9 +42,13 @@ class Project:
             raise NoughtsError(f"No {PARAMS} here or in a folder above. Run this in a project.")
         return project
 
+    def benchmarks(self) -> "Project":
+        """The opt-in pipeline, which has entries and reports of its own but shares the models."""
+        return Project(self.root, "benchmarks/benchmarks.yaml", "benchmarks")
+
     @functools.cached_property
     def params(self) -> dict[str, Any]:
-        return read_params(self.root / PARAMS)
+        return read_params(self.root / self.params_file)
 
     @property
     def seed(self) -> int:
@@ -73,7 +80,7 @@ class Project:
         return self.root / "data" / name
 
     def report(self, *parts: str) -> Path:
-        return self.root.joinpath("reports", *parts)
+        return self.root.joinpath(self.reports, *parts)
 
     @property
     def home(self) -> Path:

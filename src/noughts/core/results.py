@@ -21,6 +21,7 @@ from noughts.core.project import Project
 from noughts.core.settings import Settings
 
 RECORD_FILE = "record.json"
+ROWS_FILE = "rows.parquet"
 
 Metrics = dict[str, float]
 Curves = dict[str, list[tuple[int, float]]]
@@ -76,7 +77,7 @@ def timing_path(project: Project, folder: Path) -> Path:
 
 @contextmanager
 def publishing(
-    project: Project, folder: Path, record: Record, headlines: tuple[str, ...]
+    project: Project, folder: Path, record: Record, headlines: tuple[str, ...] = ()
 ) -> Iterator[Path]:
     """Yields a folder to fill. On leaving, it appears whole at `folder`, with its record.
 
@@ -101,7 +102,8 @@ def publishing(
         for key, value in record.metrics.items()
         if any(fnmatchcase(key, pattern) for pattern in headlines)
     }
-    write_json(project.report("metrics", f"{record.name}.json"), _nested(shown))
+    if headlines:
+        write_json(project.report("metrics", f"{record.name}.json"), _nested(shown))
     write_json(timing_path(project, folder), {"time/seconds": time.perf_counter() - started})
 
 

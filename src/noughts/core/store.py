@@ -31,7 +31,7 @@ class Stored:
             np.savez_compressed(file, allow_pickle=False, **contents)
 
     @classmethod
-    def load(cls, path: Path) -> "Stored":
+    def load(cls, path: Path, kind: str | None = None) -> "Stored":
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
                 arrays = dict(archive)
@@ -40,6 +40,11 @@ class Stored:
                 raise NoughtsError(
                     f"{path} has format {header['format']}, and this Noughts reads up to "
                     f"{FORMAT}. Upgrade Noughts."
+                )
+            if kind not in (None, header["kind"]):
+                raise NoughtsError(
+                    f"{path} holds a {header['kind']} model for {header['game']}, not a {kind} "
+                    "one. Run `dvc repro` to rebuild it."
                 )
             return cls(header["kind"], header["game"], header["details"], arrays)
         except FileNotFoundError:

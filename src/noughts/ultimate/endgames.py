@@ -1,0 +1,84 @@
+"""A fixed set of solved endgames: the part of Ultimate on which an agent can be graded exactly."""
+
+import functools
+import itertools
+import random
+from collections.abc import Callable
+from contextlib import closing
+from dataclasses import dataclass
+
+from noughts.core.parallel import ordered_map
+from noughts.core.players import Player
+from noughts.core.results import Metrics
+from noughts.ultimate.agent import SearchAgent
+from noughts.ultimate.position import Ultimate
+from noughts.ultimate.settings import RuleSet
+from noughts.ultimate.solver import solve_moves
+
+# Changing these, or how the positions are drawn, makes old and new grades incomparable.
+POSITIONS = 400
+FREE_CELLS = 24
+
+
+@dataclass(frozen=True)
+class Endgame:
+    position: Ultimate
+    values: dict[str, int]
+    """Each move's result for the mover under best play."""
+
+    @property
+    def value(self) -> int:
+        return max(self.values.values())
+
+    @property
+    def optimal(self) -> set[str]:
+        return {move for move, value in self.values.items() if value == self.value}
+
+
+@functools.cache
+def solved_endgames(game: RuleSet, count: int = POSITIONS) -> list[Endgame]:
+    """Positions from random games, in which some move is a mistake and none wins at once."""
+    with closing(ordered_map(functools.partial(_candidate, game), itertools.count())) as found:
+        return list(itertools.islice(filter(None, found), count))
+
+
+def _candidate(game: RuleSet, index: int) -> Endgame | None:
+    # `random()` is the one method whose sequence Python promises to keep.
+    luck, position = random.Random(index), Ultimate.start(game)
+    while position.result is None and position.free_cells > FREE_CELLS:
+        position = position.play(position.legal[int(luck.random() * len(position.legal))])
+    if any(position.play(move).result == position.mover for move in position.legal):
+        return None
+    values = solve_moves(position)
+    return Endgame(position, values) if values and len(set(values.values())) > 1 else None
+
+
+def grade(new_player: Callable[[int], Player], endgames: list[Endgame]) -> Metrics:
+    moves = ordered_map(
+        functools.partial(_choice, new_player), enumerate(end.position for end in endgames)
+    )
+    right = sum(move in endgame.optimal for move, endgame in zip(moves, endgames, strict=True))
+    chance = sum(len(endgame.optimal) / len(endgame.values) for endgame in endgames)
+    return {
+        "endgames/optimal_move_rate": right / len(endgames),
+        "endgames/optimal_by_chance": chance / len(endgames),
+    }
+
+
+def _choice(new_player: Callable[[int], Player], task: tuple[int, Ultimate]) -> str:
+    seed, position = task
+    return new_player(seed).choose(position, None)
+
+
+def pruning_harm(agent: SearchAgent, endgames: list[Endgame]) -> Metrics:
+    """In how many won endgames the net prunes every winning move, without the switch and with."""
+    won = [endgame for endgame in endgames if endgame.value == 1]
+    metrics = {}
+    for name, switch in (("without_switch", 9), ("with_switch", agent.settings.endgame_boards)):
+        searcher = agent.changed(name, endgame_boards=switch, reuse=False).new_player(0).searcher
+        cut = 0
+        for endgame in won:
+            searcher.search(endgame.position, simulations=1)
+            cut += endgame.optimal.isdisjoint(searcher.reports())
+        metrics[f"endgames/wins_pruned_{name}"] = cut / len(won)
+    return metrics

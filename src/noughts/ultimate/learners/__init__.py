@@ -1,0 +1,1 @@
+"""Networks for Ultimate, trained in torch."""

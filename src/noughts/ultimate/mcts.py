@@ -1,0 +1,177 @@
+"""Monte Carlo tree search, with proofs of wins, draws and losses.
+
+One simulation walks down the tree by UCB, grows it at the leaf, has the evaluator value the leaf,
+and adds that value to each node on the way back up.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from noughts.core.dice import Dice, below
+from noughts.core.kernels import inline, kernel, subroutine
+from noughts.core.records import Records
+from noughts.ultimate.bits import count, holds, unsigned
+from noughts.ultimate.evaluators import Evaluator, choose_children, hint, leaf_value
+from noughts.ultimate.rules import (
+    ONGOING,
+    State,
+    list_moves,
+    play,
+    taking_cells,
+    value_for,
+)
+from noughts.ultimate.tree import (
+    DRAWN,
+    LOSS,
+    ROOT,
+    UNPROVEN,
+    WIN,
+    Node,
+    Tree,
+    children_of,
+    clear,
+    has_room,
+)
+
+# Appeals beyond any real one: try each move once, and never a lost one while there is another.
+UNTRIED, HOPELESS = 1000.0, -1e9
+
+
+class Tuning(NamedTuple):
+    exploration: float
+    expand_after: int
+    prior_visits: int
+
+
+@kernel
+def simulate(tree: Tree, evaluator: Evaluator, tuning: Tuning, dice: Dice, budget: int) -> int:
+    """Runs up to `budget` simulations, and returns how many. A proven root needs no more."""
+    for done in range(budget):
+        if tree.nodes[ROOT].proof != UNPROVEN:
+            return done
+        _simulate_once(tree, evaluator, tuning, dice)
+    return budget
+
+
+@inline
+def _simulate_once(tree: Tree, evaluator: Evaluator, tuning: Tuning, dice: Dice) -> None:
+    tree.spare[0] = tree.root[0]
+    state, node, depth = tree.spare[0], tree.nodes[ROOT], 0
+    tree.path[0] = ROOT
+    while node.proof == UNPROVEN:
+        if node.children:
+            depth += 1
+            tree.path[depth] = _select(tree.nodes, node, tuning.exploration)
+            node = tree.nodes[tree.path[depth]]
+            play(state, node.move)
+        # Most leaves are seldom visited, and need no children. With the pool full, none gets any.
+        elif (node.visits >= tuning.expand_after or depth == 0) and has_room(tree):
+            _expand(tree, evaluator, node, state, dice)
+        else:
+            break
+    value = leaf_value(evaluator, state, dice) if node.proof == UNPROVEN else node.proof
+    _back_up(tree, evaluator, tuning, depth, value)
+
+
+@inline
+def _select(nodes: Records[Node], parent: Node, exploration: float) -> int:
+    """UCB1: the child with the highest mean + exploration * sqrt(ln(parent's visits) / visits)."""
+    bonus = np.float32(exploration) * np.sqrt(np.log(np.float32(parent.visits + 1)))
+    best, best_score = unsigned(parent.first_child), np.float32(-np.inf)
+    for child in children_of(parent):
+        score = nodes[child].appeal + bonus * nodes[child].doubt
+        if score > best_score:
+            best, best_score = child, score
+    return best
+
+
+@inline
+def _expand(tree: Tree, evaluator: Evaluator, node: Node, state: State, dice: Dice) -> None:
+    legal = list_moves(state, tree.moves)
+    kept = choose_children(evaluator, state, tree.moves, legal)
+    node.first_child, node.children, node.pruned = tree.size[0], kept, kept < legal
+    tree.size[0] += kept
+    # Starting the list at a random move keeps ties from always going to the top left.
+    index, ends_game = below(dice, kept), False
+    for child in children_of(node):
+        leaf = tree.nodes[child]
+        clear(leaf, tree.moves[index])
+        leaf.estimate = evaluator.estimates[index]
+        leaf.hint = hint(evaluator, state, leaf.move // 9, leaf.move % 9)
+        leaf.appeal = UNTRIED + leaf.hint + leaf.estimate
+        ends_game |= _prove_if_final(tree, leaf, state)
+        index = index + 1 if index + 1 < kept else 0
+    if ends_game:
+        _prove_from_children(tree.nodes, node)
+
+
+@inline
+def _prove_if_final(tree: Tree, leaf: Node, state: State) -> bool:
+    """Only a move that closes its small board can end the game, so only those are tried."""
+    board, cell = leaf.move // 9, leaf.move % 9
+    if not holds(taking_cells(state, state.mover, board), cell) and count(state.free[board]) > 1:
+        return False
+    tree.spare[1] = state
+    play(tree.spare[1], leaf.move)
+    if tree.spare[1].result == ONGOING:
+        return False
+    _set_proof(leaf, value_for(tree.spare[1], state.mover))
+    return True
+
+
+@inline
+def _back_up(tree: Tree, evaluator: Evaluator, tuning: Tuning, depth: int, value: float) -> None:
+    child_is_proven = False
+    for level in range(depth, -1, -1):
+        node = tree.nodes[tree.path[level]]
+        node.visits += 1
+        if child_is_proven:
+            _prove_from_children(tree.nodes, node)
+        child_is_proven = node.proof != UNPROVEN
+        if not child_is_proven:
+            node.doubt = np.float32(1) / np.sqrt(np.float32(node.visits + tuning.prior_visits))
+            node.average += (value - node.average) * node.doubt**2
+            # The published bias is added to a win ratio, whose range is half that of our mean.
+            node.appeal = node.average + node.hint * node.doubt + 2 * evaluator.bias * node.estimate
+        value = -value
+
+
+@subroutine
+def _prove_from_children(nodes: Records[Node], node: Node) -> None:
+    """One winning reply refutes a move. Anything less takes a proof of every reply."""
+    best, all_proven = LOSS, not node.pruned
+    for child in children_of(node):
+        if nodes[child].proof == UNPROVEN:
+            all_proven = False
+        else:
+            best = max(best, nodes[child].proof)
+    if best == WIN or all_proven:
+        _set_proof(node, -best)
+
+
+@inline
+def _set_proof(node: Node, proof: int) -> None:
+    node.proof = proof
+    node.appeal = HOPELESS if proof == LOSS else proof
+    node.doubt = 0
+
+
+@kernel
+def best_child(tree: Tree) -> int:
+    """A proven win, else the most visited move not lost, unless a sure draw looks better."""
+    nodes = tree.nodes
+    best = unsigned(nodes[ROOT].first_child)
+    for child in children_of(nodes[ROOT]):
+        if _standing(nodes[child]) > _standing(nodes[best]):
+            best = child
+    if nodes[best].proof == UNPROVEN and nodes[best].average < 0:
+        for child in children_of(nodes[ROOT]):
+            if nodes[child].proof == DRAWN:
+                return child
+    return best
+
+
+@inline
+def _standing(node: Node) -> tuple[int, int, float]:
+    return 0 if node.proof == UNPROVEN else node.proof, node.visits, node.appeal

@@ -1,0 +1,160 @@
+"""The rules of Ultimate Tic-Tac-Toe, on bitboards.
+
+Small boards and their cells are both numbered 0-8, row by row, and a move is `9 * board + cell`.
+Sides are 0 for X and 1 for O.
+"""
+
+from typing import Annotated, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noughts.core.kernels import inline, kernel
+from noughts.core.records import Records
+from noughts.ultimate.bits import ALL, COMPLETING, HAS_LINE, NTH, count
+
+Masks = NDArray[Any]
+Moves = NDArray[np.uint8]
+
+MOVES = 81
+ANYWHERE = 9
+DRAW, ONGOING = 2, 3  # a win is the winner's side
+
+
+class State:
+    marks: Annotated[Masks, "(2,9)u2"]
+    """For each side and small board, the cells that it holds."""
+    free: Annotated[Masks, "(9,)u2"]
+    """For each small board, the cells that can still be played: none once it is closed."""
+    won: Annotated[Masks, "(2,)u2"]
+    """For each side, the small boards that it has won."""
+    open: Annotated[int, "u2"]
+    """The small boards that are neither won nor full."""
+    forced: Annotated[int, "u1"]
+    """The small board to play in, or ANYWHERE."""
+    mover: Annotated[int, "u1"]
+    result: Annotated[int, "u1"]
+    count_rules: Annotated[bool, "?"]
+    """With no line and no move left, whoever won more small boards wins."""
+
+
+@inline
+def place(state: State, board: int, cell: int) -> None:
+    """Plays a move, which must be legal."""
+    mark(state, state.mover, board, cell)
+    state.forced = cell if state.free[cell] else ANYWHERE
+    state.mover ^= 1
+
+
+@inline
+def mark(state: State, side: int, board: int, cell: int) -> bool:
+    """Marks a cell, and says whether that ends the game.
+
+    It leaves `mover` and `forced` alone, so that a playout can keep those in registers.
+    """
+    marks = state.marks[side, board] | 1 << cell
+    free = state.free[board] ^ 1 << cell
+    state.marks[side, board] = marks
+    state.free[board] = free
+    if HAS_LINE[marks] | (free == 0):
+        _close(state, side, board)
+        return state.result != ONGOING
+    return False
+
+
+@inline
+def _close(state: State, side: int, board: int) -> None:
+    state.free[board] = 0
+    state.open ^= 1 << board
+    state.won[side] |= HAS_LINE[state.marks[side, board]] << board
+    state.result = judge(state)
+
+
+@inline
+def judge(state: State) -> int:
+    for side in range(2):
+        if HAS_LINE[state.won[side]]:
+            return side
+    if state.open:
+        return ONGOING
+    lead = count(state.won[0]) - count(state.won[1])
+    if lead == 0 or not state.count_rules:
+        return DRAW
+    return 0 if lead > 0 else 1
+
+
+@inline
+def play(state: State, move: int) -> None:
+    place(state, move // 9, move % 9)
+
+
+@inline
+def value_for(state: State, side: int) -> int:
+    """What a finished game is worth to a side: 1, 0 or -1."""
+    if state.result == DRAW:
+        return 0
+    return 1 if state.result == side else -1
+
+
+@inline
+def playable(state: State) -> int:
+    """The small boards in which the mover may play."""
+    if state.result != ONGOING:
+        return 0
+    return state.open if state.forced == ANYWHERE else 1 << state.forced
+
+
+@inline
+def taking_cells(state: State, side: int, board: int) -> int:
+    """The cells with which a side would win a small board."""
+    return int(COMPLETING[state.marks[side, board]] & state.free[board])
+
+
+@inline
+def list_moves(state: State, moves: Moves) -> int:
+    """Writes the legal moves into `moves`, and returns how many there are."""
+    found = 0
+    boards = playable(state)
+    for nth_board in range(count(boards)):
+        board = NTH[boards, nth_board]
+        cells = state.free[board]
+        for nth_cell in range(count(cells)):
+            moves[found] = 9 * board + NTH[cells, nth_cell]
+            found += 1
+    return found
+
+
+@inline
+def same(one: State, other: State) -> bool:
+    for board in range(9):
+        for side in range(2):
+            if one.marks[side, board] != other.marks[side, board]:
+                return False
+    return one.forced == other.forced and one.count_rules == other.count_rules
+
+
+@kernel
+def step(before: Records[State], move: int, after: Records[State]) -> None:
+    after[0] = before[0]
+    play(after[0], move)
+
+
+@kernel
+def legal_moves(state: Records[State], moves: Moves) -> int:
+    return list_moves(state[0], moves)
+
+
+@kernel
+def settle(states: Records[State], forced: int) -> None:
+    """Works out the rest of a state from its marks."""
+    state = states[0]
+    for board in range(9):
+        state.free[board] = ALL ^ (state.marks[0, board] | state.marks[1, board])
+        for side in range(2):
+            if HAS_LINE[state.marks[side, board]]:
+                state.won[side] |= 1 << board
+                state.free[board] = 0
+        if state.free[board]:
+            state.open |= 1 << board
+    state.forced = forced if forced != ANYWHERE and state.free[forced] else ANYWHERE
+    state.result = judge(state)

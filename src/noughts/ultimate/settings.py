@@ -1,0 +1,115 @@
+"""The settings of Ultimate entries in `params.yaml`."""
+
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from noughts.core.settings import Settings
+
+RuleSet = Literal["ultimate", "ultimate-count"]
+NetKind = Literal["move_value", "cell"]
+Games = Annotated[int, Field(ge=1, le=10**8)]
+Width = Annotated[int, Field(ge=1, le=4096)]
+Simulations = Annotated[int, Field(ge=1, le=10**9)]
+
+
+class Search(Settings):
+    """How an agent searches. The defaults are `mcts`. These can also follow an agent's name."""
+
+    simulations: Simulations = 10_000
+    """Simulations for each move, when there is no clock."""
+    exploration: float = Field(default=0.9, ge=0, le=100)
+    """The weight of UCB's exploration term, for values that run from -1 to 1."""
+    playout: Literal["smart", "uniform"] = "smart"
+    """How a game is played out from a leaf."""
+    hints: float = Field(default=1.0, ge=0, le=100)
+    """The weight of first impressions: taking a small board is good, and giving a free move bad."""
+    prior_visits: int = Field(default=2, ge=0, le=10**6)
+    """Each move starts as if it had drawn this many playouts, so that one result says less."""
+    expand_after: int = Field(default=2, ge=1, le=10**6)
+    """The visits that a leaf needs before it gets children."""
+    nodes: int = Field(default=4_000_000, ge=100, le=100_000_000)
+    """The most nodes in the tree, at 64 bytes each. A full tree is searched on without growing."""
+    reuse: bool = True
+    """Keep what is still of use from the last move's tree."""
+    guide: Literal["none", "threshold", "bias", "top_k"] = "none"
+    """How to use a classic net: prune by a threshold, bias the selection, or keep the top cells."""
+    threshold: float = Field(default=0.5, ge=0, le=1)
+    """Keep the moves with a higher chance to win than this, or all if there are none."""
+    bias: float = Field(default=0.2, ge=0, le=100)
+    """The weight of the net's prediction beside the win ratio."""
+    top_k: int = Field(default=4, ge=1, le=9)
+    """How many cells to keep."""
+    endgame_boards: int = Field(default=4, ge=0, le=9)
+    """Once this many small boards are closed, drop the classic net. 9 never does."""
+    bank_share: float = Field(default=0.06, ge=0, le=1)
+    """With a time bank, the share of it to spend on a move, on top of the time per move."""
+
+    def needs_net(self) -> NetKind | None:
+        if self.guide == "none":
+            return None
+        return "cell" if self.guide == "top_k" else "move_value"
+
+
+class SearchEntry(Search):
+    """A searching agent, and how many games to measure it with."""
+
+    game: RuleSet = "ultimate"
+    """The rule set to measure it on. Its net and book must be for the same one."""
+    net: str
+    """A classic net such as `models/move_value_net`, or `models/none`."""
+    book: str
+    """An opening book such as `models/opening_book`, or `models/none`."""
+    games: Games = 200
+    """Games against `mcts` at equal simulations."""
+    yardstick_games: Games = 100
+    """Games against each fixed yardstick."""
+
+
+class UltimateDataset(Settings):
+    """Games that an agent plays against itself, with a row for each position."""
+
+    game: RuleSet = "ultimate"
+    """The rule set."""
+    source: str
+    """The agent that plays: `models/random`, `models/mcts` or an entry of `search`."""
+    games: int = Field(default=1000, ge=1, le=10**7)
+    """How many games to play."""
+    simulations: Simulations | None = None
+    """Simulations for each move, in place of the agent's own setting."""
+    opening_plies: int = Field(default=2, ge=0, le=16)
+    """Random moves at the start of each game, for variety. They get no rows."""
+
+
+class ClassicNetwork(Settings):
+    """One of the classic bot's nets. It is for the rule set of its dataset."""
+
+    kind: NetKind
+    """`move_value` predicts whether the mover wins, and `cell` which cell the winner plays."""
+    dataset: str
+    """The games to learn from, such as `data/ultimate_expert`."""
+    hidden: tuple[Width, Width] = (400, 200)
+    """The sizes of the two hidden layers."""
+    epochs: int = Field(default=3, ge=1, le=10_000)
+    """How many passes to make over the data."""
+    batch_size: int = Field(default=256, ge=1)
+    """Rows in each step of Adam."""
+    learning_rate: float = Field(default=0.001, gt=0)
+    """Adam's step size."""
+    augment: bool = True
+    """Show each row in a random one of its eight symmetries."""
+    holdout: float = Field(default=0.1, gt=0, le=0.9)
+    """The share of games kept out of training, to score on."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`auto` is CUDA where there is one."""
+
+
+class Book(Settings):
+    """The first move and the replies to every opening, chosen by simulated games."""
+
+    game: RuleSet = "ultimate"
+    """The rule set."""
+    games: int = Field(default=50_000, ge=1, le=10**9)
+    """Games simulated after each first move, and after each reply."""
+    playout: Literal["smart", "uniform"] = "smart"
+    """How they are played."""
