@@ -1,10 +1,13 @@
-"""The settings of tournaments in `params.yaml`."""
+"""The settings of matches and tournaments."""
 
 from typing import Literal
 
-from pydantic import field_validator
+from pydantic import Field, field_validator
 
 from noughts.core.settings import Settings
+from noughts.ultimate.settings import Games, RuleSet, Simulations
+
+MAX_MILLISECONDS = 86_400_000
 
 
 class Tournament(Settings):
@@ -29,3 +32,32 @@ class ExactTournament(Tournament):
     """A round robin in both seats, computed from the agents' tables."""
 
     game: Literal["tictactoe"] = "tictactoe"
+    """The game."""
+
+
+class Terms(Settings):
+    """How two players meet."""
+
+    games: Games = 100
+    """Games in each match. An odd number is rounded up, since they come in pairs."""
+    opening_plies: int | None = Field(default=None, ge=0, le=16)
+    """Random moves that start each pair: by default 3, and 2 in tic-tac-toe."""
+    simulations: Simulations | None = None
+    """Simulations a move for every searching agent that does not spell out its own."""
+    move_time: float | None = Field(default=None, gt=0, le=MAX_MILLISECONDS)
+    """Milliseconds a move. Clocks belong in `benchmarks/`, since their games can't be repeated."""
+    time_bank: float | None = Field(default=None, gt=0, le=MAX_MILLISECONDS)
+    """Milliseconds that a player starts with, and can save up to."""
+    start_up: float = Field(default=5000, ge=0, le=MAX_MILLISECONDS)
+    """Extra milliseconds for an outside program's first answer."""
+    margin: float = Field(default=100, ge=0, le=MAX_MILLISECONDS)
+    """Extra milliseconds for each of an outside program's answers."""
+
+
+class PlayedTournament(Tournament, Terms):
+    """A match between every two players, and ratings fitted to them all."""
+
+    game: RuleSet
+    """The rule set."""
+    anchor: str = "mcts"
+    """The player whose rating is 0."""

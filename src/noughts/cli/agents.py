@@ -13,10 +13,11 @@ _RESULTS = {1: "a win", 0: "a draw", -1: "a loss"}
 
 def agents(json: Json = False) -> None:
     """List the agents."""
-    from noughts.arena.agents import catalogue
+    from noughts.arena.agents import describe, names
     from noughts.core.project import Project
 
-    listed = catalogue(Project.nearest())
+    project = Project.nearest()
+    listed = [describe(name, project) for name in names(project)]
     if json:
         print_json([asdict(agent) for agent in listed])
         return
@@ -32,12 +33,13 @@ def agents(json: Json = False) -> None:
 def grade(agent: Agent, json: Json = False) -> None:
     """Grade a tic-tac-toe agent exactly."""
     from noughts.arena.agents import load_policy
+    from noughts.arena.spec import Spec
     from noughts.core.games import SEATS
     from noughts.core.project import Project
     from noughts.tictactoe.grading import Grader
     from noughts.tictactoe.solver import solved_game
 
-    card = Grader(solved_game()).grade(load_policy(agent, Project.nearest()))
+    card = Grader(solved_game()).grade(load_policy(Spec.parse(agent), Project.nearest()))
     if json:
         print_json({"agent": agent, **card.as_dict()})
         return
@@ -70,11 +72,12 @@ def export(
 ) -> None:
     """Print a tic-tac-toe agent's move probabilities as CSV."""
     from noughts.arena.agents import load_policy
+    from noughts.arena.spec import Spec
     from noughts.core.project import Project
     from noughts.formats import tables
     from noughts.tictactoe.tree import game_tree
 
-    policy = load_policy(agent, Project.nearest())
+    policy = load_policy(Spec.parse(agent), Project.nearest())
     if not values:
         print(tables.probabilities_csv(game_tree(), policy.probabilities), end="")
     elif policy.scores is not None and policy.scores_are == "values":

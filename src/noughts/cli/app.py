@@ -1,6 +1,6 @@
 """The list of commands."""
 
-from noughts.cli import agents, tracking
+from noughts.cli import agents, contest, match, positions, tracking
 from noughts.core.command import new_app, run
 
 app = new_app()
@@ -10,6 +10,11 @@ for command in (
     agents.agents,
     agents.grade,
     agents.export,
+    positions.analyse,
+    positions.perft,
+    match.match,
+    contest.bot,
+    contest.bench,
     tracking.track,
     tracking.ui,
 ):

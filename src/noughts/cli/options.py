@@ -1,16 +1,36 @@
 """Arguments and output that several commands share."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
 import typer
 
 from noughts.core.files import to_json
+from noughts.core.games import Game
+
+
+def _positive(milliseconds: float | None) -> float | None:
+    if milliseconds is not None and not 0 < milliseconds < math.inf:
+        raise typer.BadParameter("it must be a number of milliseconds above 0.")
+    return milliseconds
+
 
 Agent = Annotated[
     str, typer.Argument(metavar="AGENT", help="A name from `noughts agents`.", show_default=False)
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+GameOption = Annotated[Game, typer.Option(help="The game.")]
+MaybeGame = Annotated[
+    Game | None, typer.Option(help="The game. The default is a contest's own, or else tictactoe.")
+]
+MoveTime = Annotated[
+    float | None,
+    typer.Option(
+        metavar="MS", callback=_positive, help="Search for this long, not by simulations."
+    ),
+]
+Seed = Annotated[int, typer.Option(help="The seed of all that is random.")]
 Moves = Annotated[str | None, typer.Option(help='Moves from the empty board, such as "4 0 8".')]
 
 

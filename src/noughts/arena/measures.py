@@ -1,0 +1,70 @@
+"""Measures of an Ultimate agent that do not depend on who else was trained."""
+
+from collections.abc import Callable
+
+from noughts.arena.match import MatchPlan, play_match
+from noughts.arena.referee import Entrant
+from noughts.core.players import RandomPlayer
+from noughts.core.results import Metrics
+from noughts.core.seeds import derive
+from noughts.formats.games import GameRecord
+from noughts.ultimate import endgames
+from noughts.ultimate.agent import SearchAgent
+from noughts.ultimate.position import Ultimate
+from noughts.ultimate.settings import RuleSet, Search
+
+OPENING_PLIES = 3
+
+
+def _plain_search(simulations: int) -> Entrant:
+    """Its settings are spelled out, so that tuning `mcts` moves no yardstick."""
+    settings = Search(
+        simulations=simulations,
+        playout="uniform",
+        exploration=1.0,
+        expand_after=1,
+        hints=0.0,
+        prior_visits=0,
+    )
+    return Entrant(f"uniform_{simulations}", SearchAgent(settings).new_player)
+
+
+YARDSTICKS = (Entrant("random", RandomPlayer), _plain_search(100), _plain_search(2000))
+
+
+def against(
+    entrant: Entrant,
+    opponent: Entrant,
+    game: RuleSet,
+    games: int,
+    seed: int,
+    keep: Callable[[GameRecord], object],
+) -> Metrics:
+    """Every agent meets an opponent on the same openings."""
+    seed = derive(seed, "against", opponent.name)
+    plan = MatchPlan(Ultimate.start(game), (games + 1) // 2, OPENING_PLIES, seed)
+    figures = play_match(entrant, opponent, plan, keep).figures()
+    return {f"vs_{opponent.name}/{key}": figures[key] for key in figures if "forfeit" not in key}
+
+
+def measure(
+    name: str,
+    agent: SearchAgent,
+    game: RuleSet,
+    *,
+    games: int,
+    yardstick_games: int,
+    seed: int,
+    keep: Callable[[GameRecord], object],
+) -> Metrics:
+    """Its scores against `mcts` at equal simulations and the yardsticks, and its endgames."""
+    entrant = Entrant(name, agent.new_player)
+    mcts = SearchAgent(Search(simulations=agent.settings.simulations))
+    metrics = against(entrant, Entrant("mcts", mcts.new_player), game, games, seed, keep)
+    for yardstick in YARDSTICKS:
+        metrics |= against(entrant, yardstick, game, yardstick_games, seed, keep)
+    solved = endgames.solved_endgames(game)
+    metrics |= endgames.grade(agent.new_player, solved)
+    if agent.settings.guide in ("threshold", "top_k"):
+        metrics |= endgames.pruning_harm(agent, solved)
+    return metrics

@@ -1,0 +1,116 @@
+"""An outside program, kept at arm's length: bounded in time and output, and never left running."""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+import uuid
+from collections.abc import Sequence
+from contextlib import suppress
+
+import psutil
+
+from noughts.core.parallel import checkpoint
+from noughts.core.players import ForfeitError
+
+MAX_UNREAD_OUTPUT = 64 * 1024
+KEPT_STANDARD_ERROR = 4 * 1024
+POLL_SECONDS = 0.1
+# Everything that the program starts inherits this variable, even if it leaves the process group.
+FAMILY_VARIABLE = "NOUGHTS_BOT_FAMILY"
+
+
+class Process:
+    def __init__(self, command: Sequence[str]) -> None:
+        self._family = uuid.uuid4().hex
+        self._others = set(psutil.pids())
+        self._output = self._errors = b""
+        try:
+            self._child = subprocess.Popen(
+                command,
+                bufsize=0,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+                env={**os.environ, FAMILY_VARIABLE: self._family},
+            )
+        except OSError as error:
+            raise ForfeitError(f"could not be started: {error.strerror}") from None
+        self._pipes = [p for p in (self._child.stdin, self._child.stdout, self._child.stderr) if p]
+        self._stdin, self._stdout, stderr = (pipe.fileno() for pipe in self._pipes)
+        os.set_blocking(self._stdin, False)
+        self._selector = selectors.DefaultSelector()
+        for pipe in (self._stdout, stderr):
+            self._selector.register(pipe, selectors.EVENT_READ)
+
+    def ask(self, lines: Sequence[str], seconds: float) -> str:
+        """Sends lines, and returns the next line of output that is not blank."""
+        deadline = time.perf_counter() + seconds
+        # A program that has died, or never reads, shows itself by what it answers.
+        with suppress(BrokenPipeError, BlockingIOError):
+            os.write(self._stdin, "".join(f"{line}\n" for line in lines).encode())
+        while True:
+            checkpoint()
+            if len(self._output) > MAX_UNREAD_OUTPUT:
+                raise ForfeitError(f"flooded its output with over {MAX_UNREAD_OUTPUT // 1024} KB")
+            line, newline, rest = self._output.lstrip().partition(b"\n")
+            if newline:
+                self._output = rest
+                return line.decode(errors="replace").strip()
+            if self._stdout not in self._selector.get_map():
+                raise ForfeitError(self._how_it_ended())
+            left = deadline - time.perf_counter()
+            if left <= 0:
+                raise ForfeitError(f"ran out of time: no answer within {seconds * 1000:.0f} ms")
+            if not self._read(min(left, POLL_SECONDS)) and self._child.poll() is not None:
+                raise ForfeitError(self._how_it_ended())
+
+    def standard_error(self) -> str:
+        """The end of what the program wrote there."""
+        self._read(0)
+        return self._errors.decode(errors="replace")
+
+    def close(self) -> None:
+        family = self._family_members()
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._child.pid, signal.SIGKILL)
+        self._child.wait()
+        while family:
+            for member in family:
+                with suppress(psutil.Error):
+                    member.kill()
+            # One of them may have started another in the meantime.
+            family = [member for member in self._family_members() if member not in family]
+        self._selector.close()
+        for pipe in self._pipes:
+            pipe.close()
+
+    def _read(self, seconds: float) -> bool:
+        ready = self._selector.select(seconds)
+        for key, _ in ready:
+            chunk = os.read(key.fd, MAX_UNREAD_OUTPUT)
+            if not chunk:
+                self._selector.unregister(key.fd)
+            elif key.fd == self._stdout:
+                self._output += chunk
+            else:
+                self._errors = (self._errors + chunk)[-KEPT_STANDARD_ERROR:]
+        return bool(ready)
+
+    def _how_it_ended(self) -> str:
+        try:
+            status = self._child.wait(POLL_SECONDS * 5)
+        except subprocess.TimeoutExpired:
+            return "closed its output without answering"
+        return f"crashed: it exited with status {status} without answering"
+
+    def _family_members(self) -> list[psutil.Process]:
+        members = []
+        for pid in set(psutil.pids()) - self._others:
+            with suppress(psutil.Error):
+                process = psutil.Process(pid)
+                if process.environ().get(FAMILY_VARIABLE) == self._family:
+                    members += [process, *process.children(recursive=True)]
+        return members

@@ -1,0 +1,55 @@
+"""The same work as in `speed.py`, done by OpenSpiel."""
+
+from collections.abc import Callable
+from typing import Any
+
+ROLLOUTS = 5000
+EPISODES = 50
+
+
+def _search(*, simulations: int, rollouts: int) -> Any:
+    """OpenSpiel's C++ search from the empty board. Nothing returns to Python until it is done."""
+    import pyspiel
+
+    game = pyspiel.load_game("ultimate_tic_tac_toe")
+    evaluator = pyspiel.RandomRolloutEvaluator(n_rollouts=rollouts, seed=1)
+    bot = pyspiel.MCTSBot(
+        game,
+        evaluator,
+        uct_c=1.4,
+        max_simulations=simulations,
+        max_memory_mb=1000,
+        solve=True,
+        seed=1,
+        verbose=False,
+    )
+    return bot.mcts_search(game.new_initial_state())
+
+
+def playouts() -> int:
+    """The first simulation evaluates the root itself, which is the only way to its C++ playouts."""
+    return int(_search(simulations=1, rollouts=ROLLOUTS).explore_count) * ROLLOUTS
+
+
+def simulations(count: int) -> Callable[[], int]:
+    return lambda: int(_search(simulations=count, rollouts=1).explore_count)
+
+
+def episodes() -> Callable[[], int]:
+    from open_spiel.python import rl_environment
+    from open_spiel.python.algorithms import tabular_qlearner
+
+    environment = rl_environment.Environment("tic_tac_toe")
+    learners = [tabular_qlearner.QLearner(player_id=seat, num_actions=9) for seat in range(2)]
+
+    def self_play() -> int:
+        for _ in range(EPISODES):
+            step = environment.reset()
+            while not step.last():
+                learner = learners[step.observations["current_player"]]
+                step = environment.step([learner.step(step).action])
+            for learner in learners:
+                learner.step(step)
+        return EPISODES
+
+    return self_play

@@ -1,0 +1,59 @@
+"""The `bot` and `bench` commands."""
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from noughts.cli.options import Agent, Json, MaybeGame, MoveTime, Seed, print_json, print_table
+
+
+def bot(
+    agent: Agent,
+    protocol: Annotated[
+        Literal["codingame", "theaigames", "riddles"], typer.Option(help="The contest's protocol.")
+    ],
+    game: MaybeGame = None,
+    move_time: MoveTime = None,
+    seed: Seed = 1,
+) -> None:
+    """Be a contest bot on standard input and output, until the input ends."""
+    from noughts.arena.bot import Bot
+    from noughts.arena.entrants import get_ready_for_a_clock, own_entrant
+    from noughts.arena.games import set_up
+    from noughts.arena.spec import Spec
+    from noughts.core.project import Project
+    from noughts.formats.contests import CONTESTS, require_playable
+
+    game = game or CONTESTS[protocol].game
+    require_playable(protocol, game)
+    player = own_entrant(Spec.parse(agent), game, Project.nearest()).new_player(seed)
+    get_ready_for_a_clock(game)
+    lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
+    for answer in Bot(player, set_up(game), move_time and move_time / 1000).answers(
+        protocol, lines
+    ):
+        print(answer, flush=True)
+
+
+def bench(
+    rounds: Annotated[int, typer.Option(min=1, help="Timings to take the median of.")] = 9,
+    json: Json = False,
+) -> None:
+    """Measure speed, beside OpenSpiel where it is installed."""
+    from noughts.arena.speed import measure_speed
+
+    figures = measure_speed(rounds)
+    if json:
+        print_json(figures)
+        return
+    games = figures.pop("games")
+    print_table(
+        ["a second, on one thread", "Noughts", "OpenSpiel", "ratio"],
+        (
+            [name, f"{row['ours']:,.0f}"]
+            + ([f"{row['peer']:,.0f}", f"{row['ratio']:,.1f}"] if row["peer"] else ["-", "-"])
+            for name, row in figures.items()
+        ),
+    )
+    print(f"\nTwo threads play {games['ratio']:.2f} times the games of one.")
