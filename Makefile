@@ -2,10 +2,13 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 INSTALLED := .venv/installed
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install repro test lint ui
+.PHONY: install repro bench test lint ui
 
 repro: .noughts/checked .git
 	.venv/bin/dvc repro
+
+bench: .noughts/checked .git
+	.venv/bin/dvc repro benchmarks/dvc.yaml
 
 test: $(INSTALLED)
 	.venv/bin/pytest -n 2 --dist loadfile

@@ -7,6 +7,7 @@ stages:
     deps: [params.yaml, pipeline/check.py, src/noughts]
     outs:
       - data/.checked: {persist: true}
+      - models/mcts: {persist: true}
       - models/none: {persist: true}
       - models/self: {persist: true}
 
@@ -102,6 +103,70 @@ stages:
             x: step
             y: grade/optimal_move_rate
 
+  ultimate_datasets:
+    foreach: ${ultimate_datasets}
+    do:
+      cmd: python -m pipeline ultimate_datasets ${key}
+      params: [seed, "ultimate_datasets.${key}"]
+      deps:
+        - ${item.source}
+        - pipeline/ultimate/datasets.py
+        - src/noughts/core
+        - src/noughts/formats/games.py
+        - src/noughts/ultimate
+      outs: ["data/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+
+  ultimate_nets:
+    foreach: ${ultimate_nets}
+    do:
+      cmd: python -m pipeline ultimate_nets ${key}
+      params: [seed, "ultimate_nets.${key}"]
+      deps:
+        - ${item.dataset}
+        - pipeline/ultimate/nets.py
+        - src/noughts/core
+        - src/noughts/ultimate
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+      plots:
+        - reports/curves/${key}.csv:
+            x: step
+            y: fit/held_out_accuracy
+
+  books:
+    foreach: ${books}
+    do:
+      cmd: python -m pipeline books ${key}
+      params: [seed, "books.${key}"]
+      deps:
+        - data/.checked
+        - pipeline/ultimate/books.py
+        - src/noughts/core
+        - src/noughts/ultimate
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+
+  search:
+    foreach: ${search}
+    do:
+      cmd: python -m pipeline search ${key}
+      params: [seed, "search.${key}"]
+      deps:
+        - ${item.net}
+        - ${item.book}
+        - pipeline/ultimate/search.py
+        - src/noughts/arena
+        - src/noughts/core
+        - src/noughts/formats/games.py
+        - src/noughts/ultimate
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+
   lineups:
     cmd: python -m pipeline lineups
     deps: [models, params.yaml, pipeline/lineups.py, src/noughts]
@@ -117,7 +182,9 @@ stages:
         - pipeline/tournaments.py
         - src/noughts/arena
         - src/noughts/core
+        - src/noughts/formats
         - src/noughts/tictactoe
+        - src/noughts/ultimate
       outs: ["reports/tournaments/${key}"]
       metrics:
         - reports/metrics/${key}.json: {cache: false}

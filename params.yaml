@@ -199,7 +199,86 @@ torch:
     holdout: 0.2
     refit: false
 
+ultimate_datasets:
+  ultimate_random:
+    game: ultimate
+    source: models/random
+    games: 2000
+    opening_plies: 0
+  ultimate_expert:
+    game: ultimate
+    source: models/mcts
+    games: 6000
+    simulations: 400
+
+ultimate_nets:
+  move_value_net:
+    kind: move_value
+    dataset: data/ultimate_expert
+    hidden: [400, 200]
+    epochs: 3
+  cell_net:
+    kind: cell
+    dataset: data/ultimate_expert
+    hidden: [400, 200]
+    epochs: 6
+
+books:
+  opening_book:
+    game: ultimate
+    games: 50000
+
+search:
+  mcts_smart:
+    game: ultimate
+    net: models/none
+    book: models/none
+    simulations: 1000
+    games: 400
+    playout: smart
+  mcts_uniform:
+    game: ultimate
+    net: models/none
+    book: models/none
+    simulations: 1000
+    games: 400
+    playout: uniform
+  pruning_classic:
+    game: ultimate
+    net: models/move_value_net
+    book: models/opening_book
+    simulations: 1000
+    games: 400
+    guide: threshold
+    threshold: 0.5
+    endgame_boards: 4
+    bank_share: 0.06
+  bias_classic:
+    game: ultimate
+    net: models/move_value_net
+    book: models/opening_book
+    simulations: 1000
+    games: 400
+    guide: bias
+    bias: 0.2
+    endgame_boards: 4
+  top_k_classic:
+    game: ultimate
+    net: models/cell_net
+    book: models/opening_book
+    simulations: 1000
+    games: 400
+    guide: top_k
+    top_k: 4
+    endgame_boards: 4
+
 tournaments:
   round_robin:
     game: tictactoe
     players: all
+  ultimate_league:
+    game: ultimate
+    players: all
+    anchor: mcts
+    simulations: 1000
+    games: 60

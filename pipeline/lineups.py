@@ -1,19 +1,29 @@
+from pathlib import Path
+
 from noughts.arena.settings import Tournament
-from noughts.config.check import lineup
+from noughts.arena.spec import Spec
+from noughts.config.check import check_benchmarks, lineup
 from noughts.config.params import read_entries
-from noughts.core.files import atomic, write_json
+from noughts.core.files import atomic, digest, write_json
 from noughts.core.project import Project
-from noughts.core.results import fingerprint
+from noughts.core.results import RECORD_FILE
 
 
-def main() -> None:
+def main(benchmark: bool = False) -> None:
     """List each tournament's players with their hashes, since a list can't be a DVC dependency."""
     project = Project.find()
-    entries = read_entries(project)
-    with atomic(project.report("lineups")) as folder:
+    listing = project.benchmarks() if benchmark else project
+    entries = check_benchmarks(project) if benchmark else read_entries(project)
+    with atomic(listing.report("lineups")) as folder:
         folder.mkdir()
         for entry in entries:
             if isinstance(entry.settings, Tournament):
-                players = lineup(entry.settings, entries)
-                hashes = {name: fingerprint(project.model(name)) for name in players}
+                players = lineup(entry.settings, project)
+                hashes = {player: _hashes(Spec.parse(player), project) for player in players}
                 write_json(folder / f"{entry.name}.json", hashes)
+
+
+def _hashes(spec: Spec, project: Project) -> list[str]:
+    """An agent's record, or the files that an outside program's command names."""
+    files = map(Path, spec.words()) if spec.contest else [project.model(spec.name) / RECORD_FILE]
+    return [digest(file) for file in files if file.is_file()]

@@ -1,12 +1,12 @@
 from noughts.core.files import write_text
 from noughts.core.project import Project
-from noughts.core.results import Record, publishing
+from noughts.core.results import ROWS_FILE, Record, publishing
 from noughts.formats import classic
 from noughts.tictactoe.datasets import describe, label_positions, play_games
 from noughts.tictactoe.policy import Policy
 from noughts.tictactoe.rules import O, X
 from noughts.tictactoe.settings import GamesDataset, LabelledDataset
-from pipeline.tictactoe.shared import GAME, ROWS_FILE, read_solution
+from pipeline.tictactoe.shared import GAME, read_solution
 
 
 def main(name: str) -> None:

@@ -22,6 +22,7 @@ def main(name: str) -> None:
         for snapshot in fitted.model.snapshots:
             agent.add_snapshot(snapshot)
         record.metrics |= fitted.metrics
+        record.metrics["fit/published_test_cell"] = network.published_test_cell(fitted.model)
         agent.finish(fitted.policy)
         weights = {
             key: part.cpu().numpy() for key, part in fitted.model.layers.state_dict().items()

@@ -9,7 +9,7 @@ import pandas as pd
 
 from noughts.core.files import write_json
 from noughts.core.project import Project
-from noughts.core.results import Record, publishing, write_curves
+from noughts.core.results import ROWS_FILE, Record, publishing, write_curves
 from noughts.core.store import MODEL_FILE
 from noughts.tictactoe.enumeration import solution_from
 from noughts.tictactoe.grading import Grader
@@ -20,7 +20,6 @@ from noughts.tictactoe.settings import Supervised
 from noughts.tictactoe.solver import Solution
 
 GAME = "tictactoe"
-ROWS_FILE = "rows.parquet"
 HEADLINES = (
     "grade/optimal_move_rate",
     "grade/worst_case_?",

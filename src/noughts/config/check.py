@@ -2,31 +2,35 @@
 
 import graphlib
 from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 
-from noughts.arena.agents import AGENT_SECTIONS
-from noughts.arena.settings import Tournament
+from noughts.arena import agents
+from noughts.arena.settings import ExactTournament, PlayedTournament, Tournament
+from noughts.arena.spec import Spec
 from noughts.config.params import Entry, read_entries
+from noughts.config.sections import BENCHMARK_SECTIONS
 from noughts.core.errors import NoughtsError, suggest
-from noughts.core.project import ITSELF, Project
+from noughts.core.games import Game
+from noughts.core.project import ITSELF, NOTHING, Project
+from noughts.core.settings import Settings, validate
 from noughts.tictactoe import settings as tictactoe
-from noughts.tictactoe.builtin import BUILTIN
 from noughts.tictactoe.learners.estimator_class import new_estimator
+from noughts.ultimate import settings as ultimate
 
 
 def check(project: Project) -> None:
-    entries = read_entries(project)
-    by_folder = {entry.folder: entry for entry in entries}
+    entries = {entry.folder: entry for entry in read_entries(project)}
     needs: dict[str, list[str]] = {}
-    for entry in entries:
-        try:
-            for key, choices in _references(entry, entries):
+    for entry in entries.values():
+        with _blaming(entry):
+            for key, choices in _references(entry.settings, entries, project):
                 named = getattr(entry.settings, key)
                 _require(key, named, choices)
-                if named in by_folder:
-                    needs.setdefault(entry.key, []).append(by_folder[named].key)
-            _check_entry(entry, entries)
-        except NoughtsError as error:
-            raise NoughtsError(f"{entry.key}.{error}") from None
+                if named in entries:
+                    needs.setdefault(entry.key, []).append(entries[named].key)
+    for entry in entries.values():
+        with _blaming(entry):
+            _check_entry(entry.settings, entries, project)
     try:
         graphlib.TopologicalSorter(needs).prepare()
     except graphlib.CycleError as error:
@@ -34,37 +38,105 @@ def check(project: Project) -> None:
         raise NoughtsError(f"{circle[0]}: it needs itself: {' -> '.join(circle)}.") from None
 
 
-def lineup(tournament: Tournament, entries: list[Entry]) -> list[str]:
-    return _agents(entries) if tournament.players == "all" else tournament.players
+def check_benchmarks(project: Project) -> list[Entry]:
+    entries = read_entries(project.benchmarks(), BENCHMARK_SECTIONS)
+    for entry in entries:
+        with _blaming(entry):
+            if isinstance(entry.settings, PlayedTournament):
+                _check_players(entry.settings, project)
+    return entries
 
 
-def _agents(entries: list[Entry]) -> list[str]:
-    return [*BUILTIN, *(entry.name for entry in entries if entry.section in AGENT_SECTIONS)]
+def lineup(tournament: Tournament, project: Project) -> list[str]:
+    assert isinstance(tournament, ExactTournament | PlayedTournament)
+    return _agents(tournament.game, project) if tournament.players == "all" else tournament.players
 
 
-def _references(entry: Entry, entries: list[Entry]) -> Iterator[tuple[str, list[str]]]:
-    """Each key of the entry that names another result, and what it may name."""
-    agents = [f"models/{name}" for name in _agents(entries)]
-    match entry.settings:
+@contextmanager
+def _blaming(entry: Entry) -> Iterator[None]:
+    try:
+        yield
+    except NoughtsError as error:
+        raise NoughtsError(f"{entry.key}.{error}") from None
+
+
+def _agents(game: Game, project: Project) -> list[str]:
+    return [name for name in agents.names(project) if game in agents.describe(name, project).games]
+
+
+def _references(
+    settings: Settings, entries: dict[str, Entry], project: Project
+) -> Iterator[tuple[str, list[str]]]:
+    """Each key of an entry that names another result, and what it may name."""
+
+    def players(game: Game) -> list[str]:
+        return [f"models/{name}" for name in _agents(game, project)]
+
+    def results(section: str) -> list[str]:
+        return [folder for folder, entry in entries.items() if entry.section == section]
+
+    match settings:
         case tictactoe.GamesDataset() | tictactoe.LabelledDataset():
-            yield "source", agents
+            yield "source", players("tictactoe")
         case tictactoe.Tabular():
-            yield "opponent", [ITSELF, *agents]
+            yield "opponent", [ITSELF, *players("tictactoe")]
         case tictactoe.Supervised():
-            yield "dataset", [other.folder for other in entries if other.section == "datasets"]
+            yield "dataset", results("datasets")
+        case ultimate.UltimateDataset():
+            yield "source", players(settings.game)
+        case ultimate.ClassicNetwork():
+            yield "dataset", results("ultimate_datasets")
+        case ultimate.SearchEntry():
+            yield "net", [NOTHING, *results("ultimate_nets")]
+            yield "book", [NOTHING, *results("books")]
 
 
-def _check_entry(entry: Entry, entries: list[Entry]) -> None:
-    settings = entry.settings
-    if isinstance(settings, tictactoe.Supervised) and settings.rows != "all":
-        dataset = next(other for other in entries if other.folder == settings.dataset)
-        if not isinstance(dataset.settings, tictactoe.GamesDataset):
+def _check_entry(settings: Settings, entries: dict[str, Entry], project: Project) -> None:
+    if isinstance(settings, tictactoe.Supervised):
+        has_games = isinstance(entries[settings.dataset].settings, tictactoe.GamesDataset)
+        if settings.rows != "all" and not has_games:
             raise NoughtsError(f"rows: {settings.dataset} has no games, so no winners. Use 'all'.")
-    if isinstance(settings, tictactoe.Estimator):
-        new_estimator(settings, seed=0)
-    if isinstance(settings, Tournament):
-        for player in lineup(settings, entries):
-            _require("players", player, _agents(entries))
+    match settings:
+        case tictactoe.Estimator():
+            new_estimator(settings, seed=0)
+        case ultimate.SearchEntry():
+            _check_parts(settings, entries)
+        case ExactTournament():
+            _check_players(settings, project)
+        case PlayedTournament():
+            _check_players(settings, project)
+            outside = any(Spec.parse(player).contest for player in lineup(settings, project))
+            if outside or settings.move_time or settings.time_bank:
+                raise NoughtsError(
+                    f"{'players' if outside else 'move_time'}: games on a clock can't be repeated "
+                    "exactly. Move this tournament to benchmarks/benchmarks.yaml."
+                )
+
+
+def _check_parts(settings: ultimate.SearchEntry, entries: dict[str, Entry]) -> None:
+    net = entries[settings.net].settings.model_dump() if settings.net in entries else {}
+    if settings.needs_net() not in (None, net.get("kind")):
+        raise NoughtsError(f"net: `guide: {settings.guide}` needs a {settings.needs_net()} net.")
+    for key, made_by in (("net", net.get("dataset")), ("book", settings.book)):
+        game = entries[made_by].settings.model_dump()["game"] if made_by in entries else None
+        if game not in (None, settings.game):
+            raise NoughtsError(f"{key}: it is for {game}, but this agent plays {settings.game}.")
+
+
+def _check_players(settings: ExactTournament | PlayedTournament, project: Project) -> None:
+    players = lineup(settings, project)
+    for player in players:
+        try:
+            spec = Spec.parse(player)
+            if spec.contest is None or isinstance(settings, ExactTournament):
+                agents.require_game(spec, settings.game, project)
+                validate(spec.changes, spec.name, ultimate.Search)
+            else:
+                spec.words()
+        except NoughtsError as error:
+            raise NoughtsError(f"players: {error}") from None
+    if isinstance(settings, PlayedTournament):
+        _require("anchor", settings.anchor, players)
 
 
 def _require(key: str, named: str, choices: Collection[str]) -> None:

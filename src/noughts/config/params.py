@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from noughts.config.sections import FIXED_RESULTS, SECTIONS
+from noughts.config.sections import FIXED_RESULTS, SECTIONS, Section
 from noughts.core.errors import NoughtsError, suggest
 from noughts.core.project import Project
 from noughts.core.settings import Settings
@@ -17,37 +17,35 @@ _RESERVED = ("none", "self", "all", "mcts", "champion", "codingame", "theaigames
 class Entry:
     section: str
     name: str
+    folder: str
     settings: Settings
 
     @property
     def key(self) -> str:
         return f"{self.section}.{self.name}"
 
-    @property
-    def folder(self) -> str:
-        return f"{SECTIONS[self.section].folder}/{self.name}"
 
-
-def read_entries(project: Project) -> list[Entry]:
-    _check_top_level(project)
+def read_entries(project: Project, sections: dict[str, Section] = SECTIONS) -> list[Entry]:
+    _check_top_level(project, list(sections))
     taken = dict.fromkeys([*FIXED_RESULTS, *_RESERVED], "Noughts itself")
     entries = []
-    for section, about in SECTIONS.items():
+    for section, about in sections.items():
         for name in project.params[section]:
             _claim(section, name, taken)
-            entries.append(Entry(section, name, project.entry(section, name, *about.models)))
+            settings = project.entry(section, name, *about.models)
+            entries.append(Entry(section, name, f"{about.folder}/{name}", settings))
     return entries
 
 
-def _check_top_level(project: Project) -> None:
+def _check_top_level(project: Project, sections: list[str]) -> None:
     params = project.params
     for key in params:
-        if key != "seed" and key not in SECTIONS:
-            raise NoughtsError(f"{key}: unknown key. {suggest(key, ['seed', *SECTIONS])}")
+        if key != "seed" and key not in sections:
+            raise NoughtsError(f"{key}: unknown key. {suggest(key, ['seed', *sections])}")
     seed = params.get("seed")
     if type(seed) is not int or seed < 0:
         raise NoughtsError(f"seed: should be a whole number from 0 up, but is {seed!r}.")
-    for section in SECTIONS:
+    for section in sections:
         if not isinstance(params.get(section), dict):
             raise NoughtsError(
                 f"{section}: should be a map of named entries. For none, write `{section}: {{}}`."

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from noughts.arena.settings import ExactTournament
+from noughts.arena.settings import ExactTournament, PlayedTournament
 from noughts.core.settings import Settings
 from noughts.tictactoe import settings as tictactoe
+from noughts.ultimate import settings as ultimate
 
 
 @dataclass(frozen=True)
@@ -19,11 +20,19 @@ SECTIONS = {
     "tabular": Section("models", (tictactoe.ModelFree, tictactoe.ValueIteration)),
     "sklearn": Section("models", (tictactoe.Estimator,)),
     "torch": Section("models", (tictactoe.Network,)),
-    "tournaments": Section("reports/tournaments", (ExactTournament,)),
+    "ultimate_datasets": Section("data", (ultimate.UltimateDataset,)),
+    "ultimate_nets": Section("models", (ultimate.ClassicNetwork,)),
+    "books": Section("models", (ultimate.Book,)),
+    "search": Section("models", (ultimate.SearchEntry,)),
+    "tournaments": Section("reports/tournaments", (ExactTournament, PlayedTournament)),
+}
+BENCHMARK_SECTIONS = {
+    "tournaments": Section("benchmarks/tournaments", (PlayedTournament,)),
 }
 
 # Results that no entry asks for, because every project has them.
 FIXED_RESULTS = {
     "positions": "data/positions",
+    "speed": "benchmarks/speed",
     **{name: f"models/{name}" for name in ("random", "perfect", "heuristic", "heuristic_classic")},
 }

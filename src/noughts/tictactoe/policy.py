@@ -31,13 +31,10 @@ class Policy:
         return Stored("table", "tictactoe", {"scores_are": self.scores_are}, arrays)
 
     @classmethod
-    def from_stored(cls, stored: Stored) -> "Policy":
+    def load(cls, folder: Path) -> "Policy":
+        stored = Stored.load(folder / MODEL_FILE, kind="table")
         arrays = stored.arrays
         return cls(arrays["probabilities"], arrays.get("scores"), stored.details["scores_are"])
-
-    @classmethod
-    def load(cls, folder: Path) -> "Policy":
-        return cls.from_stored(Stored.load(folder / MODEL_FILE))
 
 
 def best_moves(scores: Floats, allowed: Flags, tolerance: float = TOLERANCE) -> Flags:

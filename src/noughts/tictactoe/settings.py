@@ -15,7 +15,7 @@ class GamesDataset(Settings):
     kind: Literal["games"] = "games"
     source: str
     """The agent that plays, such as `models/perfect`."""
-    games: int = Field(5000, ge=1, le=1_000_000)
+    games: int = Field(default=5000, ge=1, le=1_000_000)
     """How many games to play."""
     noise: Share = 0.0
     """The chance that a move is random instead. Such rows are flagged, and learners skip them."""
@@ -47,7 +47,7 @@ class Tabular(Settings):
 
     opponent: str
     """Whom to prepare for: an agent such as `models/random`, or `models/self`."""
-    discount: float = Field(0.9, gt=0, le=1)
+    discount: float = Field(default=0.9, gt=0, le=1)
     """Gamma: what a reward is worth one turn earlier."""
     draw_reward: float = 0.0
     """The reward for a draw."""
@@ -57,7 +57,7 @@ class ValueIteration(Tabular):
     """Planning with a known opponent. Against `models/self` it is minimax."""
 
     algorithm: Literal["value_iteration"]
-    sweeps: int = Field(20, ge=1, le=1000)
+    sweeps: int = Field(default=20, ge=1, le=1000)
     """The most sweeps to make. It stops sooner when nothing changes."""
     choose: Literal["best_worth", "most_harm"] = "best_worth"
     """`most_harm` moves to the board whose own value is worst for the opponent."""
@@ -69,9 +69,9 @@ class ModelFree(Tabular):
     """Learning from played games. The defaults are the published ones."""
 
     algorithm: Literal["monte_carlo", "sarsa", "q_learning"]
-    episodes: int = Field(100_000, ge=1, le=10**10)
+    episodes: int = Field(default=100_000, ge=1, le=10**10)
     """How many games to learn from."""
-    alpha: float = Field(0.01, gt=0, le=1)
+    alpha: float = Field(default=0.01, gt=0, le=1)
     """The step size."""
     alpha_end: Share | None = None
     """If set, alpha moves in a straight line to this value."""
@@ -93,7 +93,7 @@ class ModelFree(Tabular):
     """The reward for a win."""
     loss_reward: float = -10.0
     """The reward for a loss."""
-    snapshots: int = Field(20, ge=1, le=1000)
+    snapshots: int = Field(default=20, ge=1, le=1000)
     """How many points the learning curves have."""
 
 
@@ -104,7 +104,7 @@ class Supervised(Settings):
     """`won_games`, as published, credits both sides' moves to the winner, bar the first move."""
     augment: bool = False
     """Add every rotation and reflection of each training row."""
-    holdout: float = Field(0.2, ge=0, le=0.9)
+    holdout: float = Field(default=0.2, ge=0, le=0.9)
     """The share of canonical boards kept out of training, to score on. 0 skips that."""
     refit: bool = True
     """After scoring, train again on all rows. Otherwise the scored model is the one that plays."""
@@ -121,20 +121,20 @@ class Estimator(Supervised):
     """Derive probabilities from its decision function, for an estimator such as SVC."""
     head: Literal["cell", "row_and_column"] = "cell"
     """One nine-way classifier, or, as published, one for the row and one for the column."""
-    max_rows: int | None = Field(None, ge=1)
+    max_rows: int | None = Field(default=None, ge=1)
     """Fit each classifier on a random sample of at most this many rows."""
 
 
 class Network(Supervised):
     """A multi-layer perceptron that sees the board from the mover's side."""
 
-    hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field([128, 64], max_length=16)
+    hidden: list[Annotated[int, Field(ge=1, le=4096)]] = Field(default=[128, 64], max_length=16)
     """The sizes of the hidden layers."""
-    epochs: int = Field(100, ge=1, le=100_000)
+    epochs: int = Field(default=100, ge=1, le=100_000)
     """How many passes to make over the data."""
-    batch_size: int = Field(32, ge=1)
+    batch_size: int = Field(default=32, ge=1)
     """Rows in each step of Adam."""
-    learning_rate: float = Field(0.001, gt=0)
+    learning_rate: float = Field(default=0.001, gt=0)
     """Adam's step size."""
     anneal: bool = False
     """Lower the learning rate to zero along half a cosine."""
@@ -144,5 +144,5 @@ class Network(Supervised):
     """Leave occupied cells out of the softmax in training."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` is CUDA where there is one."""
-    snapshots: int = Field(20, ge=1, le=1000)
+    snapshots: int = Field(default=20, ge=1, le=1000)
     """How many points the learning curves have."""

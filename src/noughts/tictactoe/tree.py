@@ -82,6 +82,14 @@ class Tree:
         """The position of each board, or NO_MOVE for a board that no game reaches."""
         return self._position_of_code[rules.encode(boards)]
 
+    def sequences(self, position: int, length: int) -> int:
+        """How many sequences of exactly that many moves start at a position."""
+        counts = np.ones(len(self.boards), dtype=np.int64)
+        for _ in range(length):
+            counts[: self.decisions] = (counts[self.children] * self.legal).sum(axis=1)
+            counts[self.decisions :] = 0
+        return int(counts[position])
+
     def backwards(self) -> Iterator[tuple[int, slice]]:
         """Each ply and its rows, last ply first, so that children come before their parents."""
         starts = np.searchsorted(self.ply, np.arange(CELLS + 1))

@@ -2,9 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -113,7 +115,11 @@ class _Mirror:
         finals = record.metrics | (json.loads(timing.read_bytes()) if timing.is_file() else {})
         curves = {key: [(0, value)] for key, value in finals.items()} | record.curves
         now = int(time.time() * 1000)
-        return [Metric(key, value, now, step) for key in curves for step, value in curves[key]]
+        return [
+            Metric(_safe_key(key), value, now, step)
+            for key in curves
+            for step, value in curves[key]
+        ]
 
 
 def _dataset_input(dataset: dict[str, str]) -> DatasetInput:
@@ -130,6 +136,14 @@ def _flatten(params: dict[str, object]) -> Iterator[tuple[str, object]]:
             yield from ((f"{name}.{key}", inner) for key, inner in value.items())
         else:
             yield name, value
+
+
+def _safe_key(key: str) -> str:
+    """MLflow refuses most punctuation, which a player such as `mcts:simulations=10` has."""
+    group, name = key.split("/", 1)
+    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    # The hash keeps apart two names that differ only in what was replaced or cut off.
+    return key if safe == name else f"{group}/{safe[:150]}_{zlib.crc32(name.encode()):08x}"
 
 
 def _text(value: object) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from noughts.config.sections import FIXED_RESULTS, SECTIONS
+from noughts.config.sections import BENCHMARK_SECTIONS, FIXED_RESULTS, SECTIONS
 from noughts.core.project import Project
 from noughts.core.results import RECORD_FILE, fingerprint
 from noughts.tracking.store import IMPATIENT_MLFLOW, QUIET_MLFLOW, Store
@@ -13,10 +13,13 @@ from noughts.tracking.store import IMPATIENT_MLFLOW, QUIET_MLFLOW, Store
 
 def built_results(project: Project) -> list[Path]:
     """Goes by `params.yaml`, since an entry that is removed leaves its folder behind."""
-    folders = list(FIXED_RESULTS.values())
-    for section, about in SECTIONS.items():
-        folders += [f"{about.folder}/{name}" for name in project.names(section)]
-    return [project.root / at for at in folders if (project.root / at / RECORD_FILE).is_file()]
+    folders = [project.root / folder for folder in FIXED_RESULTS.values()]
+    for listing, sections in ((project, SECTIONS), (project.benchmarks(), BENCHMARK_SECTIONS)):
+        if (project.root / listing.params_file).is_file():
+            for section, about in sections.items():
+                folders += [project.root / about.folder / name for name in listing.names(section)]
+    folders += sorted(project.scratch("matches").glob("[0-9]*"))
+    return [folder for folder in folders if (folder / RECORD_FILE).is_file()]
 
 
 def sync(project: Project) -> str:

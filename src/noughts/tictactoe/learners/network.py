@@ -11,7 +11,7 @@ from noughts.core import seeds, torch_setup
 from noughts.core.progress import progress
 from noughts.tictactoe.learners.supervised import Examples, policy_of
 from noughts.tictactoe.learners.training import Snapshot, snapshot_steps
-from noughts.tictactoe.rules import CELLS, Boards, Floats, Ints, movers_view
+from noughts.tictactoe.rules import CELLS, Boards, Floats, Ints, X, from_text, movers_view
 from noughts.tictactoe.settings import Network
 from noughts.tictactoe.tree import Tree
 
@@ -55,6 +55,11 @@ def fit(tree: Tree, examples: Examples, settings: Network, seed: int) -> Percept
                 Snapshot(epoch, policy_of(model, tree), {"train/loss": mean_loss})
             )
     return model
+
+
+def published_test_cell(model: Perceptron) -> int:
+    """The net's pick on the published test board, which no game reaches. The right cell is 6."""
+    return int(model.predict(from_text([".oo.o..xx"]), np.array([X])).argmax())
 
 
 def _layers(hidden: list[int]) -> nn.Sequential:

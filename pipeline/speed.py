@@ -1,0 +1,14 @@
+from noughts.arena.speed import measure_speed
+from noughts.core.project import Project
+from noughts.core.results import Record, publishing
+
+ROUNDS = 15
+
+
+def main() -> None:
+    """Time the kernels beside OpenSpiel."""
+    project = Project.find().benchmarks()
+    record = Record("speed", "benchmark", "speed", "all", {"rounds": ROUNDS})
+    with publishing(project, project.report("speed"), record, ("*",)):
+        for name, figures in measure_speed(ROUNDS).items():
+            record.metrics |= {f"{name}/{key}": value for key, value in figures.items() if value}
