@@ -1,0 +1,94 @@
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import psutil
+import pytest
+from mlflow import MlflowClient
+
+from noughts.arena.games import set_up
+from noughts.arena.match import MatchPlan, play_match
+from noughts.arena.referee import Entrant
+from noughts.core.players import Player, RandomPlayer
+from support import environment, noughts, noughts_json, write_params
+
+QUICK = ["mcts:simulations=30", "random", "--game", "ultimate-count"]
+
+
+def saved_games(path):
+    lines = [line.split("#", 1) for line in path.read_text().splitlines()]
+    return [(moves.split(), json.loads(tags)) for moves, tags in lines]
+
+
+def test_each_opening_is_played_from_both_seats_and_the_games_add_up(tmp_path):
+    report = noughts_json("match", *QUICK, "--games", "20", "--out", "g.txt", cwd=tmp_path)
+    games = saved_games(tmp_path / "g.txt")
+    openings = [tuple(moves[:3]) for moves, _ in games]
+    assert openings[::2] == openings[1::2]
+    assert len(set(openings)) == 10
+    assert [tags["x"] for _, tags in games] == QUICK[:2] * 10
+    for moves, tags in games:
+        assert set_up(tags["game"], moves=" ".join(moves)).result == tags["result"]
+    assert report["wins"] == sum(tags.get(tags["result"]) == QUICK[0] for _, tags in games) > 15
+
+
+def test_workers_change_nothing_but_the_seed_does(tmp_path):
+    for name, workers, seed in (("a", "1", "1"), ("b", "3", "1"), ("c", "3", "2")):
+        options = ["--sprt", "--elo1", "100", "--workers", workers, "--seed", seed, "--out", name]
+        report = noughts_json("match", *QUICK, *options, cwd=tmp_path)
+        assert (report["sprt"]["accepted"], report["elo_is_biased"]) == ("elo1", True)
+        assert report["games"] < 100
+    a, b, c = (tmp_path.joinpath(name).read_text() for name in "abc")
+    assert a == b != c
+
+
+def test_tictactoe_openings_are_never_lost_and_odd_counts_round_up(tmp_path):
+    done = noughts("match", "perfect", "perfect", "--games", "199", "--json", cwd=tmp_path)
+    assert json.loads(done.stdout)["draws"] == 200
+    assert "200 are played" in done.stderr
+
+
+def test_the_referee_checks_every_move():
+    class Stubborn(Player):
+        def choose(self, position, clock):
+            return "44"
+
+    games, plan = [], MatchPlan(set_up("ultimate"), pairs=2, opening_plies=0, seed=1)
+    tally = play_match(
+        Entrant("a", lambda _: Stubborn()), Entrant("b", RandomPlayer), plan, games.append
+    )
+    assert (tally.losses, tally.forfeits_by_a) == (4, 4)
+    assert games[0].forfeit == "x played the illegal move '44'"
+
+
+def test_a_tracked_match_is_a_run(tmp_path):
+    write_params(tmp_path)
+    report = noughts_json("match", *QUICK, "--games", "4", "--track", cwd=tmp_path)
+    client = MlflowClient(f"sqlite:///{tmp_path}/mlflow.db")
+    (run,) = client.search_runs([client.get_experiment_by_name("noughts").experiment_id])
+    assert run.data.metrics["match/elo_low"] == report["elo_low"]
+    assert "games.txt" in [file.path for file in client.list_artifacts(run.info.run_id)]
+
+
+ENDLESS = "mcts:simulations=1000000000,nodes=100000"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [["analyse", ENDLESS], ["match", ENDLESS, ENDLESS], ["perft", "30"]],
+    ids=lambda command: command[0],
+)
+def test_ctrl_c_stops_work_that_would_take_hours(tmp_path, command):
+    noughts("analyse", "mcts", "--game", "ultimate", cwd=tmp_path)
+    command = [sys.executable, "-m", "noughts", *command, "--game", "ultimate"]
+    with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as child:
+        while child.poll() is None and psutil.Process(child.pid).cpu_times().user < 3:
+            time.sleep(0.1)
+        child.send_signal(signal.SIGINT)
+        try:
+            assert "Traceback" not in child.communicate(timeout=60)[1]
+        finally:
+            child.kill()
+    assert child.returncode == 130

@@ -1,0 +1,116 @@
+import copy
+
+import pytest
+
+from noughts.config.check import check, check_benchmarks
+from noughts.core.errors import NoughtsError
+from noughts.core.project import Project
+from noughts.tictactoe.settings import ModelFree
+from support import SHIPPED, write_params
+
+REMOVED = object()
+LEARNER = {"algorithm": "sarsa", "opponent": "models/self"}
+
+MISTAKES = [
+    (
+        "tabular.q_learning.alpah",
+        0.1,
+        "tabular.q_learning.alpah: unknown setting. Did you mean 'alpha'",
+    ),
+    (
+        "tabular.q_learning.alpha",
+        1.5,
+        "tabular.q_learning.alpha: should be less than or equal to 1",
+    ),
+    ("tabular.q_learning.alpha", True, "tabular.q_learning.alpha: this is not an on/off"),
+    ("tabular.q_learning.alpha", float("nan"), "tabular.q_learning.alpha: should be a finite"),
+    ("tabular.q_learning.episodes", -5, "tabular.q_learning.episodes: should be greater"),
+    ("tabular.q_learning.algorithm", "qlearning", "Did you mean 'q_learning'"),
+    (
+        "tabular.q_learning.algorithm",
+        REMOVED,
+        "tabular.q_learning.algorithm: this setting is required",
+    ),
+    (
+        "tabular.q_learning.opponent",
+        REMOVED,
+        "tabular.q_learning.opponent: this setting is required",
+    ),
+    ("tabular.q_learning.opponent", "perfect", "Did you mean 'models/perfect'"),
+    ("tabular.q_learning.opponent", "models/q_learning", "tabular.q_learning: it needs itself"),
+    ("tabular.q_learning.seats", "bth", "Did you mean 'both'"),
+    ("tabular.new", {"algoritm": "sarsa"}, "tabular.new.algoritm: unknown setting. Did you mean"),
+    ("tabular.new", None, "tabular.new: expected settings"),
+    ("tabular.perfect", LEARNER, "tabular.perfect: that name is taken"),
+    ("tabular.MLP", LEARNER, "torch.mlp: that name is taken by tabular.MLP"),
+    ("tabular.a; rm", LEARNER, "Try 'a__rm'"),
+    ("tabular", None, "write `tabular: {}`"),
+    ("tabluar", {}, "Did you mean 'tabular'"),
+    ("seed", "one", "seed: should be a whole number"),
+    ("datasets.expert_games.source", "models/random_forest", "it needs itself"),
+    ("datasets.perfect_labels.boards", "all", "needs `source: models/heuristic_classic`"),
+    ("torch.mlp.dataset", "data/perfect_lables", "torch.mlp.dataset: 'data/perfect_lables' is not"),
+    ("torch.mlp.rows", "won_games", "torch.mlp.rows: data/perfect_labels has no games"),
+    ("torch.mlp.hidden", [8, 0], "torch.mlp.hidden: should be greater"),
+    (
+        "sklearn.random_forest.estimator",
+        "sklearn.ensemble.RandomForest",
+        "RandomForestClassifier'?",
+    ),
+    ("sklearn.random_forest.estimator", "nowhere.Thing", "random_forest.estimator: can't find"),
+    ("sklearn.random_forest.settings", {"n_estimator": 5}, "Did you mean 'n_estimators'"),
+    ("sklearn.random_forest.settings", {"max_depth": -1}, "random_forest.settings.max_depth: The"),
+    ("sklearn.svc_classic.calibrate", False, "Set `calibrate: true`"),
+    ("tournaments.round_robin.players", ["random", "sarsaa"], "Did you mean 'sarsa'"),
+    ("tournaments.round_robin.players", ["mlp", "mlp"], "'mlp' is listed twice"),
+    ("tournaments.round_robin.players", ["mlp", "mcts"], "mcts plays ultimate and"),
+    ("tournaments.ultimate_league.anchor", "mtcs", "Did you mean 'mcts'"),
+    ("tournaments.ultimate_league.move_time", 10, "Move this tournament to benchmarks"),
+    ("tournaments.ultimate_league.players", ["mcts", "mcts:node=5"], "Did you mean 'nodes'"),
+    ("ultimate_datasets.ultimate_expert.source", "models/perfect", "is not a choice"),
+    ("ultimate_datasets.ultimate_expert.source", "models/pruning_classic", "it needs itself"),
+    (
+        "ultimate_nets.cell_net.dataset",
+        "data/random_games",
+        "cell_net.dataset: 'data/random_games'",
+    ),
+    ("search.top_k_classic.net", "models/move_value_net", "needs a cell net"),
+    ("search.top_k_classic.game", "ultimate-count", "top_k_classic.net: it is for ultimate"),
+]
+
+
+@pytest.mark.parametrize(("key", "value", "message"), MISTAKES)
+def test_a_mistake_is_named(tmp_path, key, value, message):
+    params = holder = copy.deepcopy(SHIPPED.params)
+    *parents, last = key.split(".")
+    for parent in parents:
+        holder = holder[parent]
+    holder[last] = value
+    if value is REMOVED:
+        del holder[last]
+    with pytest.raises(NoughtsError) as error:
+        check(write_params(tmp_path, **params))
+    assert message in str(error.value)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("a: 1\na: 2\n", 'line 2: found duplicate key "a"'), ("a: [\n", "line 2"), ("", "seed: 1")],
+)
+def test_broken_yaml_is_named(tmp_path, text, message):
+    (tmp_path / "params.yaml").write_text(text)
+    with pytest.raises(NoughtsError, match=message):
+        check(Project(tmp_path))
+
+
+def test_the_shipped_benchmarks_are_valid():
+    assert [entry.name for entry in check_benchmarks(SHIPPED)] == SHIPPED.benchmarks().names(
+        "tournaments"
+    )
+
+
+def test_numbers_may_have_exponents(tmp_path):
+    entry = "{algorithm: sarsa, opponent: models/self, alpha: 1e-3, episodes: 2e6}"
+    (tmp_path / "params.yaml").write_text(f"tabular: {{a: {entry}}}")
+    settings = Project(tmp_path).entry("tabular", "a", ModelFree)
+    assert (settings.alpha, settings.episodes) == (0.001, 2_000_000)

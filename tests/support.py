@@ -1,0 +1,76 @@
+"""Helpers for the tests that run real commands."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from noughts.arena.games import set_up
+from noughts.core.project import Project
+
+ROOT = Path(__file__).parent.parent
+SHIPPED = Project(ROOT)
+
+
+def environment(**extra):
+    kept = {
+        key: value for key, value in os.environ.items() if not key.startswith("MLFLOW_TRACKING")
+    }
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    return {**kept, "PATH": path, **extra}
+
+
+def run(*command, cwd, status=0, stdin="", **variables):
+    done = subprocess.run(
+        command, cwd=cwd, env=environment(**variables), input=stdin, capture_output=True, text=True
+    )
+    assert done.returncode == status, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return done
+
+
+def noughts(*arguments, cwd, **options):
+    return run(sys.executable, "-m", "noughts", *arguments, cwd=cwd, **options)
+
+
+def noughts_json(*arguments, cwd):
+    return json.loads(noughts(*arguments, "--json", cwd=cwd).stdout)
+
+
+def write_params(folder, **sections):
+    """A params.yaml with the given maps, and all the others empty."""
+    params = {key: {} for key in SHIPPED.params} | {"seed": 1} | sections
+    YAML().dump(params, folder / "params.yaml")
+    return Project(folder)
+
+
+def copy_project(folder):
+    """The checkout's code and DVC files, with no results, as a new git repository."""
+    for name in ("src", "pipeline"):
+        ignored = shutil.ignore_patterns("__pycache__", "*.egg-info")
+        shutil.copytree(ROOT / name, folder / name, ignore=ignored)
+    for name in ("dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        shutil.copy(ROOT / name, folder / name)
+    run("git", "init", "--quiet", cwd=folder)
+
+
+def commit(folder):
+    run("git", "add", "--all", cwd=folder)
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    run("git", *identity, "commit", "--quiet", "--allow-empty", "--message", "Test", cwd=folder)
+    return run("git", "rev-parse", "HEAD", cwd=folder).stdout.strip()
+
+
+def random_game(game, seed):
+    """The moves of a random game, and its positions from the empty board to the end."""
+    luck, moves, positions = random.Random(seed), [], [set_up(game)]
+    while legal := positions[-1].legal:
+        moves.append(luck.choice(legal))
+        positions.append(positions[-1].play(moves[-1]))
+    return moves, positions

@@ -1,0 +1,106 @@
+import numpy as np
+import pytest
+
+import plain_tictactoe as plain
+from noughts.formats import classic
+from noughts.tictactoe import builtin, rules
+from noughts.tictactoe.learners.value_iteration import iterate
+from noughts.tictactoe.settings import ValueIteration
+from support import SHIPPED
+
+
+def sweeps(solution, name, opponent=builtin.random, **changes):
+    settings = SHIPPED.entry("tabular", name, ValueIteration).model_copy(update=changes)
+    return list(iterate(solution, opponent and opponent(solution).probabilities, settings))
+
+
+def final(*arguments, **changes):
+    return sweeps(*arguments, **changes)[-1][0].policy
+
+
+def row(tree, board):
+    return tree.find(rules.from_text([board]))[0]
+
+
+def test_vi_classic_settles_in_four_sweeps(solution):
+    history = sweeps(solution, "vi_classic")
+    changed = [snapshot.step for snapshot, _ in history if snapshot.metrics["train/largest_change"]]
+    assert changed == [1, 2, 3, 4]
+    assert history[-1][1][0] == pytest.approx(0.7134328125, abs=1e-12)
+
+
+def test_vi_classic_is_not_quite_perfect(solution, grader):
+    policy = final(solution, "vi_classic")
+    figures = grader.grade(policy).figures
+    assert policy.probabilities[0, 0] == 1
+    assert figures["optimal_move_rate"] == pytest.approx(4500 / 4520)
+    assert (figures["worst_case_x"], figures["worst_case_o"]) == (0, -1)
+    assert grader.blocks.any(axis=1).sum() == 976
+    assert figures["missed_block_rate"] == pytest.approx(8 / 976)
+    assert policy.probabilities[row(solution.tree, "x.xo....."), 1] == 0
+
+
+@pytest.mark.parametrize(
+    ("game", "score"), [("0 4 1 2 6 3 5 7 8", 0), ("1 6 0 2 4 7 8", 1), ("4 0 1 7 3 5 2 6 8", 0)]
+)
+def test_vi_classic_against_itself(solution, game, score):
+    moves, played = final(solution, "vi_classic").probabilities, [int(game[0])]
+    board = plain.play(plain.EMPTY, played[0])
+    while plain.moves(board):
+        played.append(moves[row(solution.tree, board)].argmax())
+        board = plain.play(board, played[-1])
+    assert (" ".join(map(str, played)), plain.score(board)) == (game, score)
+
+
+def test_vi_harm(solution):
+    tree, (snapshot, v) = solution.tree, sweeps(solution, "vi_harm")[-1]
+    assert snapshot.policy.probabilities[0, 4] == 1
+    assert snapshot.policy.probabilities[row(tree, "x........"), 4] == 1
+    here = row(tree, "x...o....")
+    options = v[tree.children[here][tree.legal[here]]]
+    assert options == pytest.approx([options[0]] * 7)
+    assert snapshot.policy.probabilities[here, 1] == 1
+
+
+def test_vi_minimax_is_perfect(solution):
+    snapshot, v = sweeps(solution, "vi_minimax", opponent=None)[-1]
+    assert solution.optimal[snapshot.policy.probabilities == 1].all()
+    assert np.array_equal(np.sign(v) * solution.tree.sign, solution.value[: len(v)])
+
+
+def test_highest_win_rates_against_random(solution, grader):
+    figures = grader.grade(final(solution, "vi_classic", discount=1.0, draw_reward=-1.0)).figures
+    assert (figures["win_rate_x"], figures["win_rate_o"]) == pytest.approx((191 / 192, 887 / 945))
+
+
+def test_safe_exploiter_wins_most_among_those_that_never_lose(solution, grader):
+    figures = grader.grade(final(solution, "safe_exploiter")).figures
+    assert (figures["win_rate_x"], figures["win_rate_o"]) == pytest.approx((191 / 192, 866 / 945))
+    assert (figures["worst_case_x"], figures["worst_case_o"]) == (0, 0)
+
+
+def test_each_values_file_is_one_plain_sweep_on_from_the_last(solution):
+    old = None
+    for snapshot, v in sweeps(solution, "vi_classic"):
+        header, *lines = classic.values(
+            solution.tree, snapshot.policy.probabilities, v
+        ).splitlines()
+        assert (header, len(lines)) == ("state, P, V", 5890)
+        cells = [line.split(",") for line in lines]
+        new = {s.translate(str.maketrans("012", ".xo")): (int(p), float(x)) for s, p, x in cells}
+        old = old or dict.fromkeys(new, (0, 0.0))
+        for board, found in new.items():
+            assert found == pytest.approx(plain_sweep(board, old), abs=1e-10)
+        old = new
+
+
+def plain_sweep(board, old):
+    def worth(after):
+        replies = [old[plain.play(after, cell)][1] for cell in plain.moves(after)]
+        return sum(replies) / len(replies) if replies else plain.score(after)
+
+    if not plain.moves(board):
+        return -2, plain.score(board)
+    sign = 1 if plain.mover(board) == "x" else -1
+    cell = max(plain.moves(board), key=lambda c: round(sign * worth(plain.play(board, c)), 9))
+    return cell, 0.9 * worth(plain.play(board, cell))

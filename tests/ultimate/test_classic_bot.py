@@ -1,0 +1,185 @@
+import numpy as np
+import pytest
+import torch
+
+from noughts.core.errors import NoughtsError
+from noughts.core.games import play_all
+from noughts.core.players import RandomPlayer
+from noughts.core.store import MODEL_FILE, Stored
+from noughts.ultimate import book, endgames
+from noughts.ultimate.agent import SearchAgent
+from noughts.ultimate.datasets import play_games, to_rows
+from noughts.ultimate.grid import MOVE_IMAGES, MOVE_OF_TEXT, TEXT_OF_MOVE
+from noughts.ultimate.learners import classic
+from noughts.ultimate.position import Ultimate
+from noughts.ultimate.settings import Book, ClassicNetwork, Search, UltimateDataset
+from noughts.ultimate.tree import ROOT
+from support import random_game
+
+POSITIONS = random_game("ultimate", seed=5)[1][:-1]
+
+
+def network_for(kind, last_bias=None):
+    """Random weights, or a net that gives the same outputs everywhere."""
+    torch.manual_seed(1)
+    network = classic.new_network(kind, (400, 200)).requires_grad_(False)
+    network[-1].weight *= 20 if last_bias is None else 0
+    network[-1].bias[:] = torch.tensor(last_bias or 0.0)
+    return network
+
+
+def agent_with(kind, network, **settings):
+    net = Stored(kind, "ultimate", {}, classic.weights_of(network))
+    return SearchAgent.assemble(Search(**{"endgame_boards": 9, **settings}), net, None)
+
+
+def kept_moves(agent, position):
+    """The root's children, and the net's opinion of each."""
+    searcher = agent.new_player(1).searcher
+    searcher.search(position, simulations=1)
+    root = searcher.tree.nodes[ROOT]
+    children = searcher.tree.nodes[root.first_child : root.first_child + root.children]
+    return {TEXT_OF_MOVE[child.move]: float(child.estimate) for child in children}
+
+
+def torch_outputs(kind, network, position):
+    marks, count = position.marks, len(position.legal)
+    marks = marks if position.mover == "x" else np.array([0, 2, 1], dtype=np.uint8)[marks]
+    moves = np.array([MOVE_OF_TEXT[move] for move in position.legal])
+    forced = np.full(count, position.forced)
+    examples = classic.Examples(np.tile(marks, (count, 1)), forced, moves, np.ones(count, bool))
+    return network(classic.inputs(kind, examples)), moves
+
+
+def test_the_compiled_move_value_net_agrees_with_torch_and_prunes_by_it():
+    network, pruned = network_for("move_value"), 0
+    for position in POSITIONS:
+        outputs, _ = torch_outputs("move_value", network, position)
+        chances = dict(zip(position.legal, outputs.softmax(dim=1)[:, 1].tolist(), strict=True))
+        found = kept_moves(agent_with("move_value", network, guide="bias"), position)
+        assert found == pytest.approx(chances, abs=1e-5)
+        threshold = float(np.mean([min(chances.values()), max(chances.values())])) - 1e-4
+        agent = agent_with("move_value", network, guide="threshold", threshold=threshold)
+        kept = set(kept_moves(agent, position))
+        assert kept == {move for move, chance in chances.items() if chance > threshold}
+        pruned += len(chances) - len(kept)
+    assert pruned > 100
+
+
+def test_the_compiled_cell_net_agrees_with_torch_and_keeps_the_top_four():
+    network = network_for("cell")
+    for position in POSITIONS:
+        found = kept_moves(agent_with("cell", network, guide="top_k"), position)
+        if position.forced == 9:
+            assert sorted(found) == position.legal
+            continue
+        outputs, moves = torch_outputs("cell", network, position)
+        chances = zip(position.legal, outputs[0, moves % 9].softmax(dim=0).tolist(), strict=True)
+        assert found == pytest.approx(dict(sorted(chances, key=lambda c: -c[1])[:4]), abs=1e-5)
+
+
+def test_with_no_promising_move_all_are_kept():
+    agent = agent_with("move_value", network_for("move_value", [1e30, 0.0]), guide="threshold")
+    assert sorted(kept_moves(agent, POSITIONS[7])) == POSITIONS[7].legal
+
+
+def test_a_net_that_wants_only_an_occupied_cell_still_moves():
+    position = Ultimate.start().play("44")
+    centre_only = network_for("cell", [1e30 if cell == 4 else -1e30 for cell in range(9)])
+    agent = agent_with("cell", centre_only, guide="top_k", top_k=1, simulations=500)
+    assert agent.new_player(1).choose(position, None) in position.legal
+
+
+def test_the_endgame_switch_ends_the_pruning():
+    agent = agent_with("cell", network_for("cell"), guide="top_k", top_k=1, endgame_boards=2)
+    for position in POSITIONS:
+        closed = 9 - int(position.state[0].open).bit_count()
+        unpruned = closed >= 2 or position.forced == 9
+        assert len(kept_moves(agent, position)) == (len(position.legal) if unpruned else 1)
+
+
+def test_pruning_cuts_wins_but_never_proves_a_falsehood():
+    agent = agent_with("cell", network_for("cell"), guide="top_k", top_k=1)
+    solved = endgames.solved_endgames("ultimate", 40)
+    harm = endgames.pruning_harm(agent.changed("", endgame_boards=0), solved)
+    assert (
+        harm["endgames/wins_pruned_without_switch"] > harm["endgames/wins_pruned_with_switch"] == 0
+    )
+    for endgame in solved:
+        searcher = agent.new_player(1).searcher
+        searcher.search(endgame.position, simulations=3000)
+        for move, report in searcher.reports().items():
+            assert report.proof in (None, endgame.values[move])
+
+
+def test_a_strong_bias_steers_the_search():
+    network, position = network_for("move_value"), POSITIONS[4]
+    agent = agent_with("move_value", network, guide="bias", bias=100, simulations=200)
+    chances = kept_moves(agent, position)
+    assert agent.new_player(1).choose(position, None) == max(chances, key=chances.get)
+
+
+def test_a_stored_agent_plays_the_same(tmp_path):
+    agent = agent_with("cell", network_for("cell"), guide="top_k", simulations=50)
+    agent.stored().save(tmp_path / MODEL_FILE)
+    players = [each.new_player(1) for each in (agent, SearchAgent.load(tmp_path))]
+    first, second = ([player.choose(p, None) for p in POSITIONS] for player in players)
+    assert first == second
+    with pytest.raises(NoughtsError, match="needs a move_value net"):
+        agent.changed("agent", guide="bias")
+
+
+@pytest.fixture(scope="module")
+def dataset():
+    games = list(play_games(RandomPlayer, UltimateDataset(source="", games=300), seed=1))
+    return games, to_rows(games)
+
+
+def test_rows_hold_the_position_before_the_move(dataset):
+    games, rows = dataset
+    some = rows[::97]
+    examples = classic.Examples.of(some)
+    turned = examples.transformed(np.arange(len(some)) % 8)
+    for index, row in enumerate(some.itertuples()):
+        game = games[row.game]
+        position = play_all(Ultimate.start(), game.moves[: row.ply])
+        assert (row.board, row.forced) == (position.board[:81], position.forced)
+        assert (row.move, examples.won[index]) == (
+            game.moves[row.ply],
+            game.result == position.mover,
+        )
+        image = position.transformed(index % 8)
+        assert np.array_equal(turned.marks[index] == 1, image.marks == row.mover)
+        assert turned.forced[index] == image.forced
+        assert TEXT_OF_MOVE[turned.move[index]] in image.legal
+
+
+def test_nothing_can_be_learned_about_the_cells_of_random_games(dataset):
+    """A leak of the label, or of a game's rows into both sides of the split, would show here."""
+    settings = ClassicNetwork(kind="cell", dataset="", epochs=3, hidden=(64, 32), holdout=0.3)
+    scores = classic.train(dataset[1], settings, seed=1)[1][-1]
+    for name in ("accuracy", "top_4"):
+        chance = scores[f"fit/held_out_{name}_by_chance"]
+        assert scores[f"fit/held_out_{name}"] == pytest.approx(chance, abs=0.06)
+
+
+def test_memorised_games_do_not_help_on_held_out_ones(dataset):
+    settings = ClassicNetwork(kind="move_value", dataset="", epochs=4, augment=False, holdout=0.3)
+    scores = classic.train(dataset[1], settings, seed=1)[1][-1]
+    assert scores["fit/train_accuracy"] > 0.85
+    assert scores["fit/held_out_accuracy"] < 0.65
+
+
+def test_the_book_opens_in_the_very_centre_and_answers_everything():
+    settings = Book(games=20_000, playout="uniform")
+    lines = book.simulate_lines(settings, seed=1)
+    agent = SearchAgent.assemble(Search(), None, book.compile_book(lines, settings))
+    start = Ultimate.start()
+    assert lines["first"].nunique() == 15
+    assert agent.book_move(start) == "44"
+    for first in start.legal:
+        line = [MOVE_OF_TEXT[first], MOVE_OF_TEXT[agent.book_move(start.play(first))]]
+        images = {tuple(TEXT_OF_MOVE[move] for move in pair) for pair in MOVE_IMAGES[:, line]}
+        replies = lines[lines["first"].isin([a for a, _ in images]) & (lines["reply"] != "")]
+        best = replies.loc[replies["x_score"].idxmin()]
+        assert (best["first"], best["reply"]) in images
