@@ -150,6 +150,27 @@ stages:
       metrics:
         - reports/metrics/${key}.json: {cache: false}
 
+  selfplay:
+    foreach: ${selfplay}
+    do:
+      cmd: python -m pipeline selfplay ${key}
+      params: [seed, "selfplay.${key}"]
+      deps:
+        - ${item.start}
+        - pipeline/ultimate/checkpoints.py
+        - pipeline/ultimate/selfplay.py
+        - src/noughts/arena
+        - src/noughts/core
+        - src/noughts/formats/games.py
+        - src/noughts/ultimate
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+      plots:
+        - reports/curves/${key}.csv:
+            x: step
+            y: rating/elo
+
   search:
     foreach: ${search}
     do:

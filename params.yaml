@@ -228,6 +228,19 @@ books:
     game: ultimate
     games: 50000
 
+selfplay:
+  apprentice:
+    game: ultimate-count
+    start: models/none
+    hidden: 128
+    generations: 20
+    games: 2000
+    simulations: 100
+    window: 5
+    learning_rate: 0.006
+    learning_rate_end: 0.002
+    rating_games: 60
+
 search:
   mcts_smart:
     game: ultimate

@@ -2,6 +2,24 @@
 # "codingame:./bot". A tournament of two is a match, reported from the first player's side.
 seed: 2
 
+selfplay:
+  count_leg_1:
+    game: ultimate-count
+    start: models/none
+    hidden: 256
+    generations: 24
+    games: 4000
+    simulations: 120
+    opening_plies: 8
+    noise: 0.15
+    trace: 0.7
+    window: 5
+    passes: 4
+    batch_size: 1024
+    learning_rate: 0.006
+    learning_rate_end: 0.002
+    rating_games: 60
+
 tournaments:
   uniform_10ms:
     game: ultimate

@@ -16,6 +16,20 @@ stages:
     metrics:
       - metrics/speed.json: {cache: false}
 
+  # The champion's training, in legs. They are committed, and depend on no code on purpose: hours
+  # of training are not redone for an edit. Each leg's record names the commit that made it.
+  selfplay:
+    foreach: ${selfplay}
+    do:
+      cmd: cd .. && python -m pipeline selfplay ${key} --benchmark
+      params:
+        - benchmarks.yaml: [seed, "selfplay.${key}"]
+      deps: ["../${item.start}"]
+      outs:
+        - selfplay/${key}: {cache: false}
+      metrics:
+        - metrics/${key}.json: {cache: false}
+
   lineups:
     cmd: cd .. && python -m pipeline lineups --benchmark
     deps: [../models, benchmarks.yaml]

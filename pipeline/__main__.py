@@ -18,6 +18,7 @@ STAGES = {
     "ultimate_nets": "ultimate.nets",
     "books": "ultimate.books",
     "search": "ultimate.search",
+    "selfplay": "ultimate.selfplay",
     "speed": "speed",
     "lineups": "lineups",
     "tournaments": "tournaments",

@@ -1,4 +1,4 @@
-from noughts.arena.measures import measure
+from noughts.arena.measures import HEADLINES, measure
 from noughts.core.files import writing
 from noughts.core.project import NOTHING, Project
 from noughts.core.results import Record, publishing
@@ -6,8 +6,6 @@ from noughts.core.store import MODEL_FILE, Stored
 from noughts.formats.games import GAMES_FILE
 from noughts.ultimate.agent import SearchAgent
 from noughts.ultimate.settings import SearchEntry
-
-HEADLINES = ("vs_mcts/score", "vs_uniform_2000/score", "endgames/optimal_move_rate")
 
 
 def main(name: str) -> None:

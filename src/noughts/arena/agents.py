@@ -14,7 +14,7 @@ from noughts.core.store import MODEL_FILE
 from noughts.tictactoe.builtin import BUILTIN
 from noughts.tictactoe.policy import Policy
 from noughts.tictactoe.solver import solved_game
-from noughts.ultimate.settings import RuleSet, SearchEntry
+from noughts.ultimate.settings import RuleSet, SearchEntry, SelfPlay
 
 if TYPE_CHECKING:
     from noughts.ultimate.agent import SearchAgent
@@ -26,7 +26,7 @@ BUILTIN_GAMES = {
     "random": TICTACTOE + ULTIMATE,
     "mcts": ULTIMATE,
 }
-AGENT_SECTIONS = ("tabular", "sklearn", "torch", "search")
+AGENT_SECTIONS = ("tabular", "sklearn", "torch", "selfplay", "search")
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,8 @@ def describe(name: str, project: Project | None) -> Listing:
     if known[name] == "search":
         entry = project.entry("search", name, SearchEntry)
         games = ULTIMATE if entry.net == entry.book == NOTHING else (entry.game,)
+    if known[name] == "selfplay":
+        games = (project.entry("selfplay", name, SelfPlay).game,)
     return Listing(name, known[name], games, (project.model(name) / MODEL_FILE).is_file())
 
 

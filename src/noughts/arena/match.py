@@ -9,7 +9,7 @@ from noughts.arena.referee import Entrant, play_game
 from noughts.arena.statistics import Sprt, Tally
 from noughts.core.clock import TimeControl
 from noughts.core.games import Position, random_opening
-from noughts.core.parallel import ordered_map
+from noughts.core.parallel import default_workers, ordered_map
 from noughts.core.progress import progress
 from noughts.core.seeds import derive, generator
 from noughts.formats.games import GameRecord
@@ -38,7 +38,9 @@ def play_match(
     tally = Tally()
     tasks = zip(range(plan.pairs), openings(plan), strict=False)
     play = functools.partial(_play_pair, a, b, plan)
-    with closing(ordered_map(play, tasks, plan.workers)) as pairs:
+    # A clock is fair only on a machine that is warmed up and not shared, so timed games stay here.
+    workers = plan.workers or (default_workers() if plan.control else None)
+    with closing(ordered_map(play, tasks, workers)) as pairs:
         for pair in progress(pairs, "Playing", plan.pairs):
             tally.add(*pair)
             for game in pair:

@@ -11,9 +11,12 @@ from noughts.formats.games import GameRecord
 from noughts.ultimate import endgames
 from noughts.ultimate.agent import SearchAgent
 from noughts.ultimate.position import Ultimate
-from noughts.ultimate.settings import RuleSet, Search
+from noughts.ultimate.settings import RuleSet, Search, SelfPlay
 
 OPENING_PLIES = 3
+EQUAL_SIMULATIONS = 1000
+RATING_SIMULATIONS = 50
+HEADLINES = ("vs_mcts/score", "vs_uniform_2000/score", "endgames/optimal_move_rate")
 
 
 def _plain_search(simulations: int) -> Entrant:
@@ -45,6 +48,16 @@ def against(
     plan = MatchPlan(Ultimate.start(game), (games + 1) // 2, OPENING_PLIES, seed)
     figures = play_match(entrant, opponent, plan, keep).figures()
     return {f"vs_{opponent.name}/{key}": figures[key] for key in figures if "forfeit" not in key}
+
+
+def rating(agent: SearchAgent, settings: SelfPlay, seed: int) -> Metrics:
+    """A self-taught net against the top yardstick, with so little search that it takes long to top."""
+    entrant = Entrant("net", agent.changed("net", simulations=RATING_SIMULATIONS).new_player)
+    figures = against(
+        entrant, YARDSTICKS[-1], settings.game, settings.rating_games, seed, lambda game: None
+    )
+    wanted = ("score", "elo", "elo_low", "elo_high")
+    return {f"rating/{key}": figures[f"vs_{YARDSTICKS[-1].name}/{key}"] for key in wanted}
 
 
 def measure(

@@ -86,6 +86,8 @@ def _references(
             yield "source", players(settings.game)
         case ultimate.ClassicNetwork():
             yield "dataset", results("ultimate_datasets")
+        case ultimate.SelfPlay():
+            yield "start", [NOTHING, *results("selfplay")]
         case ultimate.SearchEntry():
             yield "net", [NOTHING, *results("ultimate_nets")]
             yield "book", [NOTHING, *results("books")]
@@ -101,6 +103,10 @@ def _check_entry(settings: Settings, entries: dict[str, Entry], project: Project
             new_estimator(settings, seed=0)
         case ultimate.SearchEntry():
             _check_parts(settings, entries)
+        case ultimate.SelfPlay() if settings.start in entries:
+            earlier = entries[settings.start].settings.model_dump()["hidden"]
+            if earlier != settings.hidden:
+                raise NoughtsError(f"hidden: it must be {earlier}, as in {settings.start}.")
         case ExactTournament():
             _check_players(settings, project)
         case PlayedTournament():

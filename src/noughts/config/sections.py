@@ -23,10 +23,12 @@ SECTIONS = {
     "ultimate_datasets": Section("data", (ultimate.UltimateDataset,)),
     "ultimate_nets": Section("models", (ultimate.ClassicNetwork,)),
     "books": Section("models", (ultimate.Book,)),
+    "selfplay": Section("models", (ultimate.SelfPlay,)),
     "search": Section("models", (ultimate.SearchEntry,)),
     "tournaments": Section("reports/tournaments", (ExactTournament, PlayedTournament)),
 }
 BENCHMARK_SECTIONS = {
+    "selfplay": Section("benchmarks/selfplay", (ultimate.SelfPlay,)),
     "tournaments": Section("benchmarks/tournaments", (PlayedTournament,)),
 }
 

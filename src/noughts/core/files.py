@@ -1,5 +1,6 @@
 """Atomic writes: a reader sees the old content or the new, never a part."""
 
+import functools
 import hashlib
 import json
 import os
@@ -54,3 +55,11 @@ def write_json(path: Path, value: object) -> None:
 def digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+@functools.cache
+def code_digest(*packages: str) -> str:
+    """A hash of Noughts' source, or of some of its packages."""
+    root = Path(__file__).parent.parent
+    files = [file for name in packages or [""] for file in (root / name).rglob("*.py")]
+    return hashlib.sha256("".join(sorted(map(digest, files))).encode()).hexdigest()

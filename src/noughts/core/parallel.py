@@ -3,10 +3,12 @@
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
+from noughts.core.cluster import TASKS_PER_THREAD, remote_pool
 from noughts.core.errors import NoughtsError
 
 Task = TypeVar("Task")
@@ -32,22 +34,33 @@ def ordered_map(
 ) -> Generator[Result, None, None]:
     """Yields results in the order of the tasks, holding only a few at a time.
 
-    Closing the generator, or Ctrl-C, stops the running tasks at their next `checkpoint`.
+    They run on that many threads. With no number given, they run on the dask scheduler that
+    `NOUGHTS_SCHEDULER` names, or else on every core. Closing the generator, or Ctrl-C, stops local
+    tasks at their next `checkpoint`.
     """
-    workers = workers or default_workers()
-    stop = threading.Event()
-    pool = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "stop", stop))
-    running: deque[Future[Result]] = deque()
-    try:
+    scheduler = None if workers else os.environ.get("NOUGHTS_SCHEDULER")
+    pool = remote_pool(scheduler, function) if scheduler else _local_pool(function, workers)
+    running: deque[Callable[[], Result]] = deque()
+    with pool as (start, in_flight):
         for task in tasks:
-            running.append(pool.submit(function, task))
-            if len(running) >= 4 * workers:
-                yield running.popleft().result()
+            running.append(start(task))
+            if len(running) >= in_flight:
+                yield running.popleft()()
         while running:
-            yield running.popleft().result()
+            yield running.popleft()()
+
+
+@contextmanager
+def _local_pool(
+    function: Callable[[Task], Result], workers: int | None
+) -> Iterator[tuple[Callable[[Task], Callable[[], Result]], int]]:
+    workers, stop = workers or default_workers(), threading.Event()
+    threads = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "stop", stop))
+    try:
+        yield lambda task: threads.submit(function, task).result, TASKS_PER_THREAD * workers
     finally:
         stop.set()
-        pool.shutdown(cancel_futures=True)
+        threads.shutdown(cancel_futures=True)
 
 
 def checkpoint() -> None:

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import subprocess
 import time
 import zlib
 from collections.abc import Iterator
@@ -14,6 +12,7 @@ from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, ViewType
 from mlflow.exceptions import MlflowException
 
+from noughts.core import git
 from noughts.core.errors import NoughtsError
 from noughts.core.progress import progress
 from noughts.core.project import Project
@@ -152,17 +151,10 @@ def _text(value: object) -> str:
 
 def _provenance(project: Project) -> dict[str, str]:
     tags = {"mlflow.source.name": "dvc repro"}
-    if commit := _git(project, "rev-parse", "HEAD"):
+    if commit := git.commit(project.root):
         tags["mlflow.source.git.commit"] = commit
-        edits = _git(project, "status", "--porcelain", "--", "src", "pipeline", "params.yaml")
-        tags["uncommitted_changes"] = str(bool(edits)).lower()
+        edits = git.has_edits(project.root, "src", "pipeline", "params.yaml")
+        tags["uncommitted_changes"] = str(edits).lower()
     if experiment := os.environ.get("DVC_EXP_NAME"):
         tags["dvc_experiment"] = experiment
     return tags
-
-
-def _git(project: Project, *arguments: str) -> str:
-    if shutil.which("git") is None:
-        return ""
-    done = subprocess.run(["git", *arguments], cwd=project.root, capture_output=True, text=True)
-    return done.stdout.strip() if done.returncode == 0 else ""

@@ -99,6 +99,13 @@ class SearchPlayer(Player):
         return self.searcher.best_move
 
 
+def value_agent(game: RuleSet, weights: dict[str, NDArray[Any]]) -> SearchAgent:
+    settings = Search(
+        guide="value", exploration=0.15, expand_after=0, prior_visits=5, minimax=0.35, caution=0.3
+    )
+    return SearchAgent(settings, (game,), "value", weights)
+
+
 def warm_up() -> None:
     """Loads or compiles the kernels that a game needs, which must not happen on a clock."""
     start = Ultimate.start()

@@ -43,3 +43,9 @@ def holds(mask: int, cell: int) -> bool:
 
 # An index that can't be negative spares the check for one that counts from the end.
 unsigned = cast(Callable[[int], int], np.uint64)
+
+
+@inline
+def lowest_bit(mask: int) -> int:
+    """Subtracting 1 turns the zeros below the lowest set bit into ones, which are then counted."""
+    return count(~mask & mask - 1)

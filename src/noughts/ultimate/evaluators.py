@@ -17,9 +17,10 @@ from noughts.ultimate.classic_net import ClassicNet, Weights, cell_chances, clas
 from noughts.ultimate.playouts import play_out
 from noughts.ultimate.rules import ANYWHERE, MOVES, Moves, State, taking_cells, value_for
 from noughts.ultimate.settings import Search
+from noughts.ultimate.value_net import ValueNet, move_values, value_net
 
-UNGUIDED, THRESHOLD, BIAS, TOP_K = range(4)
-GUIDES = {"none": UNGUIDED, "threshold": THRESHOLD, "bias": BIAS, "top_k": TOP_K}
+UNGUIDED, THRESHOLD, BIAS, TOP_K, VALUE = range(5)
+GUIDES = {"none": UNGUIDED, "threshold": THRESHOLD, "bias": BIAS, "top_k": TOP_K, "value": VALUE}
 
 
 class Evaluator(NamedTuple):
@@ -31,6 +32,7 @@ class Evaluator(NamedTuple):
     top_k: int
     endgame_boards: int
     net: ClassicNet
+    value_net: ValueNet
     estimates: Weights
     """Room for the evaluator's opinion of each move that it keeps."""
     upcoming: Moves
@@ -47,6 +49,7 @@ def new_evaluator(settings: Search, weights: Mapping[str, NDArray[Any]]) -> Eval
         top_k=settings.top_k,
         endgame_boards=settings.endgame_boards,
         net=classic_net(weights),
+        value_net=value_net(weights),
         estimates=np.zeros(MOVES, dtype=np.float32),
         upcoming=np.zeros(9, dtype=np.uint8),
     )
@@ -70,6 +73,9 @@ def hint(evaluator: Evaluator, state: State, board: int, cell: int) -> float:
 @inline
 def choose_children(evaluator: Evaluator, state: State, moves: Moves, found: int) -> int:
     """Leaves the moves to keep at the front of `moves`, with their estimates, and counts them."""
+    if evaluator.guide == VALUE:
+        move_values(evaluator.value_net, state, moves, found, evaluator.estimates)
+        return found
     in_endgame = 9 - count(state.open) >= evaluator.endgame_boards
     beyond_cell_net = evaluator.guide == TOP_K and state.forced == ANYWHERE
     if evaluator.guide == UNGUIDED or in_endgame or beyond_cell_net:

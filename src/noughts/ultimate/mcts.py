@@ -2,6 +2,9 @@
 
 One simulation walks down the tree by UCB, grows it at the leaf, has the evaluator value the leaf,
 and adds that value to each node on the way back up.
+
+A value net needs no playouts. It values all the children as they are made, so the leaf is worth
+what its best child leaves it, and each node keeps a minimax value beside its mean.
 """
 
 from typing import NamedTuple
@@ -12,7 +15,7 @@ from noughts.core.dice import Dice, below
 from noughts.core.kernels import inline, kernel, subroutine
 from noughts.core.records import Records
 from noughts.ultimate.bits import count, holds, unsigned
-from noughts.ultimate.evaluators import Evaluator, choose_children, hint, leaf_value
+from noughts.ultimate.evaluators import VALUE, Evaluator, choose_children, hint, leaf_value
 from noughts.ultimate.rules import (
     ONGOING,
     State,
@@ -42,6 +45,9 @@ class Tuning(NamedTuple):
     exploration: float
     expand_after: int
     prior_visits: int
+    minimax: float
+    caution: float
+    free_exploration: float
 
 
 @kernel
@@ -62,15 +68,26 @@ def _simulate_once(tree: Tree, evaluator: Evaluator, tuning: Tuning, dice: Dice)
     while node.proof == UNPROVEN:
         if node.children:
             depth += 1
-            tree.path[depth] = _select(tree.nodes, node, tuning.exploration)
+            tree.path[depth] = _select(
+                tree.nodes,
+                node,
+                tuning.exploration * (tuning.free_exploration if state.forced == 9 else 1.0),
+            )
             node = tree.nodes[tree.path[depth]]
             play(state, node.move)
         # Most leaves are seldom visited, and need no children. With the pool full, none gets any.
         elif (node.visits >= tuning.expand_after or depth == 0) and has_room(tree):
-            _expand(tree, evaluator, node, state, dice)
+            _expand(tree, evaluator, tuning, node, state, dice)
+            if evaluator.guide == VALUE:
+                break
         else:
             break
-    value = leaf_value(evaluator, state, dice) if node.proof == UNPROVEN else node.proof
+    if node.proof != UNPROVEN:
+        value = float(node.proof)
+    elif evaluator.guide == VALUE:
+        value = _minimax(tree.nodes, node)
+    else:
+        value = leaf_value(evaluator, state, dice)
     _back_up(tree, evaluator, tuning, depth, value)
 
 
@@ -87,7 +104,9 @@ def _select(nodes: Records[Node], parent: Node, exploration: float) -> int:
 
 
 @inline
-def _expand(tree: Tree, evaluator: Evaluator, node: Node, state: State, dice: Dice) -> None:
+def _expand(
+    tree: Tree, evaluator: Evaluator, tuning: Tuning, node: Node, state: State, dice: Dice
+) -> None:
     legal = list_moves(state, tree.moves)
     kept = choose_children(evaluator, state, tree.moves, legal)
     node.first_child, node.children, node.pruned = tree.size[0], kept, kept < legal
@@ -98,8 +117,12 @@ def _expand(tree: Tree, evaluator: Evaluator, node: Node, state: State, dice: Di
         leaf = tree.nodes[child]
         clear(leaf, tree.moves[index])
         leaf.estimate = evaluator.estimates[index]
-        leaf.hint = hint(evaluator, state, leaf.move // 9, leaf.move % 9)
-        leaf.appeal = UNTRIED + leaf.hint + leaf.estimate
+        if evaluator.guide == VALUE:
+            leaf.appeal = leaf.average = leaf.estimate
+            leaf.doubt = 1 / np.sqrt(np.float32(max(tuning.prior_visits, 1)))
+        else:
+            leaf.hint = hint(evaluator, state, leaf.move // 9, leaf.move % 9)
+            leaf.appeal = UNTRIED + leaf.hint + leaf.estimate
         ends_game |= _prove_if_final(tree, leaf, state)
         index = index + 1 if index + 1 < kept else 0
     if ends_game:
@@ -132,9 +155,24 @@ def _back_up(tree: Tree, evaluator: Evaluator, tuning: Tuning, depth: int, value
         if not child_is_proven:
             node.doubt = np.float32(1) / np.sqrt(np.float32(node.visits + tuning.prior_visits))
             node.average += (value - node.average) * node.doubt**2
-            # The published bias is added to a win ratio, whose range is half that of our mean.
-            node.appeal = node.average + node.hint * node.doubt + 2 * evaluator.bias * node.estimate
+            if evaluator.guide == VALUE:
+                node.estimate = _minimax(tree.nodes, node)
+                node.appeal = node.average + tuning.minimax * (node.estimate - node.average)
+            else:
+                # The published bias is added to a win ratio, whose range is half that of our mean.
+                bias = 2 * evaluator.bias * node.estimate
+                node.appeal = node.average + node.hint * node.doubt + bias
         value = -value
+
+
+@inline
+def _minimax(nodes: Records[Node], node: Node) -> float:
+    if node.children == 0:
+        return node.estimate
+    best_reply = np.float32(-1)
+    for child in children_of(node):
+        best_reply = max(best_reply, nodes[child].estimate)
+    return -best_reply
 
 
 @subroutine
@@ -152,18 +190,18 @@ def _prove_from_children(nodes: Records[Node], node: Node) -> None:
 
 @inline
 def _set_proof(node: Node, proof: int) -> None:
-    node.proof = proof
+    node.proof = node.estimate = proof
     node.appeal = HOPELESS if proof == LOSS else proof
     node.doubt = 0
 
 
 @kernel
-def best_child(tree: Tree) -> int:
+def best_child(tree: Tree, caution: float) -> int:
     """A proven win, else the most visited move not lost, unless a sure draw looks better."""
     nodes = tree.nodes
     best = unsigned(nodes[ROOT].first_child)
     for child in children_of(nodes[ROOT]):
-        if _standing(nodes[child]) > _standing(nodes[best]):
+        if _standing(nodes[child], caution) > _standing(nodes[best], caution):
             best = child
     if nodes[best].proof == UNPROVEN and nodes[best].average < 0:
         for child in children_of(nodes[ROOT]):
@@ -173,5 +211,6 @@ def best_child(tree: Tree) -> int:
 
 
 @inline
-def _standing(node: Node) -> tuple[int, int, float]:
-    return 0 if node.proof == UNPROVEN else node.proof, node.visits, node.appeal
+def _standing(node: Node, caution: float) -> tuple[int, float, float]:
+    merit = node.appeal - caution * node.doubt if caution else node.visits
+    return 0 if node.proof == UNPROVEN else node.proof, merit, node.appeal

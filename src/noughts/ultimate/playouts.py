@@ -3,7 +3,16 @@
 from noughts.core.dice import Dice, below
 from noughts.core.kernels import inline, subroutine
 from noughts.ultimate.bits import ALL, COMPLETING, NTH, count, unsigned
-from noughts.ultimate.rules import ANYWHERE, ONGOING, Moves, State, mark, place, taking_cells
+from noughts.ultimate.rules import (
+    ANYWHERE,
+    ONGOING,
+    Moves,
+    State,
+    mark,
+    place,
+    taking_cells,
+    threatened,
+)
 
 
 @inline
@@ -50,7 +59,7 @@ def _any_board(state: State, dice: Dice) -> int:
 def _play_smartly(state: State, dice: Dice) -> None:
     """Random moves, among those that pass a few rules of thumb."""
     # The small boards that the mover, and the opponent, could take with one move.
-    mine, yours = _threats(state, state.mover), _threats(state, state.mover ^ 1)
+    mine, yours = threatened(state, state.mover), threatened(state, state.mover ^ 1)
     while state.result == ONGOING:
         me, you = state.mover, state.mover ^ 1
         boards = state.open if state.forced == ANYWHERE else 1 << state.forced
@@ -78,14 +87,6 @@ def _sensible_cells(state: State, board: int, mine: int, yours: int, dice: Dice)
     # Don't give a free move, or a chance to spoil a small board that would win the game.
     cells = _narrow(cells, ~closed)
     return _narrow(cells, ~((mine | yours) & COMPLETING[state.won[me]]))
-
-
-@inline
-def _threats(state: State, side: int) -> int:
-    boards = 0
-    for board in range(9):
-        boards |= (taking_cells(state, side, board) != 0) << board
-    return boards
 
 
 @inline

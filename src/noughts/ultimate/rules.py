@@ -111,6 +111,15 @@ def taking_cells(state: State, side: int, board: int) -> int:
 
 
 @inline
+def threatened(state: State, side: int) -> int:
+    """The small boards that a side could win with one move."""
+    boards = 0
+    for board in range(9):
+        boards |= (taking_cells(state, side, board) != 0) << board
+    return boards
+
+
+@inline
 def list_moves(state: State, moves: Moves) -> int:
     """Writes the legal moves into `moves`, and returns how many there are."""
     found = 0

@@ -39,10 +39,15 @@ class Searcher:
         self.settings = settings
         self.evaluator = new_evaluator(settings, weights)
         self.tuning = mcts.Tuning(
-            settings.exploration, settings.expand_after, settings.prior_visits
+            settings.exploration,
+            settings.expand_after,
+            settings.prior_visits,
+            settings.minimax,
+            settings.caution,
+            settings.free_exploration,
         )
         self.dice = new_dice(seed)
-        self.tree, self._other_tree = new_tree(settings.nodes), new_tree(settings.nodes)
+        self.tree, self.other_tree = new_tree(settings.nodes), new_tree(settings.nodes)
         self._slice = FIRST_SLICE
 
     def search(
@@ -52,8 +57,8 @@ class Searcher:
         deadline = time.perf_counter() + seconds
         if position.result is not None:
             raise NoughtsError("The game is over, so there is no move to search for.")
-        replant(self.tree, self._other_tree, position.state, self.settings.reuse)
-        self.tree, self._other_tree = self._other_tree, self.tree
+        replant(self.tree, self.other_tree, position.state, self.settings.reuse)
+        self.tree, self.other_tree = self.other_tree, self.tree
         done, wanted = 0, self._slice if seconds == math.inf else FIRST_SLICE
         while True:
             checkpoint()
@@ -68,7 +73,7 @@ class Searcher:
 
     @property
     def best_move(self) -> str:
-        return TEXT_OF_MOVE[self.tree.nodes[mcts.best_child(self.tree)].move]
+        return TEXT_OF_MOVE[self.tree.nodes[mcts.best_child(self.tree, self.tuning.caution)].move]
 
     def reports(self) -> dict[str, MoveReport]:
         """A report for each move that the evaluator kept."""

@@ -26,14 +26,20 @@ class Search(Settings):
     """The weight of first impressions: taking a small board is good, and giving a free move bad."""
     prior_visits: int = Field(default=2, ge=0, le=10**6)
     """Each move starts as if it had drawn this many playouts, so that one result says less."""
-    expand_after: int = Field(default=2, ge=1, le=10**6)
+    expand_after: int = Field(default=2, ge=0, le=10**6)
     """The visits that a leaf needs before it gets children."""
     nodes: int = Field(default=4_000_000, ge=100, le=100_000_000)
     """The most nodes in the tree, at 64 bytes each. A full tree is searched on without growing."""
     reuse: bool = True
     """Keep what is still of use from the last move's tree."""
-    guide: Literal["none", "threshold", "bias", "top_k"] = "none"
-    """How to use a classic net: prune by a threshold, bias the selection, or keep the top cells."""
+    guide: Literal["none", "threshold", "bias", "top_k", "value"] = "none"
+    """How to use a net: prune by a threshold, bias, keep the top cells, or replace the playouts."""
+    minimax: float = Field(default=0.5, ge=0, le=1)
+    """With a value net, the weight of a move's minimax value against its mean."""
+    caution: float = Field(default=0.0, ge=0, le=100)
+    """Play the move with the best value less this many times its doubt. 0 is the most visited."""
+    free_exploration: float = Field(default=1.0, ge=0, le=100)
+    """A factor on exploration among the many choices of a free move."""
     threshold: float = Field(default=0.5, ge=0, le=1)
     """Keep the moves with a higher chance to win than this, or all if there are none."""
     bias: float = Field(default=0.2, ge=0, le=100)
@@ -45,10 +51,8 @@ class Search(Settings):
     bank_share: float = Field(default=0.06, ge=0, le=1)
     """With a time bank, the share of it to spend on a move, on top of the time per move."""
 
-    def needs_net(self) -> NetKind | None:
-        if self.guide == "none":
-            return None
-        return "cell" if self.guide == "top_k" else "move_value"
+    def needs_net(self) -> str | None:
+        return {"none": None, "top_k": "cell", "value": "value"}.get(self.guide, "move_value")
 
 
 class SearchEntry(Search):
@@ -113,3 +117,40 @@ class Book(Settings):
     """Games simulated after each first move, and after each reply."""
     playout: Literal["smart", "uniform"] = "smart"
     """How they are played."""
+
+
+class SelfPlay(Settings):
+    """An agent whose value net learns from its own games alone."""
+
+    game: RuleSet = "ultimate"
+    """The rule set."""
+    start: str
+    """An earlier entry to go on from, for either rule set, or `models/none` for random weights."""
+    hidden: int = Field(default=128, ge=1, le=256)
+    """Hidden units. With more than 256, the output's sum could overflow 32 bits."""
+    generations: int = Field(default=20, ge=1, le=100_000)
+    """Rounds of playing and training."""
+    games: int = Field(default=2000, ge=1, le=10**6)
+    """Games in each generation."""
+    simulations: int = Field(default=200, ge=1, le=10_000)
+    """Simulations for each move of those games. Each one values all of a leaf's children."""
+    opening_plies: int = Field(default=6, ge=0, le=81)
+    """Each game starts with up to this many random moves."""
+    noise: float = Field(default=0.15, ge=0, le=100)
+    """Up to this much is added at random to each move's value before one is played."""
+    trace: float = Field(default=0.7, ge=0, le=1)
+    """Lambda: 0 trains on a position's own search value, and 1 on where the best moves led."""
+    window: int = Field(default=5, ge=1, le=1000)
+    """How many of the latest generations to train on. Memory depends on this times `games`."""
+    passes: float = Field(default=4.0, gt=0, le=1000)
+    """Training rows drawn for each new position."""
+    batch_size: int = Field(default=512, ge=1, le=65_536)
+    """Rows in each step of Adam."""
+    learning_rate: float = Field(default=0.004, gt=0)
+    """Adam's peak step size in the first generation."""
+    learning_rate_end: float = Field(default=0.001, gt=0)
+    """The same in the last. In between it shrinks by a constant factor."""
+    rating_games: Games = 100
+    """Games with which to rate each generation, and against each yardstick at the end."""
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    """`auto` is CUDA where there is one."""

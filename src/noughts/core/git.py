@@ -1,0 +1,20 @@
+"""Which version of the code is running."""
+
+import shutil
+import subprocess
+from pathlib import Path
+
+
+def commit(folder: Path) -> str | None:
+    return _git(folder, "rev-parse", "HEAD") or None
+
+
+def has_edits(folder: Path, *paths: str) -> bool:
+    return bool(_git(folder, "status", "--porcelain", "--", *paths))
+
+
+def _git(folder: Path, *arguments: str) -> str:
+    if shutil.which("git") is None:
+        return ""
+    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
+    return done.stdout.strip() if done.returncode == 0 else ""
