@@ -233,13 +233,13 @@ selfplay:
     game: ultimate-count
     start: models/none
     hidden: 128
-    generations: 20
-    games: 2000
-    simulations: 100
+    generations: 36
+    games: 1400
+    simulations: 70
     window: 5
-    learning_rate: 0.006
-    learning_rate_end: 0.002
-    rating_games: 60
+    learning_rate: 0.003
+    learning_rate_end: 0.0006
+    rating_games: 30
 
 search:
   mcts_smart:

@@ -7,18 +7,49 @@ selfplay:
     game: ultimate-count
     start: models/none
     hidden: 256
-    generations: 24
-    games: 4000
-    simulations: 120
+    generations: 60
+    games: 1800
+    simulations: 70
     opening_plies: 8
-    noise: 0.15
-    trace: 0.7
+    noise: 0.3
     window: 5
     passes: 4
-    batch_size: 1024
-    learning_rate: 0.006
-    learning_rate_end: 0.002
-    rating_games: 60
+    learning_rate: 0.002
+    learning_rate_end: 0.0007
+    rating_games: 30
+  count_leg_2:
+    game: ultimate-count
+    start: benchmarks/selfplay/count_leg_1
+    hidden: 256
+    generations: 20
+    games: 2000
+    simulations: 300
+    opening_plies: 8
+    noise: 0.3
+    window: 8
+    passes: 4
+    learning_rate: 0.0006
+    learning_rate_end: 0.0002
+    rating_games: 30
+  draw_leg_1:
+    game: ultimate
+    start: benchmarks/selfplay/count_leg_1
+    hidden: 256
+    generations: 28
+    games: 2000
+    simulations: 160
+    opening_plies: 8
+    noise: 0.3
+    window: 8
+    passes: 4
+    learning_rate: 0.0009
+    learning_rate_end: 0.0002
+    rating_games: 30
+
+# The legs that ship in the package.
+champion:
+  ultimate: benchmarks/selfplay/draw_leg_1
+  ultimate-count: benchmarks/selfplay/count_leg_2
 
 tournaments:
   uniform_10ms:

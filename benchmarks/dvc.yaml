@@ -30,9 +30,18 @@ stages:
       metrics:
         - metrics/${key}.json: {cache: false}
 
+  champion:
+    cmd: cd .. && python -m pipeline champion
+    params:
+      - benchmarks.yaml: [champion]
+    deps: [selfplay, ../pipeline/champion.py, ../src/noughts/core, ../src/noughts/ultimate]
+    outs: [champion]
+    metrics:
+      - metrics/champion.json: {cache: false}
+
   lineups:
     cmd: cd .. && python -m pipeline lineups --benchmark
-    deps: [../models, benchmarks.yaml]
+    deps: [../models, champion, benchmarks.yaml]
     outs: [lineups]
     # An outside program may have been rebuilt.
     always_changed: true

@@ -19,6 +19,7 @@ STAGES = {
     "books": "ultimate.books",
     "search": "ultimate.search",
     "selfplay": "ultimate.selfplay",
+    "champion": "champion",
     "speed": "speed",
     "lineups": "lineups",
     "tournaments": "tournaments",

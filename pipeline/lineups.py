@@ -7,6 +7,7 @@ from noughts.config.params import read_entries
 from noughts.core.files import atomic, digest, write_json
 from noughts.core.project import Project
 from noughts.core.results import RECORD_FILE
+from noughts.core.store import MODEL_FILE
 
 
 def main(benchmark: bool = False) -> None:
@@ -24,6 +25,10 @@ def main(benchmark: bool = False) -> None:
 
 
 def _hashes(spec: Spec, project: Project) -> list[str]:
-    """An agent's record, or the files that an outside program's command names."""
-    files = map(Path, spec.words()) if spec.contest else [project.model(spec.name) / RECORD_FILE]
+    """An agent's record, the champion's weights, or the files that a program's command names."""
+    files = [project.model(spec.name) / RECORD_FILE]
+    if spec.contest:
+        files = [Path(word) for word in spec.words()]
+    elif spec.name == "champion":
+        files = sorted(project.root.glob(f"src/noughts/weights/*/{MODEL_FILE}"))
     return [digest(file) for file in files if file.is_file()]

@@ -55,8 +55,8 @@ def main(name: str, benchmark: bool = False) -> None:
                 name,
                 agent.changed(name, simulations=measures.EQUAL_SIMULATIONS),
                 settings.game,
-                games=settings.rating_games * 2,
-                yardstick_games=settings.rating_games,
+                games=settings.yardstick_games,
+                yardstick_games=settings.yardstick_games,
                 seed=seed,
                 keep=lambda game: text.write(game.line()),
             )

@@ -25,6 +25,7 @@ BUILTIN_GAMES = {
     **dict.fromkeys(BUILTIN, TICTACTOE),
     "random": TICTACTOE + ULTIMATE,
     "mcts": ULTIMATE,
+    "champion": ULTIMATE,
 }
 AGENT_SECTIONS = ("tabular", "sklearn", "torch", "selfplay", "search")
 
@@ -77,9 +78,11 @@ def load_policy(spec: Spec, project: Project | None) -> Policy:
 
 
 def load_search(spec: Spec, game: Game, project: Project | None) -> "SearchAgent":
-    from noughts.ultimate.agent import SearchAgent
+    from noughts.ultimate.agent import SearchAgent, champion
 
     require_game(spec, game, project)
+    if spec.name == "champion" and game != "tictactoe":
+        return champion(game).changed(spec.name, **spec.changes)
     if project is None or spec.name == "mcts":
         return SearchAgent().changed(spec.name, **spec.changes)
     agent = SearchAgent.load(project.model(spec.name))

@@ -39,11 +39,15 @@ def check(project: Project) -> None:
 
 
 def check_benchmarks(project: Project) -> list[Entry]:
-    entries = read_entries(project.benchmarks(), BENCHMARK_SECTIONS)
+    entries = read_entries(project.benchmarks(), BENCHMARK_SECTIONS, other_keys=["champion"])
+    legs = {entry.folder: entry for entry in entries if entry.section == "selfplay"}
     for entry in entries:
         with _blaming(entry):
             if isinstance(entry.settings, PlayedTournament):
                 _check_players(entry.settings, project)
+            elif isinstance(entry.settings, ultimate.SelfPlay):
+                _require("start", entry.settings.start, [NOTHING, *legs])
+                _check_entry(entry.settings, legs, project)
     return entries
 
 
@@ -83,7 +87,8 @@ def _references(
         case tictactoe.Supervised():
             yield "dataset", results("datasets")
         case ultimate.UltimateDataset():
-            yield "source", players(settings.game)
+            # The champion's weights are in the package, where no entry can depend on them.
+            yield "source", [path for path in players(settings.game) if path != "models/champion"]
         case ultimate.ClassicNetwork():
             yield "dataset", results("ultimate_datasets")
         case ultimate.SelfPlay():

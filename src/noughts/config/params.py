@@ -1,6 +1,7 @@
 """Reads every entry of `params.yaml`, and refuses names that could not be stages."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from noughts.config.sections import FIXED_RESULTS, SECTIONS, Section
@@ -10,7 +11,7 @@ from noughts.core.settings import Settings
 
 # A name is also a DVC stage, a folder and part of an MLflow key, each with limits of its own.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
-_RESERVED = ("none", "self", "all", "mcts", "champion", "codingame", "theaigames", "riddles")
+_RESERVED = ("none", "self", "all", "mcts", "codingame", "theaigames", "riddles")
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,10 @@ class Entry:
         return f"{self.section}.{self.name}"
 
 
-def read_entries(project: Project, sections: dict[str, Section] = SECTIONS) -> list[Entry]:
-    _check_top_level(project, list(sections))
+def read_entries(
+    project: Project, sections: dict[str, Section] = SECTIONS, other_keys: Sequence[str] = ()
+) -> list[Entry]:
+    _check_top_level(project, list(sections), ["seed", *other_keys])
     taken = dict.fromkeys([*FIXED_RESULTS, *_RESERVED], "Noughts itself")
     entries = []
     for section, about in sections.items():
@@ -37,11 +40,11 @@ def read_entries(project: Project, sections: dict[str, Section] = SECTIONS) -> l
     return entries
 
 
-def _check_top_level(project: Project, sections: list[str]) -> None:
+def _check_top_level(project: Project, sections: list[str], others: list[str]) -> None:
     params = project.params
     for key in params:
-        if key != "seed" and key not in sections:
-            raise NoughtsError(f"{key}: unknown key. {suggest(key, ['seed', *sections])}")
+        if key not in others + sections:
+            raise NoughtsError(f"{key}: unknown key. {suggest(key, others + sections)}")
     seed = params.get("seed")
     if type(seed) is not int or seed < 0:
         raise NoughtsError(f"seed: should be a whole number from 0 up, but is {seed!r}.")

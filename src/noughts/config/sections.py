@@ -35,6 +35,7 @@ BENCHMARK_SECTIONS = {
 # Results that no entry asks for, because every project has them.
 FIXED_RESULTS = {
     "positions": "data/positions",
+    "champion": "benchmarks/champion",
     "speed": "benchmarks/speed",
     **{name: f"models/{name}" for name in ("random", "perfect", "heuristic", "heuristic_classic")},
 }

@@ -11,7 +11,13 @@ from noughts.core.errors import NoughtsError, suggest
 class Settings(BaseModel):
     """The base of every entry in `params.yaml`. A field's docstring is its help text."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        defer_build=True,
+        use_attribute_docstrings=True,
+    )
     chosen_by: ClassVar[str] = "kind"
 
     @field_validator("*", mode="before")

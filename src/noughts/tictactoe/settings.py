@@ -13,6 +13,7 @@ class GamesDataset(Settings):
     """Games that an agent plays against itself."""
 
     kind: Literal["games"] = "games"
+    """The kind of dataset."""
     source: str
     """The agent that plays, such as `models/perfect`."""
     games: int = Field(default=5000, ge=1, le=1_000_000)
@@ -25,6 +26,7 @@ class LabelledDataset(Settings):
     """Every position, with a row for each move that a teacher might play there."""
 
     kind: Literal["labelled"]
+    """The kind of dataset."""
     source: str
     """The teacher, such as `models/perfect`."""
     boards: Literal["reachable", "all"] = "reachable"
@@ -57,6 +59,7 @@ class ValueIteration(Tabular):
     """Planning with a known opponent. Against `models/self` it is minimax."""
 
     algorithm: Literal["value_iteration"]
+    """The method."""
     sweeps: int = Field(default=20, ge=1, le=1000)
     """The most sweeps to make. It stops sooner when nothing changes."""
     choose: Literal["best_worth", "most_harm"] = "best_worth"
@@ -69,6 +72,7 @@ class ModelFree(Tabular):
     """Learning from played games. The defaults are the published ones."""
 
     algorithm: Literal["monte_carlo", "sarsa", "q_learning"]
+    """The method."""
     episodes: int = Field(default=100_000, ge=1, le=10**10)
     """How many games to learn from."""
     alpha: float = Field(default=0.01, gt=0, le=1)

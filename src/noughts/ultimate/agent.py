@@ -106,6 +106,14 @@ def value_agent(game: RuleSet, weights: dict[str, NDArray[Any]]) -> SearchAgent:
     return SearchAgent(settings, (game,), "value", weights)
 
 
+def champion_folder(game: str) -> Path:
+    return Path(__file__).parent.parent / "weights" / game
+
+
+def champion(game: RuleSet) -> SearchAgent:
+    return value_agent(game, SearchAgent.load(champion_folder(game)).arrays)
+
+
 def warm_up() -> None:
     """Loads or compiles the kernels that a game needs, which must not happen on a clock."""
     start = Ultimate.start()

@@ -47,7 +47,6 @@ class Tuning(NamedTuple):
     prior_visits: int
     minimax: float
     caution: float
-    free_exploration: float
 
 
 @kernel
@@ -68,11 +67,7 @@ def _simulate_once(tree: Tree, evaluator: Evaluator, tuning: Tuning, dice: Dice)
     while node.proof == UNPROVEN:
         if node.children:
             depth += 1
-            tree.path[depth] = _select(
-                tree.nodes,
-                node,
-                tuning.exploration * (tuning.free_exploration if state.forced == 9 else 1.0),
-            )
+            tree.path[depth] = _select(tree.nodes, node, tuning.exploration)
             node = tree.nodes[tree.path[depth]]
             play(state, node.move)
         # Most leaves are seldom visited, and need no children. With the pool full, none gets any.
@@ -169,7 +164,7 @@ def _back_up(tree: Tree, evaluator: Evaluator, tuning: Tuning, depth: int, value
 def _minimax(nodes: Records[Node], node: Node) -> float:
     if node.children == 0:
         return node.estimate
-    best_reply = np.float32(-1)
+    best_reply = nodes[node.first_child].estimate
     for child in children_of(node):
         best_reply = max(best_reply, nodes[child].estimate)
     return -best_reply

@@ -38,14 +38,7 @@ class Searcher:
     def __init__(self, settings: Search, weights: Mapping[str, NDArray[Any]], seed: int) -> None:
         self.settings = settings
         self.evaluator = new_evaluator(settings, weights)
-        self.tuning = mcts.Tuning(
-            settings.exploration,
-            settings.expand_after,
-            settings.prior_visits,
-            settings.minimax,
-            settings.caution,
-            settings.free_exploration,
-        )
+        self.tuning = mcts.Tuning(**settings.model_dump(include=set(mcts.Tuning._fields)))
         self.dice = new_dice(seed)
         self.tree, self.other_tree = new_tree(settings.nodes), new_tree(settings.nodes)
         self._slice = FIRST_SLICE

@@ -38,8 +38,6 @@ class Search(Settings):
     """With a value net, the weight of a move's minimax value against its mean."""
     caution: float = Field(default=0.0, ge=0, le=100)
     """Play the move with the best value less this many times its doubt. 0 is the most visited."""
-    free_exploration: float = Field(default=1.0, ge=0, le=100)
-    """A factor on exploration among the many choices of a free move."""
     threshold: float = Field(default=0.5, ge=0, le=1)
     """Keep the moves with a higher chance to win than this, or all if there are none."""
     bias: float = Field(default=0.2, ge=0, le=100)
@@ -132,11 +130,11 @@ class SelfPlay(Settings):
     """Rounds of playing and training."""
     games: int = Field(default=2000, ge=1, le=10**6)
     """Games in each generation."""
-    simulations: int = Field(default=200, ge=1, le=10_000)
+    simulations: int = Field(default=100, ge=1, le=10_000)
     """Simulations for each move of those games. Each one values all of a leaf's children."""
     opening_plies: int = Field(default=6, ge=0, le=81)
     """Each game starts with up to this many random moves."""
-    noise: float = Field(default=0.15, ge=0, le=100)
+    noise: float = Field(default=0.3, ge=0, le=100)
     """Up to this much is added at random to each move's value before one is played."""
     trace: float = Field(default=0.7, ge=0, le=1)
     """Lambda: 0 trains on a position's own search value, and 1 on where the best moves led."""
@@ -146,11 +144,13 @@ class SelfPlay(Settings):
     """Training rows drawn for each new position."""
     batch_size: int = Field(default=512, ge=1, le=65_536)
     """Rows in each step of Adam."""
-    learning_rate: float = Field(default=0.004, gt=0)
+    learning_rate: float = Field(default=0.003, gt=0)
     """Adam's peak step size in the first generation."""
     learning_rate_end: float = Field(default=0.001, gt=0)
     """The same in the last. In between it shrinks by a constant factor."""
-    rating_games: Games = 100
-    """Games with which to rate each generation, and against each yardstick at the end."""
+    rating_games: Games = 40
+    """Games with which to rate each generation."""
+    yardstick_games: Games = 100
+    """Games against `mcts` and against each fixed yardstick, at the end."""
     device: Literal["auto", "cpu", "cuda"] = "auto"
     """`auto` is CUDA where there is one."""

@@ -69,7 +69,7 @@ def generations(
 
 
 def _loss(model: ValueModel, experience: Experience) -> float:
-    states, targets = (part[:FRESH_SAMPLE] for part in experience)
+    states, targets = experience.states[:FRESH_SAMPLE], experience.targets[:FRESH_SAMPLE]
     tensors = to_tensors(states, np.zeros(len(states), dtype=np.int64))
     with torch.no_grad():
         values = model(*(tensor.to(model.rows.device) for tensor in tensors))

@@ -17,7 +17,7 @@ from noughts.ultimate.evaluators import Evaluator
 from noughts.ultimate.position import Ultimate
 from noughts.ultimate.rules import MOVES, ONGOING, State, play, value_for
 from noughts.ultimate.settings import SelfPlay
-from noughts.ultimate.tree import ROOT, UNPROVEN, Tree, children_of, replant
+from noughts.ultimate.tree import ROOT, UNPROVEN, Node, Tree, children_of, replant
 
 GAMES_PER_TASK = 50
 
@@ -40,8 +40,9 @@ class Log(NamedTuple):
 
     states: Records[State]
     values: NDArray[np.float32]
-    on_policy: NDArray[np.bool_]
-    """Whether the move played was the search's best."""
+    expected: NDArray[np.float32]
+    """What the search expected of the move that was played."""
+    proven: NDArray[np.bool_]
 
 
 def gather(parts: list[Experience]) -> Experience:
@@ -62,7 +63,12 @@ def _play_some(agent: SearchAgent, settings: SelfPlay, seed: int, first: int) ->
         checkpoint()
         states: Any = allocate(State, MOVES + 1)
         states[0] = start
-        log = Log(states, np.zeros(MOVES, dtype=np.float32), np.zeros(MOVES, dtype=np.bool_))
+        log = Log(
+            states,
+            np.zeros(MOVES, np.float32),
+            np.zeros(MOVES, np.float32),
+            np.zeros(MOVES, np.bool_),
+        )
         trees = searcher.tree, searcher.other_tree
         plies = _play_game(trees, searcher.evaluator, searcher.tuning, recipe, searcher.dice, log)
         parts.append(Experience(states[:plies], log.values[:plies]))
@@ -81,36 +87,45 @@ def _play_game(
     opening, ply = below(dice, recipe.opening_plies + 1), 0
     while log.states[ply].result == ONGOING:
         tree = trees[ply % 2]
-        replant(trees[1 - ply % 2], tree, log.states[ply : ply + 1], ply > 0)  # type: ignore
+        replant(trees[1 - ply % 2], tree, log.states[ply : ply + 1], ply > 0)  # type: ignore[index, arg-type]
         mcts.simulate(tree, evaluator, tuning, dice, recipe.simulations)
         best = tree.nodes[mcts.best_child(tree, tuning.caution)]
-        move = _noisy_move(tree, np.inf if ply < opening else recipe.noise, dice)
-        log.values[ply] = best.appeal if best.proof == UNPROVEN else best.proof
-        log.on_policy[ply] = move == best.move and best.proof == UNPROVEN
+        played = _noisy_choice(tree, np.inf if ply < opening else recipe.noise, dice)
+        log.values[ply], log.expected[ply] = _worth(best), _worth(played)
+        log.proven[ply] = tree.nodes[ROOT].proof != UNPROVEN
         log.states[ply + 1] = log.states[ply]
-        play(log.states[ply + 1], move)
+        play(log.states[ply + 1], played.move)
         ply += 1
     _look_ahead(log, ply, recipe.trace)
     return ply
 
 
 @inline
-def _noisy_move(tree: Tree, noise: float, dice: Dice) -> int:
+def _worth(node: Node) -> float:
+    return node.appeal if node.proof == UNPROVEN else node.proof
+
+
+@inline
+def _noisy_choice(tree: Tree, noise: float, dice: Dice) -> Node:
     """The best move after adding noise to each, so that the net also meets second-rate play."""
-    chosen, top = tree.nodes[ROOT].first_child, -np.inf
+    chosen, top = tree.nodes[tree.nodes[ROOT].first_child], -np.inf
     for child in children_of(tree.nodes[ROOT]):
         luck = uniform(dice)
-        score = luck if noise == np.inf else max(tree.nodes[child].appeal, -1.0) + noise * luck
+        score = luck if noise == np.inf else _worth(tree.nodes[child]) + noise * luck
         if score > top:
-            chosen, top = np.int32(child), score
-    return tree.nodes[chosen].move
+            chosen, top = tree.nodes[child], score
+    return chosen
 
 
 @inline
 def _look_ahead(log: Log, plies: int, trace: float) -> None:
-    """TD(lambda): blends each search's value with later ones, as far as the best moves go."""
+    """Q(lambda): corrects each search's value by how much better its move went than expected.
+
+    A move that was known to be second-rate is no surprise, so noise does not drag values down.
+    """
     later = float(value_for(log.states[plies], log.states[plies].mover))
     for ply in range(plies - 1, -1, -1):
-        if log.on_policy[ply]:
-            log.values[ply] += trace * (-later - log.values[ply])
+        if not log.proven[ply]:
+            surprise = -later - log.expected[ply]
+            log.values[ply] = min(max(log.values[ply] + trace * surprise, -1.0), 1.0)
         later = log.values[ply]

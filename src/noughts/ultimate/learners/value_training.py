@@ -57,7 +57,7 @@ class ValueModel(nn.Module):
 
 def to_tensors(states: NDArray[np.void], symmetries: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
     inputs = np.zeros((len(states), FEATURES), dtype=np.float32)
-    fill_inputs(states, symmetries, inputs)  # type: ignore[arg-type]
+    fill_inputs(states, symmetries, inputs)
     return torch.from_numpy(inputs), torch.from_numpy(FORCED_IMAGES[symmetries, states["forced"]])
 
 
