@@ -79,3 +79,43 @@ tournaments:
     move_time: 50
     games: 100
     time_bank: 1000
+    opening_plies: 0  # so that the book plays
+  # Our bot as an outside program, with no margin: any overrun is a forfeit.
+  clock_kept:
+    game: ultimate-count
+    players: ["codingame:python -m noughts bot mcts --protocol codingame", random]
+    anchor: random
+    margin: 0
+    start_up: 1000
+    games: 100
+
+  champion_count_10ms:
+    game: ultimate-count
+    players: [champion, mcts]
+    move_time: 10
+    games: 400
+  champion_count_100ms:
+    game: ultimate-count
+    players: [champion, mcts]
+    move_time: 100
+    games: 200
+  champion_draw_10ms:
+    game: ultimate
+    players: [champion, mcts]
+    move_time: 10
+    games: 400
+  champion_draw_100ms:
+    game: ultimate
+    players: [champion, mcts]
+    move_time: 100
+    games: 200
+  apprentice_10ms:
+    game: ultimate-count
+    players: [apprentice, mcts]
+    move_time: 10
+    games: 400
+  apprentice_100ms:
+    game: ultimate-count
+    players: [apprentice, mcts]
+    move_time: 100
+    games: 200

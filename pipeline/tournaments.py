@@ -40,6 +40,9 @@ def main(name: str, benchmark: bool = False) -> None:
             field = assemble(specs, settings.game, settings, project, listing.seed)
             with writing(folder / GAMES_FILE) as text:
                 standings = play_round_robin(field, settings.anchor, lambda g: text.write(g.line()))
+            for note in field.notes():
+                record.params.setdefault("notes", []).append(note)
+                print(note)
         _write(standings, folder, record)
     print(standings.ranking.to_string(float_format="{:.3f}".format))
 
@@ -50,7 +53,9 @@ def _write(standings: Standings, folder: Path, record: Record) -> None:
     standings.cross_table.to_csv(folder / "cross_table.csv", lineterminator="\n")
     draw_cross_table(standings.cross_table, record.name, folder / "cross_table.png")
     record.metrics["tournament/players"] = len(standings.ranking)
-    for column in standings.ranking.columns.intersection(["score", "elo", "elo_low", "elo_high"]):
+    for column in standings.ranking.columns.intersection(
+        ["score", "elo", "elo_low", "elo_high", "forfeits"]
+    ):
         for player, value in standings.ranking[column].items():
             record.metrics[f"{column}/{player}"] = float(value)
     if len(standings.pairings) == 1:

@@ -1,11 +1,10 @@
 import time
 
 from noughts.arena import measures
-from noughts.core import git
 from noughts.core.files import writing
 from noughts.core.progress import notice
 from noughts.core.project import NOTHING, Project
-from noughts.core.results import Record, publishing, write_curves
+from noughts.core.results import Record, provenance, publishing, write_curves
 from noughts.core.store import MODEL_FILE
 from noughts.formats.games import GAMES_FILE
 from noughts.ultimate.agent import SearchAgent, value_agent
@@ -30,8 +29,7 @@ def main(name: str, benchmark: bool = False) -> None:
 
     if benchmark:
         # These results are committed and never rebuilt, so they say which code made them.
-        record.params["commit"] = git.commit(project.root)
-        record.params["uncommitted_changes"] = git.has_edits(project.root, "src", "pipeline")
+        record.params |= provenance(project)
 
     output = project.report("selfplay", name) if benchmark else project.model(name)
     with publishing(project, output, record, measures.HEADLINES) as folder:

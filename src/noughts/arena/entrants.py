@@ -68,6 +68,12 @@ class Field:
     ignore_openings: set[str]
     """The programs on which no opening can be forced."""
 
+    def notes(self) -> list[str]:
+        return [
+            f"{name} ignores the list of moves on offer, so its games began from the empty board."
+            for name in sorted(self.ignore_openings)
+        ]
+
     def plan_for(self, a: Entrant, b: Entrant) -> MatchPlan:
         from_empty_board = {a.name, b.name} & self.ignore_openings
         return replace(self.plan, opening_plies=0) if from_empty_board else self.plan
@@ -110,6 +116,4 @@ def _time_control(specs: Sequence[Spec], terms: Terms) -> TimeControl | None:
     """An outside program always plays on a clock: by default, that of its contest."""
     if terms.move_time is not None:
         return TimeControl(terms.move_time / 1000, (terms.time_bank or 0) / 1000)
-    if terms.time_bank is not None:
-        raise NoughtsError("A time bank needs a move time too: what is added after each move.")
     return next((CONTESTS[spec.contest].control for spec in specs if spec.contest), None)

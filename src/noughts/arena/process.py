@@ -1,9 +1,13 @@
 """An outside program, kept at arm's length: bounded in time and output, and never left running."""
 
+import ctypes
+import functools
 import os
 import selectors
 import signal
 import subprocess
+import sys
+import threading
 import time
 import uuid
 from collections.abc import Sequence
@@ -19,6 +23,25 @@ KEPT_STANDARD_ERROR = 4 * 1024
 POLL_SECONDS = 0.1
 # Everything that the program starts inherits this variable, even if it leaves the process group.
 FAMILY_VARIABLE = "NOUGHTS_BOT_FAMILY"
+PR_SET_CHILD_SUBREAPER = 36
+
+_lock = threading.Lock()
+_running: set["Process"] = set()
+
+
+@functools.cache
+def _adopt_orphans() -> None:
+    """On Linux, a process whose parent dies then becomes our child, so that we can find it."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+
+
+def _kill_orphans() -> None:
+    """Nothing says whose they were, so this waits until no program is running."""
+    while orphans := [p for p in psutil.Process().children() if os.getsid(p.pid) != os.getsid(0)]:
+        for orphan in orphans:
+            orphan.kill()
+            orphan.wait()
 
 
 class Process:
@@ -26,6 +49,9 @@ class Process:
         self._family = uuid.uuid4().hex
         self._others = set(psutil.pids())
         self._output = self._errors = b""
+        _adopt_orphans()
+        with _lock:
+            _running.add(self)
         try:
             self._child = subprocess.Popen(
                 command,
@@ -37,6 +63,7 @@ class Process:
                 env={**os.environ, FAMILY_VARIABLE: self._family},
             )
         except OSError as error:
+            _running.discard(self)
             raise ForfeitError(f"could not be started: {error.strerror}") from None
         self._pipes = [p for p in (self._child.stdin, self._child.stdout, self._child.stderr) if p]
         self._stdin, self._stdout, stderr = (pipe.fileno() for pipe in self._pipes)
@@ -86,6 +113,10 @@ class Process:
         self._selector.close()
         for pipe in self._pipes:
             pipe.close()
+        with _lock:
+            _running.discard(self)
+            if not _running:
+                _kill_orphans()
 
     def _read(self, seconds: float) -> bool:
         ready = self._selector.select(seconds)

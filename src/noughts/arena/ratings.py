@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import minimize
 from scipy.special import expit, log_expit
 
-from noughts.arena.statistics import Sample, Z
+from noughts.arena.statistics import ELO_LIMIT, Sample, Z
 
 ELO_PER_LOGIT = 400 / math.log(10)
 
@@ -24,6 +24,9 @@ def fit_ratings(matches: Mapping[tuple[str, str], Sample], anchor: str) -> pd.Da
     design = np.array([[(p == a) - (p == b) for p in rated] for a, b in matches], dtype=float)
     weight = np.array([sample.evidence for sample in matches.values()])
     score, variance = np.array([sample.hedged() for sample in matches.values()]).T
+    # No match counts as more certain here than its own interval says.
+    low, high = np.array([sample.interval() for sample in matches.values()]).T
+    variance = np.maximum(variance, weight * ((high - low) / (2 * Z)) ** 2)
 
     def loss(strength: np.ndarray) -> tuple[float, np.ndarray]:
         lead = design @ strength
@@ -39,4 +42,19 @@ def fit_ratings(matches: Mapping[tuple[str, str], Sample], anchor: str) -> pd.Da
 
     columns = {"elo": strength, "elo_low": strength - margin, "elo_high": strength + margin}
     table = pd.DataFrame(columns, index=rated).reindex(players, fill_value=0.0) * ELO_PER_LOGIT
+    points = {(a, b) for (a, b), sample in matches.items() if sample.score > 0}
+    points |= {(b, a) for (a, b), sample in matches.items() if sample.score < 1}
+    # A player can be any amount weaker than the anchor, unless a chain of points says otherwise.
+    bounded_above = _reachable(anchor, points)
+    bounded_below = _reachable(anchor, {(b, a) for a, b in points})
+    table.loc[~table.index.isin(bounded_above), "elo_high"] = ELO_LIMIT
+    table.loc[~table.index.isin(bounded_below), "elo_low"] = -ELO_LIMIT
+    table = table.clip(-ELO_LIMIT, ELO_LIMIT)
     return table.rename_axis("player").sort_values("elo", ascending=False, kind="stable")
+
+
+def _reachable(start: str, links: set[tuple[str, str]]) -> set[str]:
+    found = {start}
+    while new := {b for a, b in links if a in found} - found:
+        found |= new
+    return found

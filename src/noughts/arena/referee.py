@@ -32,7 +32,8 @@ def play_game(
 ) -> GameRecord:
     position, moves = start, list[str]()
     clocks = dict.fromkeys(SEATS, control.start() if control else None)
-    record = GameRecord((), start.game, x.name, o.name)
+    times: dict[Seat, list[float]] = {"x": [], "o": []}
+    record = GameRecord((), start.game, x.name, o.name, milliseconds=times if control else None)
     with ExitStack() as cleanup:
         players = {
             seat: cleanup.enter_context(closing(entrant.new_player(derive(seed, seat))))
@@ -47,10 +48,12 @@ def play_game(
                     move = opening[len(moves)]
                     player.obey(position, move, clock)
                 else:
-                    asked = time.perf_counter() + player.time_allowed_for_free()
+                    free, asked = player.time_allowed_for_free(), time.perf_counter()
                     move = player.choose(position, clock)
                     if control and clock:
-                        clocks[seat] = control.after(clock, max(time.perf_counter() - asked, 0))
+                        used = time.perf_counter() - asked
+                        clocks[seat] = control.after(clock, max(used - free, 0))
+                        times[seat] += [] if free else [round(used * 1000, 1)]
                 if move not in position.legal:
                     raise ForfeitError(f"played the illegal move {move!r}")
             except ForfeitError as error:

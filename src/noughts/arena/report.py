@@ -9,7 +9,7 @@ from typing import Any, TextIO
 
 from noughts.arena.entrants import Field
 from noughts.arena.match import play_match
-from noughts.arena.statistics import Sprt
+from noughts.arena.statistics import Sample, Sprt
 from noughts.core.files import write_text, writing
 from noughts.core.project import Project
 from noughts.core.results import Record, publishing
@@ -52,20 +52,25 @@ def play_and_report(
     report: dict[str, Any] = {"a": a.name, "b": b.name, "game": plan.start.game, **tally.figures()}
     report |= {"pairs": tally.sample.pairs, "opening_plies": plan.opening_plies}
     report |= {"elo_is_biased": sprt is not None, "forfeits": forfeits}
-    report["notes"] = [
-        f"{name} ignores the list of moves on offer, so all games began from the empty board."
-        for name in sorted(field.ignore_openings)
-    ]
+    report["notes"] = field.notes()
+    for side, entrant in (("a", a), ("b", b)):
+        if plan.control and f"mean_ms_{side}" in report:
+            report["notes"].append(
+                f"{entrant.name} took {report[f'mean_ms_{side}']:.1f} ms a move of "
+                f"{plan.control.per_move * 1000:g}, and at most {report[f'longest_ms_{side}']:.1f}."
+            )
     if sprt:
         verdict, ratio = sprt.verdict(tally.sample), sprt.log_likelihood_ratio(tally.sample)
         report["sprt"] = {"elo0": sprt.elo0, "elo1": sprt.elo1, "llr": ratio, "accepted": verdict}
-        report["notes"].append(_sprt_note(sprt, verdict))
+        report["notes"].append(_sprt_note(sprt, verdict, tally.sample))
     return report, memory.getvalue()
 
 
-def _sprt_note(sprt: Sprt, verdict: str | None) -> str:
+def _sprt_note(sprt: Sprt, verdict: str | None, sample: Sample) -> str:
     if verdict is None:
-        finding = f"undecided between {sprt.elo0:+g} and {sprt.elo1:+g} Elo; allow more games"
+        repeating = sample.evidence < sum(sample.pairs) / 2
+        cure = "most games repeat, so vary the openings" if repeating else "allow more games"
+        finding = f"undecided between {sprt.elo0:+g} and {sprt.elo1:+g} Elo; {cure}"
     else:
         accepted, rejected = (sprt.elo1, sprt.elo0) if verdict == "elo1" else (sprt.elo0, sprt.elo1)
         finding = f"accepts {accepted:+g} Elo over {rejected:+g}"

@@ -1,8 +1,9 @@
 """The settings of matches and tournaments."""
 
-from typing import Literal
+import math
+from typing import Literal, Self
 
-from pydantic import Field, field_validator
+from pydantic import Field, field_validator, model_validator
 
 from noughts.core.settings import Settings
 from noughts.ultimate.settings import Games, RuleSet, Simulations
@@ -52,6 +53,12 @@ class Terms(Settings):
     """Extra milliseconds for an outside program's first answer."""
     margin: float = Field(default=100, ge=0, le=MAX_MILLISECONDS)
     """Extra milliseconds for each of an outside program's answers."""
+
+    @model_validator(mode="after")
+    def _a_bank_holds_at_least_a_move(self) -> Self:
+        if self.time_bank is not None and self.time_bank < (self.move_time or math.inf):
+            raise ValueError("a time bank needs a move time too, which is no more than the bank")
+        return self
 
 
 class PlayedTournament(Tournament, Terms):

@@ -6,8 +6,9 @@ since a lopsided opening tends to give each player a win.
 
 import hashlib
 import math
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from statistics import NormalDist
+from statistics import NormalDist, fmean
 from typing import Literal
 
 from noughts.formats.games import GameRecord
@@ -58,8 +59,8 @@ class Sample:
 
     def elo(self) -> float:
         """A clean sweep counts as if it had conceded half a draw, which keeps it finite."""
-        conceded = 1 / (8 * sum(self.pairs))
-        return elo(min(max(self.score, conceded), 1 - conceded))
+        conceded = 1 / (8 * self.evidence)
+        return elo({0.0: conceded, 1.0: 1 - conceded}.get(self.score, self.score))
 
     def hedged(self) -> tuple[float, float]:
         """The mean and variance after adding half a pair won and half a pair lost."""
@@ -103,6 +104,8 @@ class Tally:
     _pairs: list[int] = field(default_factory=lambda: [0] * len(PAIR_SCORES))
     _distinct: tuple[set[bytes], set[bytes]] = field(default_factory=lambda: (set(), set()))
     """Hashes of the games that A played as X, and as O."""
+    _times: dict[str, Counter[float]] = field(default_factory=lambda: defaultdict(Counter))
+    """For `a` and `b`, how many moves took each number of milliseconds."""
 
     def add(self, as_x: GameRecord, as_o: GameRecord) -> None:
         half_points = 0
@@ -114,6 +117,8 @@ class Tally:
             self.losses += lost
             self.forfeits_by_a += lost and game.forfeit is not None
             self.forfeits_by_b += won and game.forfeit is not None
+            for side, times in (game.milliseconds or {}).items():
+                self._times["a" if side == seat else "b"].update(times)
             half_points += 2 * won + drawn
             seen.add(hashlib.blake2b(" ".join(game.moves).encode(), digest_size=8).digest())
         self._pairs[half_points] += 1
@@ -125,6 +130,11 @@ class Tally:
     def figures(self) -> dict[str, float]:
         sample = self.sample
         low, high = sample.interval()
+        times = {}
+        for player, counts in self._times.items():
+            if counts:
+                times[f"mean_ms_{player}"] = fmean(counts.keys(), counts.values())
+                times[f"longest_ms_{player}"] = max(counts)
         return {
             "games": self.wins + self.draws + self.losses,
             "wins": self.wins,
@@ -139,4 +149,5 @@ class Tally:
             "distinct_games": len(self._distinct[0] | self._distinct[1]),
             "forfeits_by_a": self.forfeits_by_a,
             "forfeits_by_b": self.forfeits_by_b,
+            **times,
         }

@@ -14,7 +14,7 @@ from noughts.core.games import Game
 from noughts.core.project import ITSELF, NOTHING, Project
 from noughts.core.settings import Settings, validate
 from noughts.tictactoe import settings as tictactoe
-from noughts.tictactoe.learners.estimator_class import new_estimator
+from noughts.tictactoe.learners.estimator_class import try_out
 from noughts.ultimate import settings as ultimate
 
 
@@ -103,9 +103,13 @@ def _check_entry(settings: Settings, entries: dict[str, Entry], project: Project
         has_games = isinstance(entries[settings.dataset].settings, tictactoe.GamesDataset)
         if settings.rows != "all" and not has_games:
             raise NoughtsError(f"rows: {settings.dataset} has no games, so no winners. Use 'all'.")
+    if getattr(settings, "device", None) == "cuda":
+        from noughts.core.torch_setup import require_cuda
+
+        require_cuda()
     match settings:
         case tictactoe.Estimator():
-            new_estimator(settings, seed=0)
+            try_out(settings)
         case ultimate.SearchEntry():
             _check_parts(settings, entries)
         case ultimate.SelfPlay() if settings.start in entries:
@@ -141,13 +145,25 @@ def _check_players(settings: ExactTournament | PlayedTournament, project: Projec
             spec = Spec.parse(player)
             if spec.contest is None or isinstance(settings, ExactTournament):
                 agents.require_game(spec, settings.game, project)
-                validate(spec.changes, spec.name, ultimate.Search)
+                wanted = validate(spec.changes, spec.name, ultimate.Search).needs_net()
+                if wanted not in (None, _net_kind(spec.name, project)):
+                    raise NoughtsError(f"{player} needs a {wanted} net, which {spec.name} lacks.")
             else:
                 spec.words()
         except NoughtsError as error:
             raise NoughtsError(f"players: {error}") from None
     if isinstance(settings, PlayedTournament):
         _require("anchor", settings.anchor, players)
+
+
+def _net_kind(agent: str, project: Project) -> str | None:
+    family = agents.names(project)[agent]
+    if family != "search":
+        return "value" if family == "selfplay" or agent == "champion" else None
+    net = project.entry("search", agent, ultimate.SearchEntry).net.removeprefix("models/")
+    return (
+        None if net == "none" else project.entry("ultimate_nets", net, ultimate.ClassicNetwork).kind
+    )
 
 
 def _require(key: str, named: str, choices: Collection[str]) -> None:

@@ -20,6 +20,9 @@ def run(app: typer.Typer, name: str) -> None:
     # Being told to stop is treated like Ctrl-C, so that bots and half-written files are cleared up.
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.default_int_handler)
+    # The same for a closed terminal, unless `nohup` asked us to carry on.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
     try:
         app(prog_name=name)
     except NoughtsError as error:

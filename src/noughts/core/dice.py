@@ -9,7 +9,7 @@ Dice = NDArray[np.uint64]
 
 
 def new_dice(seed: int) -> Dice:
-    return np.array([seed], dtype=np.uint64)
+    return np.array([seed % 2**64], dtype=np.uint64)
 
 
 @inline

@@ -7,7 +7,7 @@ import os
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import TextIO
 
@@ -34,7 +34,10 @@ def atomic(path: Path) -> Iterator[Path]:
 
 @contextmanager
 def writing(path: Path) -> Iterator[TextIO]:
-    with atomic(path) as spare, spare.open("w", encoding="utf-8", newline="\n") as file:
+    """A pipe or a device is written to and not replaced, and so is the target of a link."""
+    special = path.exists() and not path.is_file()
+    place = nullcontext(path) if special else atomic(path.resolve() if path.is_symlink() else path)
+    with place as spare, spare.open("w", encoding="utf-8", newline="\n") as file:
         yield file
 
 

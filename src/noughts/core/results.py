@@ -7,6 +7,7 @@ and its hash identifies the result.
 import csv
 import io
 import json
+import os
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from noughts.core import git
 from noughts.core.errors import NoughtsError
 from noughts.core.files import atomic, digest, write_json, write_text
 from noughts.core.project import Project
@@ -71,8 +73,19 @@ def fingerprint(folder: Path) -> str:
     return digest(folder / RECORD_FILE)
 
 
-def timing_path(project: Project, folder: Path) -> Path:
-    return project.scratch("timings", f"{fingerprint(folder)}.json")
+def circumstances_path(project: Project, folder: Path) -> Path:
+    """Where the facts are kept that would make equal results differ: time taken, and versions."""
+    return project.scratch("circumstances", f"{fingerprint(folder)}.json")
+
+
+def provenance(project: Project) -> dict[str, str]:
+    facts = {}
+    if commit := git.commit(project.root):
+        edits = git.has_edits(project.root, "src", "pipeline", project.params_file)
+        facts = {"commit": commit, "uncommitted_changes": str(edits).lower()}
+    if experiment := os.environ.get("DVC_EXP_NAME"):
+        facts["dvc_experiment"] = experiment
+    return facts
 
 
 @contextmanager
@@ -84,7 +97,7 @@ def publishing(
     The metrics that match a pattern in `headlines` also go to DVC, whose tables have no
     room for them all.
     """
-    started = time.perf_counter()
+    started, made_from = time.perf_counter(), provenance(project)
     with atomic(folder) as draft:
         draft.mkdir()
         try:
@@ -104,7 +117,8 @@ def publishing(
     }
     if headlines:
         write_json(project.report("metrics", f"{record.name}.json"), _nested(shown))
-    write_json(timing_path(project, folder), {"time/seconds": time.perf_counter() - started})
+    circumstances = {"seconds": time.perf_counter() - started, "provenance": made_from}
+    write_json(circumstances_path(project, folder), circumstances)
 
 
 def _nested(metrics: Metrics) -> dict[str, Any]:

@@ -47,6 +47,13 @@ def validate(given: object, path: str, *models: type[Model]) -> Model:
     except ValidationError as error:
         # A misspelt key is also a missing one, and the misspelling is the better clue.
         faults = sorted(error.errors(), key=lambda fault: fault["type"] != "extra_forbidden")
+        key, tag = next(iter(faults[0]["loc"]), None), model.chosen_by
+        for other in models:
+            if key in other.model_fields.keys() - model.model_fields.keys():
+                choices = " or ".join(get_args(other.model_fields[tag].annotation))
+                raise NoughtsError(
+                    f"{path}.{key}: it applies only with {tag}: {choices}."
+                ) from None
         raise NoughtsError(_explain(model, faults[0], path)) from None
 
 

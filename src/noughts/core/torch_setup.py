@@ -8,10 +8,15 @@ import torch
 from noughts.core.errors import NoughtsError
 
 
+def require_cuda() -> None:
+    if not torch.cuda.is_available():
+        raise NoughtsError("device: it is 'cuda', but torch sees no CUDA device. Use 'auto'.")
+
+
 def prepare(device: str, seed: int) -> torch.device:
     """Seeds torch and picks the device. Weights differ with the thread count, so it is fixed."""
-    if device == "cuda" and not torch.cuda.is_available():
-        raise NoughtsError("`device: cuda` is set, but torch sees no CUDA device. Use `auto`.")
+    if device == "cuda":
+        require_cuda()
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     if device == "cpu" or not torch.cuda.is_available():

@@ -8,7 +8,7 @@ The tags are JSON, so that any name or message stays on its line.
 import json
 from dataclasses import asdict, dataclass
 
-from noughts.core.games import Game, Outcome
+from noughts.core.games import Game, Outcome, Seat
 
 GAMES_FILE = "games.txt"
 
@@ -24,6 +24,8 @@ class GameRecord:
     """Who forfeited and why, if the game ended that way."""
     stderr: str | None = None
     """The end of the forfeiting program's standard error."""
+    milliseconds: dict[Seat, list[float]] | None = None
+    """On a clock, the time that each seat took over each move, start-up aside."""
 
     def line(self) -> str:
         tags = {key: value for key, value in asdict(self).items() if value is not None}

@@ -75,6 +75,10 @@ def movers_view(boards: Boards, mark: Ints) -> Ints:
     return np.where(boards == EMPTY, 0, np.where(boards == mark[:, None], 1, -1))
 
 
+def swap_marks(boards: Boards) -> Boards:
+    return np.array([EMPTY, O, X], dtype=np.int8)[boards]
+
+
 def is_finished(boards: Boards) -> Flags:
     return np.asarray(has_line(boards, X) | has_line(boards, O) | (plies(boards) == CELLS))
 

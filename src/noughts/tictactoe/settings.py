@@ -6,6 +6,7 @@ from pydantic import Field, JsonValue, model_validator
 
 from noughts.core.settings import Settings
 
+Reward = Annotated[float, Field(ge=-1e9, le=1e9)]
 Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -51,7 +52,7 @@ class Tabular(Settings):
     """Whom to prepare for: an agent such as `models/random`, or `models/self`."""
     discount: float = Field(default=0.9, gt=0, le=1)
     """Gamma: what a reward is worth one turn earlier."""
-    draw_reward: float = 0.0
+    draw_reward: Reward = 0.0
     """The reward for a draw."""
 
 
@@ -93,12 +94,18 @@ class ModelFree(Tabular):
     """Share what is learned between rotations and reflections."""
     seats: Literal["both", "x", "o"] = "both"
     """The seats in which to learn."""
-    win_reward: float = 10.0
+    win_reward: Reward = 10.0
     """The reward for a win."""
-    loss_reward: float = -10.0
+    loss_reward: Reward = -10.0
     """The reward for a loss."""
     snapshots: int = Field(default=20, ge=1, le=1000)
     """How many points the learning curves have."""
+
+    @model_validator(mode="after")
+    def _only_q_learning_takes_a_max(self) -> Self:
+        if self.max_over != "legal" and self.algorithm != "q_learning":
+            raise ValueError("`max_over` applies to `algorithm: q_learning` alone")
+        return self
 
 
 class Supervised(Settings):
@@ -108,6 +115,8 @@ class Supervised(Settings):
     """`won_games`, as published, credits both sides' moves to the winner, bar the first move."""
     augment: bool = False
     """Add every rotation and reflection of each training row."""
+    max_rows: int | None = Field(default=None, ge=1)
+    """Train on a random sample of at most this many rows for each side."""
     holdout: float = Field(default=0.2, ge=0, le=0.9)
     """The share of canonical boards kept out of training, to score on. 0 skips that."""
     refit: bool = True
@@ -125,8 +134,6 @@ class Estimator(Supervised):
     """Derive probabilities from its decision function, for an estimator such as SVC."""
     head: Literal["cell", "row_and_column"] = "cell"
     """One nine-way classifier, or, as published, one for the row and one for the column."""
-    max_rows: int | None = Field(default=None, ge=1)
-    """Fit each classifier on a random sample of at most this many rows."""
 
 
 class Network(Supervised):

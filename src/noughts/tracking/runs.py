@@ -1,7 +1,6 @@
 """Turns a result's record into an MLflow run."""
 
 import json
-import os
 import re
 import time
 import zlib
@@ -11,13 +10,17 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, ViewType
 from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
 
-from noughts.core import git
 from noughts.core.errors import NoughtsError
 from noughts.core.progress import progress
 from noughts.core.project import Project
-from noughts.core.results import Record, fingerprint, timing_path
-from noughts.tracking.store import EXPERIMENT, FINGERPRINT_TAG, Store
+from noughts.core.results import Metrics, Record, circumstances_path, fingerprint, provenance
+from noughts.tracking.store import EXPERIMENT, FINGERPRINT_TAG, TRAINING_VIEW, Store
+
+# A description is a tag, and tags are limited in length.
+MAX_LINKS = 30
+_TAG_NAMES = {"commit": "mlflow.source.git.commit"}
 
 
 def add_missing_runs(project: Project, store: Store, results: list[Path]) -> list[str]:
@@ -27,11 +30,12 @@ def add_missing_runs(project: Project, store: Store, results: list[Path]) -> lis
         for key in progress(list(waiting), "Tracking"):
             mirror.add(key, waiting)
         return mirror.added
-    except MlflowException as error:
+    except (MlflowException, SQLAlchemyError, ImportError) as error:
         cause = str(error).splitlines()[0][:200]
         raise NoughtsError(
             f"MLflow could not store the runs: {cause}\n"
-            "The results are safe on disk. Run `noughts track` once the store is back."
+            "The results are safe on disk. Run `noughts track` once the store is back, "
+            "or once a damaged mlflow.db is moved away."
         ) from None
 
 
@@ -40,7 +44,6 @@ class _Mirror:
         self.project = project
         self.client = MlflowClient(store.uri)
         self.experiment = self._open_experiment(store)
-        self.provenance = _provenance(project)
         self.added: list[str] = []
         self.run_ids: dict[str, str] = {}
         for run in self._all_runs():
@@ -58,23 +61,31 @@ class _Mirror:
         record = Record.load(folders[key])
         for used in record.inputs.values():
             self.add(used["fingerprint"], folders)
+        noted = circumstances_path(self.project, folders[key])
+        # A result that came from DVC's cache or from git has no such notes.
+        facts = json.loads(noted.read_bytes()) if noted.is_file() else {}
+        made_from = facts.get("provenance") or provenance(self.project)
+        timings = {"time/seconds": facts["seconds"]} if facts else {}
         tags = {
+            "mlflow.source.name": "noughts match" if record.kind == "match" else "dvc repro",
             FINGERPRINT_TAG: key,
             "kind": record.kind,
             "family": record.family,
             "game": record.game,
-            **self.provenance,
+            **{_TAG_NAMES.get(name, name): value for name, value in made_from.items()},
             **self._links(record),
         }
-        run_id = self.client.create_run(
-            self.experiment, tags=tags, run_name=record.name
-        ).info.run_id
+        # Runs are made after the work, so their duration is set to that of the stage.
+        now = int(time.time() * 1000)
+        run_id = self.client.create_run(self.experiment, now, tags, record.name).info.run_id
         params = [Param(name, _text(value)) for name, value in _flatten(record.params)]
-        self.client.log_batch(run_id, self._metrics(record, folders[key]), params)
+        self.client.log_batch(run_id, _metrics(record, timings, now), params)
         if dataset := record.inputs.get("dataset"):
             self.client.log_inputs(run_id, [_dataset_input(dataset)])
         self.client.log_artifacts(run_id, str(folders[key]))
-        self.client.set_terminated(run_id)
+        self.client.set_terminated(
+            run_id, end_time=now + int(timings.get("time/seconds", 0) * 1000)
+        )
         self.run_ids[key] = run_id
         self.added.append(record.name)
 
@@ -102,23 +113,21 @@ class _Mirror:
         tags, lines = {}, []
         for role, used in record.inputs.items():
             if run_id := self.run_ids.get(used["fingerprint"]):
-                link = f"[{used['name']}](#/experiments/{self.experiment}/runs/{run_id})"
+                page = f"#/experiments/{self.experiment}/runs/{run_id}?{TRAINING_VIEW}"
+                link = f"[{used['name']}]({page})"
                 lines.append(f"- {role.split('.')[0]}: {link}")
                 tags[f"{role}.run_id"] = run_id
-        # The UI shows at most this much of a description.
-        description = "\n".join(lines)[:5000]
+        description = "\n".join(lines[:MAX_LINKS])
         return {**tags, "mlflow.note.content": description} if lines else {}
 
-    def _metrics(self, record: Record, folder: Path) -> list[Metric]:
-        timing = timing_path(self.project, folder)
-        finals = record.metrics | (json.loads(timing.read_bytes()) if timing.is_file() else {})
-        curves = {key: [(0, value)] for key, value in finals.items()} | record.curves
-        now = int(time.time() * 1000)
-        return [
-            Metric(_safe_key(key), value, now, step)
-            for key in curves
-            for step, value in curves[key]
-        ]
+
+def _metrics(record: Record, timings: Metrics, now: int) -> list[Metric]:
+    curves = {
+        key: [(0, value)] for key, value in (record.metrics | timings).items()
+    } | record.curves
+    return [
+        Metric(_safe_key(key), value, now, step) for key in curves for step, value in curves[key]
+    ]
 
 
 def _dataset_input(dataset: dict[str, str]) -> DatasetInput:
@@ -147,14 +156,3 @@ def _safe_key(key: str) -> str:
 
 def _text(value: object) -> str:
     return value if isinstance(value, str) else json.dumps(value)
-
-
-def _provenance(project: Project) -> dict[str, str]:
-    tags = {"mlflow.source.name": "dvc repro"}
-    if commit := git.commit(project.root):
-        tags["mlflow.source.git.commit"] = commit
-        edits = git.has_edits(project.root, "src", "pipeline", "params.yaml")
-        tags["uncommitted_changes"] = str(edits).lower()
-    if experiment := os.environ.get("DVC_EXP_NAME"):
-        tags["dvc_experiment"] = experiment
-    return tags

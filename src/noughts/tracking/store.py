@@ -10,10 +10,15 @@ from noughts.core.project import Project
 
 EXPERIMENT = "noughts"
 FINGERPRINT_TAG = "noughts.fingerprint"
+TRAINING_VIEW = "workflowType=machine_learning"
 
-# MLflow reads these as it is imported. Left alone, it reports usage to its makers, and retries an
-# unreachable server for four minutes.
-QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_LOGGING_LEVEL": "WARNING"}
+# MLflow reads these as it is imported. Left alone, it reports usage to its makers, fetches a
+# catalogue from the web, and retries an unreachable server for four minutes.
+QUIET_MLFLOW = {
+    "MLFLOW_DISABLE_TELEMETRY": "true",
+    "MLFLOW_MODEL_CATALOG_URI": "",
+    "MLFLOW_LOGGING_LEVEL": "WARNING",
+}
 IMPATIENT_MLFLOW = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
 
 

@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from noughts.core.errors import NoughtsError
 from noughts.core.project import Project
-from noughts.tracking.store import QUIET_MLFLOW, Store
+from noughts.tracking.store import QUIET_MLFLOW, TRAINING_VIEW, Store
 
 HOST = "127.0.0.1"
 
@@ -24,7 +24,7 @@ def serve(project: Project, port: int) -> NoReturn:
             raise NoughtsError(f"Port {port} is in use. Choose another with --port.")
     store.follow_move()
     page = f"experiments/{found}/runs" if (found := store.experiment_id()) else "experiments"
-    print(f"Open http://{HOST}:{port}/#/{page}?workflowType=machine_learning", flush=True)
+    print(f"Open http://{HOST}:{port}/#/{page}?{TRAINING_VIEW}", flush=True)
     print("It takes about ten seconds to start. Ctrl-C stops it.", file=sys.stderr, flush=True)
     # Job runners and extra workers are for shared servers, and would take 3 GB.
     environment = {**os.environ, **QUIET_MLFLOW, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}

@@ -55,7 +55,7 @@ class SearchAgent:
         details = {"settings": settings, "games": self.games, "net_kind": self.net_kind}
         return Stored("search", self.games[0], details, self.arrays)
 
-    def changed(self, name: str, **changes: object) -> "SearchAgent":
+    def changed(self, name: str, /, **changes: object) -> "SearchAgent":
         """The same agent with other settings. `name` is for error messages."""
         settings = validate({**self.settings.model_dump(), **changes}, name, Search)
         if settings.needs_net() not in (None, self.net_kind):

@@ -147,7 +147,9 @@ def _back_up(tree: Tree, evaluator: Evaluator, tuning: Tuning, depth: int, value
         if child_is_proven:
             _prove_from_children(tree.nodes, node)
         child_is_proven = node.proof != UNPROVEN
-        if not child_is_proven:
+        if child_is_proven:
+            value = node.proof
+        else:
             node.doubt = np.float32(1) / np.sqrt(np.float32(node.visits + tuning.prior_visits))
             node.average += (value - node.average) * node.doubt**2
             if evaluator.guide == VALUE:

@@ -2,10 +2,15 @@
 
 import importlib
 import inspect
+import warnings
 from typing import Any
+
+import numpy as np
 
 from noughts.core.errors import NoughtsError, suggest
 from noughts.tictactoe.settings import Estimator
+
+TRIAL_ROWS = 180
 
 
 def new_estimator(settings: Estimator, seed: int) -> Any:
@@ -39,12 +44,23 @@ def new_estimator(settings: Estimator, seed: int) -> Any:
     return estimator
 
 
+def try_out(settings: Estimator) -> None:
+    """Fits a few made-up rows, since many wrong combinations of settings show only then."""
+    estimator = new_estimator(settings, seed=0)
+    features = np.random.default_rng(0).integers(2, size=(TRIAL_ROWS, 18)).astype(np.float64)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            estimator.fit(features, np.arange(TRIAL_ROWS) % (9 if settings.head == "cell" else 3))
+    except Exception as error:
+        raise NoughtsError(f"settings: {settings.estimator} can't be fitted: {error}") from None
+
+
 def _import(path: str) -> Any:
     module, _, name = path.rpartition(".")
     try:
         found = getattr(importlib.import_module(module), name)
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
-        cause = f" ({error})" if module and isinstance(error, ImportError) else ""
+    except Exception as error:
+        cause = f" ({error})" if module and not isinstance(error, AttributeError) else ""
         raise NoughtsError(f"estimator: can't find '{path}'{cause}. {_nearest(path)}") from None
     if not inspect.isclass(found):
         raise NoughtsError(f"estimator: '{path}' is not a class. {_nearest(path)}")

@@ -29,8 +29,9 @@ class Classifiers:
                 scores[rows] = _cell_scores(self.heads[mark], boards[rows])
             else:
                 # Data for one side only: the other side borrows its model, with marks swapped.
-                swapped = np.array([0, O, X], dtype=np.int8)[boards[rows]]
-                scores[rows] = _cell_scores(self.heads[X + O - mark], swapped)
+                scores[rows] = _cell_scores(
+                    self.heads[X + O - mark], rules.swap_marks(boards[rows])
+                )
         return scores
 
 
@@ -43,10 +44,6 @@ def fit(examples: Examples, settings: Estimator, seed: int) -> Classifiers:
     heads = {}
     for mark in np.unique(examples.side).tolist():
         rows = examples[examples.side == mark]
-        if settings.max_rows is not None and len(rows) > settings.max_rows:
-            rows = rows[
-                seeds.generator(seed, "rows", mark).permutation(len(rows))[: settings.max_rows]
-            ]
         labels = (
             {"cell": rows.move}
             if settings.head == "cell"

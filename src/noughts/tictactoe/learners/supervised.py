@@ -12,7 +12,7 @@ from noughts.core.errors import NoughtsError
 from noughts.core.results import Metrics
 from noughts.tictactoe import rules
 from noughts.tictactoe.policy import Policy, best_moves, evenly, from_predictions
-from noughts.tictactoe.rules import CELLS, EMPTY, Boards, Flags, Floats, Ints
+from noughts.tictactoe.rules import CELLS, EMPTY, Boards, Flags, Floats, Ints, O, X
 from noughts.tictactoe.settings import Supervised
 from noughts.tictactoe.solver import Solution
 from noughts.tictactoe.tree import Tree
@@ -71,9 +71,21 @@ def choose_examples(rows: pd.DataFrame, settings: Supervised) -> Examples:
 
 
 def held_out_boards(boards: Boards, share: float, seed: int) -> Flags:
-    """Splits by canonical board. A split by row would put most boards on both sides of it."""
-    luck = seeds.generator(seed, "holdout").random(3**CELLS)
-    return np.asarray(luck[rules.canonical_code(boards)] < share)
+    """Splits by canonical board. A split by row would put most boards on both sides of it.
+
+    A board goes with its swapped twin, which is how a model that sees the mover's view meets it.
+    """
+    codes = [rules.canonical_code(view) for view in (boards, rules.swap_marks(boards))]
+    return np.asarray(seeds.generator(seed, "holdout").random(3**CELLS)[np.minimum(*codes)] < share)
+
+
+def _capped(examples: Examples, settings: Supervised, seed: int) -> Examples:
+    """A random sample for each side, small enough to stay under the cap once augmented."""
+    if settings.max_rows is None:
+        return examples
+    cap = max(settings.max_rows // (len(rules.SYMMETRIES) if settings.augment else 1), 1)
+    order = seeds.generator(seed, "rows").permutation(len(examples))
+    return examples[np.concatenate([order[examples.side[order] == s][:cap] for s in (X, O)])]
 
 
 def policy_of(model: Predictor, tree: Tree) -> Policy:
@@ -96,28 +108,34 @@ def fit_and_score(
     held_out = held_out_boards(examples.boards, settings.holdout, seed)
     if held_out.all():
         raise NoughtsError("every board is held out. Lower `holdout`, or use more data.")
-    model = fit_on(examples[~held_out])
+    training = _capped(examples[~held_out], settings, seed)
+    model = fit_on(training)
     policy = policy_of(model, tree)
 
     # Some sets of boards are easier than others, so random play is scored on the same ones.
     optimal = (
         (np.stack([policy.probabilities, evenly(tree.legal)]) * solution.optimal).sum(axis=2).T
     )
-    trained_on = _covered(tree, examples[~held_out])
+    trained_on = _covered(tree, training)
     unseen = held_out_boards(tree.open_boards, settings.holdout, seed)
-    metrics = _score("train", model, examples[~held_out], optimal[trained_on])
+    metrics = _score("train", model, training, optimal[trained_on])
     if held_out.any():
         metrics |= _score("held_out", model, examples[held_out], optimal[unseen])
         if settings.refit:
-            model = fit_on(examples)
-            policy, trained_on = policy_of(model, tree), _covered(tree, examples)
+            training = _capped(examples, settings, seed)
+            model = fit_on(training)
+            policy, trained_on = policy_of(model, tree), _covered(tree, training)
     metrics["fit/positions_seen_by_agent"] = float(trained_on.mean())
     return Fitted(model, policy, metrics)
 
 
 def _covered(tree: Tree, examples: Examples) -> Flags:
     """(decisions,): the positions that are among the examples, up to symmetry."""
-    return np.isin(rules.canonical_code(tree.open_boards), rules.canonical_code(examples.boards))
+    known, boards = rules.canonical_code(examples.boards), tree.open_boards
+    as_if_x_moved = np.where(tree.sign[:, None] > 0, boards, rules.swap_marks(boards))
+    return np.isin(rules.canonical_code(boards), known) | np.isin(
+        rules.canonical_code(as_if_x_moved), known
+    )
 
 
 def _score(part: str, model: Predictor, examples: Examples, optimal: Floats) -> Metrics:
