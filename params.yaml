@@ -294,4 +294,4 @@ tournaments:
     players: all
     anchor: mcts
     simulations: 1000
-    games: 60
+    games: 40

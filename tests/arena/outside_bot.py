@@ -9,12 +9,14 @@ protocol, habit = sys.argv[1:3]
 
 def misbehave():
     print("my last words", file=sys.stderr, flush=True)
-    if habit == "crash":
+    if habit in ("hang", "abandon"):
+        sleeper = [sys.executable, "-c", "import time; time.sleep(120)", sys.argv[3]]
+        subprocess.Popen(sleeper)
+        subprocess.Popen(sleeper, start_new_session=True)
+        subprocess.Popen(sleeper, start_new_session=True, env={})
+    if habit in ("crash", "abandon"):
         sys.exit(3)
     if habit == "hang":
-        for escapes in (False, True):
-            sleeper = [sys.executable, "-c", "import time; time.sleep(120)", sys.argv[3]]
-            subprocess.Popen(sleeper, start_new_session=escapes)
         time.sleep(120)
     if habit in ("flood", "chatter"):
         for _ in range(2000):

@@ -76,17 +76,20 @@ ENDLESS = "mcts:simulations=1000000000,nodes=100000"
 
 
 @pytest.mark.parametrize(
-    "command",
-    [["analyse", ENDLESS], ["match", ENDLESS, ENDLESS], ["perft", "30"]],
-    ids=lambda command: command[0],
+    ("command", "stop"),
+    [
+        (["analyse", ENDLESS], signal.SIGINT),
+        (["match", ENDLESS, ENDLESS], signal.SIGINT),
+        (["perft", "30"], signal.SIGTERM),
+    ],
 )
-def test_ctrl_c_stops_work_that_would_take_hours(tmp_path, command):
+def test_ctrl_c_stops_work_that_would_take_hours(tmp_path, command, stop):
     noughts("analyse", "mcts", "--game", "ultimate", cwd=tmp_path)
     command = [sys.executable, "-m", "noughts", *command, "--game", "ultimate"]
     with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as child:
         while child.poll() is None and psutil.Process(child.pid).cpu_times().user < 3:
             time.sleep(0.1)
-        child.send_signal(signal.SIGINT)
+        child.send_signal(stop)
         try:
             assert "Traceback" not in child.communicate(timeout=60)[1]
         finally:

@@ -35,6 +35,7 @@ def test_our_bot_beats_an_independent_one_through_the_protocol(tmp_path, contest
     players = ours(contest, "mcts", "--move-time", "5"), outside(contest, "behave")
     report = noughts_json("match", *players, "--games", "2", *PATIENT, cwd=tmp_path)
     assert (report["forfeits"], report["opening_plies"], report["wins"]) == ([], 3, 2)
+    assert report["longest_ms_a"] >= report["mean_ms_a"] > 0
     assert report["game"] == ("ultimate-count" if contest == "codingame" else "ultimate")
 
 
@@ -64,13 +65,14 @@ def test_a_faulty_program_forfeits_and_the_match_goes_on(tmp_path, contest, habi
     assert [reason in line and "my last words" in line for line in lines] == [True] * 4
 
 
-def test_a_hung_program_forfeits_and_leaves_no_descendant(tmp_path):
+@pytest.mark.parametrize(("habit", "reason"), [("hang", "ran out of time"), ("abandon", "crashed")])
+def test_a_program_leaves_no_descendant(tmp_path, habit, reason):
     marker = uuid.uuid4().hex
     options = ["--games", "2", "--move-time", "5", "--start-up", "2000"]
     report = noughts_json(
-        "match", outside("riddles", "hang", marker), "random", *options, cwd=tmp_path
+        "match", outside("riddles", habit, marker), "random", *options, cwd=tmp_path
     )
-    assert ["ran out of time" in forfeit["reason"] for forfeit in report["forfeits"]] == [True] * 2
+    assert [reason in forfeit["reason"] for forfeit in report["forfeits"]] == [True] * 2
     assert [
         p for p in psutil.process_iter(["cmdline"]) if marker in (p.info["cmdline"] or [])
     ] == []

@@ -6,7 +6,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from noughts.arena.ratings import fit_ratings
-from noughts.arena.statistics import PAIR_SCORES, Sample, Sprt, Tally, elo, expected_score
+from noughts.arena.statistics import (
+    ELO_LIMIT,
+    PAIR_SCORES,
+    Sample,
+    Sprt,
+    Tally,
+    elo,
+    expected_score,
+)
 from noughts.formats.games import GameRecord
 
 
@@ -59,6 +67,7 @@ def test_repeats_are_not_fresh_evidence():
     for _ in range(500):
         often.add(won, drawn)
     assert often.sample.interval() == once.sample.interval()
+    assert often.sample.elo() == once.sample.elo()
     assert often.figures().items() >= {"wins": 500, "draws": 500, "distinct_games": 2}.items()
     assert Sprt(0, 20).verdict(often.sample) is None
 
@@ -100,3 +109,14 @@ def test_ratings_stay_finite_and_wide_after_clean_sweeps():
     assert np.isfinite(table.to_numpy()).all()
     assert table.index[0] == "a"
     assert (table["elo_high"] - table["elo_low"])[["a", "b"]].min() > 400
+    assert table["elo_high"]["a"] == ELO_LIMIT > table["elo_high"]["b"]
+
+
+def test_a_repeated_sweep_is_worth_no_more_elo():
+    assert Sample((0, 0, 0, 0, 500), evidence=1).elo() == sample(0, 0, 0, 0, 1).elo()
+
+
+def test_a_rating_is_as_unsure_as_its_match_when_all_games_are_drawn():
+    draws = sample(0, 0, 30, 0, 0)
+    high = fit_ratings({("a", "b"): draws}, anchor="b")["elo_high"]["a"]
+    assert high == pytest.approx(elo(draws.interval()[1]), abs=1)

@@ -24,7 +24,9 @@ def test_analyse_a_finished_game(tmp_path, agent, game):
 
 def test_analyse_an_ultimate_endgame(tmp_path):
     position = random_game("ultimate", seed=2)[1][-2]
-    seen = noughts_json("analyse", "mcts", *ULTIMATE, "--board", position.board, cwd=tmp_path)
+    seen = noughts_json(
+        "analyse", "mcts", *ULTIMATE, "--board", position.board, "--seed", "-1", cwd=tmp_path
+    )
     assert seen["moves"][seen["move"]].items() >= {"proof": 1, "true_value": 1}.items()
 
 
@@ -50,6 +52,8 @@ def test_bench_reports_both_sides(tmp_path):
         (["analyse", "mcts:guide=top_k", *ULTIMATE], "needs a cell net"),
         (["analyse", "mcts", *ULTIMATE, "--moves", "44 00"], "Move 2: '00' is not legal"),
         (["analyse", "random", "--moves", "4", "--board", "." * 9], "not both"),
+        (["analyse", "mcts:name=x", *ULTIMATE], "mcts.name: unknown setting"),
+        (["match", "random", "random", "--move-time", "50", "--time-bank", "1"], "time bank"),
         (["match", "random", "codingame:no-such-bot"], "no such program"),
         (["match", "random", "random", "--out", "/dev/null/games.txt"], "/dev/null"),
         (["bot", "random", "--protocol", "riddles", "--game", "tictactoe"], "Ultimate only"),

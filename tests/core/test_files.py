@@ -1,4 +1,5 @@
 import json
+import os
 
 import numpy as np
 import pytest
@@ -49,3 +50,14 @@ def test_a_newer_format_asks_for_an_upgrade(tmp_path):
     np.savez(tmp_path / "m.npz", header=json.dumps({"format": FORMAT + 1}))
     with pytest.raises(NoughtsError, match="Upgrade"):
         Stored.load(tmp_path / "m.npz")
+
+
+def test_a_link_is_written_through_and_a_pipe_is_not_replaced(tmp_path):
+    (tmp_path / "link").symlink_to(tmp_path / "target")
+    write_text(tmp_path / "link", "text")
+    assert (tmp_path / "target").read_text() == "text"
+    os.mkfifo(tmp_path / "pipe")
+    reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
+    write_text(tmp_path / "pipe", "text")
+    assert os.read(reader, 9) == b"text"
+    os.close(reader)

@@ -3,6 +3,7 @@ import copy
 import pytest
 
 from noughts.config.check import check, check_benchmarks
+from noughts.config.manual import settings_page
 from noughts.core.errors import NoughtsError
 from noughts.core.project import Project
 from noughts.tictactoe.settings import ModelFree
@@ -74,6 +75,13 @@ MISTAKES = [
         "data/random_games",
         "cell_net.dataset: 'data/random_games'",
     ),
+    ("sklearn.logistic_regression_classic.settings", {"l1_ratio": 1.0}, "can't be fitted"),
+    ("tabular.sarsa.max_over", "all_cells", "q_learning` alone"),
+    ("tabular.sarsa.win_reward", 1e308, "tabular.sarsa.win_reward: should be less"),
+    ("tournaments.round_robin.games", 10, "games: it applies only with game: ultimate"),
+    ("tournaments.ultimate_league.players", ["mcts", "mcts:guide=top_k"], "needs a cell net"),
+    ("selfplay.apprentice.start", "models/apprentice", "it needs itself"),
+    ("selfplay.more", {"start": "models/apprentice", "hidden": 8}, "more.hidden: it must be 128"),
     ("search.top_k_classic.net", "models/move_value_net", "needs a cell net"),
     ("search.top_k_classic.game", "ultimate-count", "top_k_classic.net: it is for ultimate"),
 ]
@@ -104,9 +112,7 @@ def test_broken_yaml_is_named(tmp_path, text, message):
 
 
 def test_the_shipped_benchmarks_are_valid():
-    assert [entry.name for entry in check_benchmarks(SHIPPED)] == SHIPPED.benchmarks().names(
-        "tournaments"
-    )
+    assert {entry.section for entry in check_benchmarks(SHIPPED)} == {"selfplay", "tournaments"}
 
 
 def test_numbers_may_have_exponents(tmp_path):
@@ -114,3 +120,8 @@ def test_numbers_may_have_exponents(tmp_path):
     (tmp_path / "params.yaml").write_text(f"tabular: {{a: {entry}}}")
     settings = Project(tmp_path).entry("tabular", "a", ModelFree)
     assert (settings.alpha, settings.episodes) == (0.001, 2_000_000)
+
+
+def test_the_settings_page_is_current():
+    assert "| None |" not in settings_page()
+    assert (SHIPPED.root / "docs/settings.md").read_text(encoding="utf-8") == settings_page()

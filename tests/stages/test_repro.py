@@ -11,7 +11,7 @@ import pytest
 from mlflow import MlflowClient
 
 from noughts.core.files import digest
-from support import ROOT, commit, copy_project, noughts, noughts_json, run, write_params
+from support import ROOT, SHIPPED, commit, copy_project, noughts, noughts_json, run, write_params
 
 LEARNER = {"algorithm": "q_learning", "opponent": "models/self", "episodes": 3000, "alpha": 0.2}
 SMALL = {
@@ -27,6 +27,12 @@ SMALL = {
     "torch": {"net": {"dataset": "data/games", "epochs": 3, "hidden": [16]}},
     "ultimate_datasets": {"expert": {"source": "models/mcts", "games": 40, "simulations": 20}},
     "ultimate_nets": {"judge": {"kind": "move_value", "dataset": "data/expert", "epochs": 1}},
+    "selfplay": {
+        "learner": {
+            **{"start": "models/none", "hidden": 16, "generations": 2},
+            **{"games": 120, "simulations": 10, "rating_games": 2, "yardstick_games": 4},
+        }
+    },
     "books": {"book": {"games": 50}},
     "search": {
         "pruner": {
@@ -141,17 +147,27 @@ def test_ultimate_agents_are_measured_and_rated(project):
     )
 
 
+def test_each_generation_of_self_play_is_rated(project):
+    (learner,) = runs(project, "learner")
+    for key in ("train/loss", "rating/elo"):
+        assert len(client(project).get_metric_history(learner.info.run_id, key)) == 2
+    assert learner.data.metrics["vs_mcts/games"] == 4
+
+
 def test_a_benchmark_runs_on_a_clock_and_is_tracked(project):
-    (project / "benchmarks").mkdir()
+    shutil.copytree(ROOT / "benchmarks/selfplay", project / "benchmarks/selfplay")
     shutil.copy(ROOT / "benchmarks/dvc.yaml", project / "benchmarks")
-    entry = "{game: ultimate, players: [pruner, mcts], games: 2, move_time: 1}"
-    (project / "benchmarks/benchmarks.yaml").write_text(f"seed: 1\ntournaments: {{timed: {entry}}}")
+    timed = {"game": "ultimate", "players": ["pruner", "champion"], "anchor": "pruner"}
+    entries = {"selfplay": {}, "tournaments": {"timed": {**timed, "games": 2, "move_time": 1}}}
+    text = json.dumps(SHIPPED.benchmarks().params | entries)
+    (project / "benchmarks/benchmarks.yaml").write_text(text)
     repro(project, "benchmarks/dvc.yaml:tournaments@timed")
     noughts("track", cwd=project)
     assert (
         json.loads((project / "benchmarks/metrics/timed.json").read_text())["match"]["games"] == 2
     )
     assert runs(project, "timed")[0].data.params["move_time"] == "1.0"
+    assert runs(project, "champion")[0].data.metrics["train/core_hours"] > 0
     shutil.rmtree(project / "benchmarks")
 
 

@@ -10,11 +10,12 @@ from pipeline.__main__ import STAGES
 from support import ROOT
 
 GRAPH = grimp.build_graph("noughts", "pipeline", cache_dir=None)
+# The champion's legs are exempt: benchmarks/dvc.yaml says why.
 DEFINITIONS = {
     folder + name: stage.get("do", stage)
     for folder in ("", "benchmarks/")
     for name, stage in YAML(typ="safe").load(ROOT / folder / "dvc.yaml")["stages"].items()
-    if not stage.get("always_changed")
+    if not stage.get("always_changed") and folder + name != "benchmarks/selfplay"
 }
 
 

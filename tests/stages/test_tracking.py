@@ -70,3 +70,8 @@ def test_a_server_that_is_down_is_a_clear_error(project):
         uri = f"http://127.0.0.1:{closed.getsockname()[1]}"
         done = noughts("track", cwd=project.root, status=2, MLFLOW_TRACKING_URI=uri)
     assert "Run `noughts track` once the store is back" in done.stderr
+
+
+def test_a_damaged_database_is_a_clear_error(project):
+    (project.root / "mlflow.db").write_text("garbage" * 99)
+    assert "not a database" in noughts("track", cwd=project.root, status=2).stderr

@@ -106,3 +106,16 @@ def test_the_second_softmax_is_what_fails_the_published_test(solution, grader):
 def test_a_diverging_network_is_an_error(solution):
     with pytest.raises(NoughtsError, match="diverged"):
         perceptron(solution, "mlp", learning_rate=1e30, epochs=2)
+
+
+def test_a_held_out_position_is_not_trained_on_with_its_marks_swapped(tree):
+    swapped = rules.swap_marks(tree.open_boards)
+    assert np.array_equal(
+        held_out_boards(swapped, 0.2, 1), held_out_boards(tree.open_boards, 0.2, 1)
+    )
+
+
+def test_training_scores_are_of_the_rows_under_the_cap(solution):
+    metrics = estimator(solution, "gaussian_nb_classic", max_rows=50).metrics
+    assert metrics["fit/train_rows"] == 100
+    assert metrics["fit/positions_seen_by_agent"] < 0.2

@@ -118,3 +118,10 @@ def test_the_endgame_grade_tells_search_from_chance():
         guessing["endgames/optimal_by_chance"], abs=0.2
     )
     assert endgames.grade(SearchAgent().new_player, solved)["endgames/optimal_move_rate"] > 0.9
+
+
+def test_cached_endgames_are_the_solved_ones():
+    solve = endgames.solved_endgames.__wrapped__
+    solve("ultimate", 5)
+    for endgame in solve("ultimate", 5):
+        assert endgame.values == solve_moves(endgame.position)

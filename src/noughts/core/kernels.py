@@ -33,7 +33,7 @@ def kernel(function: Function) -> Function:
     usual = numba.config.CACHE_LOCATOR_CLASSES
     numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{SourceHashLocator.__name__}"
     try:
-        jit = numba.njit(nogil=True, cache=bool(_cache_folder()), **_OPTIONS)
+        jit = numba.njit(nogil=True, cache=bool(cache_folder()), **_OPTIONS)
         return cast(Function, jit(function))
     finally:
         numba.config.CACHE_LOCATOR_CLASSES = usual
@@ -50,15 +50,15 @@ def subroutine(function: Function) -> Function:
 
 
 @functools.cache
-def _cache_folder() -> Path | None:
-    """Where compiled kernels are kept. With nowhere to write, each process compiles its own."""
+def cache_folder() -> Path | None:
+    """Where work is kept that can always be redone, or None if there is nowhere to write."""
     folder = Path(os.environ.get("NOUGHTS_CACHE_DIR") or platformdirs.user_cache_path("noughts"))
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
     except OSError:
         return None
-    return folder / "kernels"
+    return folder
 
 
 @functools.cache
@@ -90,7 +90,7 @@ class SourceHashLocator(caching._CacheLocator):  # type: ignore[misc]
         return _source_hash(Path(self._py_file))
 
     def get_cache_path(self) -> str:
-        return f"{_cache_folder()}/{Path(self._py_file).stem}-{self.get_source_stamp()}"
+        return f"{cache_folder()}/kernels/{Path(self._py_file).stem}-{self.get_source_stamp()}"
 
     def get_disambiguator(self) -> str:
         return str(self._line)

@@ -2,11 +2,14 @@
 
 import functools
 import itertools
+import json
 import random
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import dataclass
 
+from noughts.core.files import code_digest, write_json
+from noughts.core.kernels import cache_folder
 from noughts.core.parallel import ordered_map
 from noughts.core.players import Player
 from noughts.core.results import Metrics
@@ -38,8 +41,17 @@ class Endgame:
 @functools.cache
 def solved_endgames(game: RuleSet, count: int = POSITIONS) -> list[Endgame]:
     """Positions from random games, in which some move is a mistake and none wins at once."""
+    # Solving them takes longer than most measures, and every agent needs the same ones.
+    name = f"endgames/{game}-{count}-{code_digest('ultimate')[:16]}.json"
+    cached = folder / name if (folder := cache_folder()) else None
+    if cached and cached.is_file():
+        known = json.loads(cached.read_bytes())
+        return [Endgame(Ultimate.from_board(game, board), values) for board, values in known]
     with closing(ordered_map(functools.partial(_candidate, game), itertools.count())) as found:
-        return list(itertools.islice(filter(None, found), count))
+        endgames = list(itertools.islice(filter(None, found), count))
+    if cached:
+        write_json(cached, [(endgame.position.board, endgame.values) for endgame in endgames])
+    return endgames
 
 
 def _candidate(game: RuleSet, index: int) -> Endgame | None:

@@ -1,0 +1,127 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+
+from noughts.arena import measures
+from noughts.arena.referee import Entrant
+from noughts.core.files import digest
+from noughts.core.store import MODEL_FILE
+from noughts.ultimate.agent import RULE_SETS, SearchAgent, champion, champion_folder, value_agent
+from noughts.ultimate.features import FEATURES, GROUP_SIZE
+from noughts.ultimate.grid import TEXT_OF_MOVE
+from noughts.ultimate.learners import selfplay
+from noughts.ultimate.learners.selfplay_games import play_generation
+from noughts.ultimate.learners.value_training import ValueModel, to_tensors
+from noughts.ultimate.position import Ultimate
+from noughts.ultimate.settings import Search, SelfPlay
+from noughts.ultimate.solver import solve_moves
+from noughts.ultimate.tree import ROOT as ROOT_NODE
+from noughts.ultimate.tree import UNPROVEN
+from support import ROOT, SHIPPED, random_game
+
+GAME = "ultimate-count"
+POSITIONS = [p for seed in range(3) for p in random_game(GAME, seed)[1][:-1]]
+
+
+def tensors(position, symmetry=0):
+    return to_tensors(position.state, np.array([symmetry]))
+
+
+def test_the_inputs_of_a_known_position():
+    position = Ultimate.start()
+    for move in ["01", "03", "02", "06"]:
+        position = position.play(move)
+    on = {divmod(int(index), GROUP_SIZE) for index in tensors(position)[0][0].nonzero()}
+    own_marks, taking_cell = {(0, 1), (0, 2)}, {(0, 18)}
+    other_marks, forced_and_takeable = {(1, 9), (2, 9)}, {(9, 18), (9, 27)}
+    assert on == own_marks | taking_cell | other_marks | forced_and_takeable
+
+
+@pytest.mark.parametrize("symmetry", range(8))
+def test_turning_the_inputs_is_turning_the_board(symmetry):
+    for position in POSITIONS:
+        turned, expected = tensors(position, symmetry), tensors(position.transformed(symmetry))
+        assert all(map(torch.equal, turned, expected))
+
+
+def test_the_compiled_net_agrees_with_torch():
+    agent, model = champion(GAME), ValueModel(256)
+    model.set_integers(agent.arrays)
+    searcher = agent.changed("", reuse=False).new_player(1).searcher
+    for position in POSITIONS:
+        searcher.search(position, simulations=1)
+        root = searcher.tree.nodes[ROOT_NODE]
+        for child in searcher.tree.nodes[root.first_child : root.first_child + root.children]:
+            if child.proof == UNPROVEN:
+                after = position.play(TEXT_OF_MOVE[child.move])
+                assert child.estimate == pytest.approx(-model(*tensors(after)).item(), abs=1e-4)
+
+
+def test_integer_weights_lose_little():
+    torch.manual_seed(1)
+    floats, rounded = ValueModel(64), ValueModel(64)
+    rounded.set_integers(floats.integers())
+    inputs, forced = (torch.rand(99, FEATURES) < 0.1).float(), torch.arange(99) % 10
+    assert torch.allclose(floats(inputs, forced), rounded(inputs, forced), atol=0.02)
+
+
+def test_the_nets_search_proves_only_what_the_solver_finds():
+    searcher, proofs = champion(GAME).new_player(1).searcher, 0
+    for position in (p for p in POSITIONS if p.free_cells <= 22):
+        searcher.search(position, simulations=5000)
+        values = solve_moves(position)
+        for move, report in searcher.reports().items():
+            assert report.proof in (None, values[move])
+            proofs += report.proof is not None
+    assert proofs > 30
+
+
+def test_a_full_pool_stops_no_net():
+    player = champion(GAME).changed("", nodes=100, simulations=2000).new_player(1)
+    assert all(player.choose(position, None) in position.legal for position in POSITIONS)
+
+
+def test_late_targets_are_the_true_values():
+    settings = SelfPlay(game=GAME, start="", games=20, simulations=2000)
+    experience, checked = play_generation(champion(GAME), settings, seed=1), 0
+    for index, target in enumerate(experience.targets):
+        position = Ultimate(GAME, experience.states[index : index + 1].copy(), ply=0)
+        if position.free_cells <= 6:
+            assert target == pytest.approx(max(solve_moves(position).values()), abs=0.1)
+            checked += 1
+    assert checked > 10
+
+
+def test_self_play_learns():
+    settings = SelfPlay(
+        start="", hidden=32, generations=4, games=400, simulations=20, batch_size=128
+    )
+    model = selfplay.initial_model(settings, None, seed=1)
+
+    def entrant(name):
+        agent = value_agent("ultimate", model.integers()).changed(name, simulations=20)
+        return Entrant(name, agent.new_player)
+
+    before = entrant("before")
+    assert [g.number for g in selfplay.generations(model, settings, 1, [])] == [1, 2, 3, 4]
+    figures = measures.against(entrant("after"), before, "ultimate", 200, 1, lambda game: None)
+    assert figures["vs_before/score_low"] > 0.7
+
+
+@pytest.mark.parametrize("game", RULE_SETS)
+def test_the_champion_beats_mcts_at_equal_simulations(game):
+    ours = Entrant("champion", champion(game).changed("", simulations=300).new_player)
+    mcts = Entrant("mcts", SearchAgent(Search(simulations=300)).new_player)
+    assert measures.against(ours, mcts, game, 60, 1, lambda game: None)["vs_mcts/score_low"] > 0.7
+
+
+@pytest.mark.parametrize("game", RULE_SETS)
+def test_the_shipped_weights_are_the_last_leg(game):
+    last, shipped = ROOT / SHIPPED.benchmarks().params["champion"][game], champion_folder(game)
+    assert digest(shipped / MODEL_FILE) == digest(last / MODEL_FILE)
+    assert (shipped / MODEL_FILE).stat().st_size < 2_000_000
+    legs = json.loads((shipped / "legs.json").read_text())
+    assert (list(legs)[-1], legs[last.name]["game"]) == (last.name, game)
+    assert all(len(leg["commit"]) == 40 for leg in legs.values())
