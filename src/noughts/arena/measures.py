@@ -52,7 +52,8 @@ def against(
 
 def rating(agent: SearchAgent, settings: SelfPlay, seed: int) -> Metrics:
     """A net against the top yardstick, with so little search that the score stays below 100%."""
-    entrant = Entrant("net", agent.changed("net", simulations=RATING_SIMULATIONS).new_player)
+    brief = agent.changed("net", simulations=RATING_SIMULATIONS, exploration=settings.exploration)
+    entrant = Entrant("net", brief.new_player)
     figures = against(
         entrant, YARDSTICKS[-1], settings.game, settings.rating_games, seed, lambda game: None
     )

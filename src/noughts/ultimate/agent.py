@@ -100,8 +100,9 @@ class SearchPlayer(Player):
 
 
 def value_agent(game: RuleSet, weights: dict[str, NDArray[Any]]) -> SearchAgent:
+    """A self-taught net, with the search settings that suit one."""
     settings = Search(
-        guide="value", exploration=0.15, expand_after=0, prior_visits=5, minimax=0.35, caution=0.3
+        guide="value", exploration=0.45, expand_after=0, prior_visits=5, minimax=0.35, caution=0.3
     )
     return SearchAgent(settings, (game,), "value", weights)
 

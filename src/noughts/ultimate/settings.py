@@ -132,6 +132,8 @@ class SelfPlay(Settings):
     """Games in each generation."""
     simulations: int = Field(default=100, ge=1, le=10_000)
     """Simulations for each move of those games. Each one values all of a leaf's children."""
+    exploration: float = Field(default=0.15, ge=0, le=100)
+    """Exploration in those games and in rating. So short a search wants less than real play."""
     opening_plies: int = Field(default=6, ge=0, le=81)
     """Each game starts with up to this many random moves."""
     noise: float = Field(default=0.3, ge=0, le=100)

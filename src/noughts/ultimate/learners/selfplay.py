@@ -44,7 +44,9 @@ def generations(
         model.set_floats(earlier[-1].weights)
     for number in range(earlier[-1].number + 1 if earlier else 1, settings.generations + 1):
         player = value_agent(settings.game, model.integers()).changed(
-            "self-play", nodes=max(100 * settings.simulations, 1000)
+            "self-play",
+            exploration=settings.exploration,
+            nodes=max(100 * settings.simulations, 1000),
         )
         fresh = play_generation(player, settings, seeds.derive(seed, "games", number))
         window.append(fresh)
