@@ -9,8 +9,9 @@ from noughts.core.players import Player
 from noughts.formats import codingame, theaigames
 from noughts.formats.contests import CONTESTS, Contest
 
-# Kept back from every move for pipes and a busy scheduler: a fifth of the time, up to this.
-RESERVE_SECONDS = 0.02
+# Kept back from every move for pipes and a busy scheduler: this share, up to this long.
+# A shared machine can stall a process for nearly 30 ms.
+RESERVE_SHARE, RESERVE_SECONDS = 0.35, 0.035
 # The referee's clock may have been running while this program started.
 FIRST_MOVE_SECONDS = 0.1
 
@@ -55,6 +56,6 @@ class Bot:
         self._has_moved = True
         if len(allowed) == 1:
             return allowed[0]
-        left -= min(left / 5, RESERVE_SECONDS)
+        left -= min(left * RESERVE_SHARE, RESERVE_SECONDS)
         move = self._player.choose(position, Clock(left, clock.per_move))
         return move if move in allowed else allowed[0]

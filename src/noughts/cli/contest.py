@@ -1,5 +1,6 @@
 """The `bot` and `bench` commands."""
 
+import gc
 import sys
 from typing import Annotated, Literal
 
@@ -18,6 +19,10 @@ def bot(
     seed: Seed = 1,
 ) -> None:
     """Be a contest bot on standard input and output, until the input ends."""
+    # A contest times the start too, and these two save a third of it: nothing loaded is garbage,
+    # and numba imports scipy's linear algebra only to see whether it is there.
+    gc.disable()
+    sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]
     from noughts.arena.bot import Bot
     from noughts.arena.entrants import get_ready_for_a_clock, own_entrant
     from noughts.arena.games import set_up
@@ -29,6 +34,7 @@ def bot(
     require_playable(protocol, game)
     player = own_entrant(Spec.parse(agent), game, Project.nearest()).new_player(seed)
     get_ready_for_a_clock(game)
+    gc.enable()
     lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
     for answer in Bot(player, set_up(game), move_time and move_time / 1000).answers(
         protocol, lines
