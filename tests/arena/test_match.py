@@ -4,12 +4,14 @@ import subprocess
 import sys
 import time
 
+import pandas as pd
 import psutil
 import pytest
 from mlflow import MlflowClient
 
 from noughts.arena.games import set_up
 from noughts.arena.match import MatchPlan, play_match
+from noughts.arena.pictures import draw_cross_table
 from noughts.arena.referee import Entrant
 from noughts.core.players import Player, RandomPlayer
 from support import environment, noughts, noughts_json, write_params
@@ -95,3 +97,11 @@ def test_ctrl_c_stops_work_that_would_take_hours(tmp_path, command, stop):
         finally:
             child.kill()
     assert child.returncode == 130
+
+
+@pytest.mark.filterwarnings("error")
+def test_any_command_fits_in_the_picture_of_a_cross_table(tmp_path):
+    names = ["codingame:$\\oops{$", "riddles:" + "long " * 40]
+    scores = pd.DataFrame([[None, 0.3], [0.7, None]], names, names, dtype=float)
+    draw_cross_table(scores, "league", tmp_path / "table.png")
+    assert (tmp_path / "table.png").read_bytes().startswith(b"\x89PNG")
