@@ -16,7 +16,12 @@ from noughts.ultimate.settings import Book, ClassicNetwork, Search, UltimateData
 from noughts.ultimate.tree import ROOT
 from support import random_game
 
-POSITIONS = random_game("ultimate", seed=5)[1][:-1]
+# A move that ends the game is valued by its result, not by the net, so none of these has one.
+POSITIONS = [
+    position
+    for position in random_game("ultimate", seed=5)[1][:-1]
+    if all(position.play(move).result is None for move in position.legal)
+]
 
 
 def network_for(kind, last_bias=None):

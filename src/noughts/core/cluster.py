@@ -53,7 +53,8 @@ def _check_workers(client: Any, address: str) -> int:
     except (OSError, TimeoutError):
         raise NoughtsError(f"The scheduler at {address} has no workers. Start some.") from None
     for worker, digest in digests.items():
-        if digest != code_digest():
+        # A lost connection is a worker that has just died, and the scheduler deals with that.
+        if digest != code_digest() and not isinstance(digest, OSError):
             raise NoughtsError(_different_code(f"The worker at {worker}"))
     return max(sum(client.nthreads().values()), 1)
 
