@@ -31,6 +31,21 @@ selfplay:
     learning_rate: 0.0006
     learning_rate_end: 0.0002
     rating_games: 30
+  # Ten times the games of the default pipeline's net.
+  count_leg_3:
+    game: ultimate-count
+    start: benchmarks/selfplay/count_leg_2
+    hidden: 256
+    generations: 360
+    games: 1400
+    simulations: 70
+    opening_plies: 8
+    noise: 0.3
+    window: 5
+    passes: 3
+    learning_rate: 0.0016
+    learning_rate_end: 0.0003
+    rating_games: 10
   draw_leg_1:
     game: ultimate
     start: benchmarks/selfplay/count_leg_1
@@ -45,6 +60,20 @@ selfplay:
     learning_rate: 0.0009
     learning_rate_end: 0.0002
     rating_games: 30
+  draw_leg_2:
+    game: ultimate
+    start: benchmarks/selfplay/draw_leg_1
+    hidden: 256
+    generations: 180
+    games: 2000
+    simulations: 120
+    opening_plies: 8
+    noise: 0.3
+    window: 8
+    passes: 3
+    learning_rate: 0.0016
+    learning_rate_end: 0.0003
+    rating_games: 10
 
 # The legs that ship in the package.
 champion:
