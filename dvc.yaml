@@ -11,6 +11,13 @@ stages:
       - models/none: {persist: true}
       - models/self: {persist: true}
 
+  # Users' own modules can be anywhere, so this finds and hashes them each time.
+  sources:
+    cmd: python -m pipeline sources
+    deps: [data/.checked]
+    outs: [data/.sources]
+    always_changed: true
+
   enumerate:
     cmd: python -m pipeline enumerate
     deps:
@@ -41,10 +48,14 @@ stages:
       deps:
         - ${item.source}
         - data/positions
-        - pipeline/tictactoe
+        - pipeline/datasets.py
+        - pipeline/tictactoe/shared.py
         - src/noughts/core
-        - src/noughts/formats/classic.py
+        - src/noughts/formats
         - src/noughts/tictactoe
+        - src/noughts/ultimate/bits.py
+        - src/noughts/ultimate/grid.py
+        - src/noughts/ultimate/rules.py
       outs: ["data/${key}"]
       metrics:
         - reports/metrics/${key}.json: {cache: false}
@@ -76,6 +87,7 @@ stages:
       params: [seed, "sklearn.${key}"]
       deps:
         - ${item.dataset}
+        - data/.sources/${key}
         - data/positions
         - pipeline/tictactoe
         - src/noughts/core
@@ -94,6 +106,28 @@ stages:
         - data/positions
         - pipeline/tictactoe
         - src/noughts/core
+        - src/noughts/tictactoe
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+      plots:
+        - reports/curves/${key}.csv:
+            x: step
+            y: grade/optimal_move_rate
+
+  custom:
+    foreach: ${custom}
+    do:
+      cmd: python -m pipeline custom ${key}
+      params: [seed, "custom.${key}"]
+      deps:
+        - ${item.source}
+        - data/.sources/${key}
+        - data/positions
+        - pipeline/tictactoe
+        - src/noughts/api.py
+        - src/noughts/core
+        - src/noughts/formats
         - src/noughts/tictactoe
       outs: ["models/${key}"]
       metrics:
@@ -210,7 +244,18 @@ stages:
       metrics:
         - reports/metrics/${key}.json: {cache: false}
 
+  contents:
+    cmd: python -m pipeline contents
+    deps: [reports/metrics]
+    outs: [reports/contents.json]
+    always_changed: true
+
+  report:
+    cmd: python -m pipeline report
+    deps: [reports/contents.json, pipeline/report.py, src/noughts]
+    outs: [reports/index.html, reports/report]
+
   track:
     cmd: python -m pipeline track
-    deps: [reports/metrics]
+    deps: [reports/report]
     always_changed: true

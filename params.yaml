@@ -44,6 +44,7 @@ tabular:
   monte_carlo_classic:
     algorithm: monte_carlo
     opponent: models/self
+    seeds: 5
     episodes: 100000
     average: true
     epsilon: 0.1
@@ -52,6 +53,7 @@ tabular:
   sarsa_classic:
     algorithm: sarsa
     opponent: models/self
+    seeds: 5
     episodes: 100000
     alpha: 0.01
     epsilon: 0.1
@@ -60,6 +62,7 @@ tabular:
   q_learning_classic:
     algorithm: q_learning
     opponent: models/self
+    seeds: 5
     episodes: 100000
     alpha: 0.01
     epsilon: 0.1
@@ -70,6 +73,7 @@ tabular:
   monte_carlo:
     algorithm: monte_carlo
     opponent: models/self
+    seeds: 5
     episodes: 2000000
     alpha: 0.2
     epsilon: 0.3
@@ -80,6 +84,7 @@ tabular:
   sarsa:
     algorithm: sarsa
     opponent: models/self
+    seeds: 5
     episodes: 2000000
     alpha: 0.2
     epsilon: 0.3
@@ -90,6 +95,7 @@ tabular:
   q_learning:
     algorithm: q_learning
     opponent: models/self
+    seeds: 5
     episodes: 2000000
     alpha: 0.2
     epsilon: 0.3
@@ -98,6 +104,18 @@ tabular:
     exploring_starts: true
     symmetry: false
     max_over: legal
+
+  # A grid: each value is a run of its own, and the entry gets a plot.
+  alpha_sweep:
+    algorithm: q_learning
+    opponent: models/self
+    seeds: 5
+    episodes: 100000
+    epsilon: 0.3
+    exploring_starts: true
+    snapshots: 5
+    grid:
+      alpha: [0.01, 0.03, 0.1, 0.3, 1.0]
 
 sklearn:
   logistic_regression_classic:
@@ -199,6 +217,15 @@ torch:
     holdout: 0.2
     refit: false
 
+# Your own agents: a Python class, or a table in CSV.
+custom:
+  plain_q:
+    source: agents/plain_q_learner.py
+    seeds: 3
+    settings:
+      episodes: 150000
+      alpha: 0.5
+
 ultimate_datasets:
   ultimate_random:
     game: ultimate
@@ -266,6 +293,16 @@ search:
     threshold: 0.5
     endgame_boards: 4
     bank_share: 0.06
+  pruning_sweep:
+    game: ultimate
+    net: models/move_value_net
+    book: models/opening_book
+    simulations: 1000
+    games: 100
+    yardstick_games: 10
+    guide: threshold
+    grid:
+      threshold: [0.3, 0.4, 0.6]
   bias_classic:
     game: ultimate
     net: models/move_value_net

@@ -1,5 +1,6 @@
 # All that needs a clock or hours, run by `make bench`. Its bytes vary from run to run.
 # Run it on a quiet machine. The summaries in metrics/ are committed.
+# Nothing here is cached, so that `dvc pull` does not miss benchmarks that were never run.
 vars: [benchmarks.yaml]
 
 stages:
@@ -12,7 +13,8 @@ stages:
       - ../src/noughts/tictactoe
       - ../src/noughts/ultimate
       - ../pipeline/speed.py
-    outs: [speed]
+    outs:
+      - speed: {cache: false}
     metrics:
       - metrics/speed.json: {cache: false}
 
@@ -35,14 +37,16 @@ stages:
     params:
       - benchmarks.yaml: [champion]
     deps: [selfplay, ../pipeline/champion.py, ../src/noughts/core, ../src/noughts/ultimate]
-    outs: [champion]
+    outs:
+      - champion: {cache: false}
     metrics:
       - metrics/champion.json: {cache: false}
 
   lineups:
     cmd: cd .. && python -m pipeline lineups --benchmark
     deps: [../models, champion, benchmarks.yaml]
-    outs: [lineups]
+    outs:
+      - lineups: {cache: false}
     # An outside program may have been rebuilt.
     always_changed: true
 
@@ -60,7 +64,8 @@ stages:
         - ../src/noughts/formats
         - ../src/noughts/tictactoe
         - ../src/noughts/ultimate
-      outs: ["tournaments/${key}"]
+      outs:
+        - tournaments/${key}: {cache: false}
       metrics:
         - metrics/${key}.json: {cache: false}
 

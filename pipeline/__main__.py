@@ -10,10 +10,12 @@ STAGES = {
     "check": "check",
     "enumerate": "tictactoe.enumeration",
     "builtin": "tictactoe.builtin",
-    "datasets": "tictactoe.datasets",
+    "sources": "sources",
+    "datasets": "datasets",
     "tabular": "tictactoe.tabular",
     "sklearn": "tictactoe.estimators",
     "torch": "tictactoe.networks",
+    "custom": "tictactoe.custom",
     "ultimate_datasets": "ultimate.datasets",
     "ultimate_nets": "ultimate.nets",
     "books": "ultimate.books",
@@ -23,6 +25,8 @@ STAGES = {
     "speed": "speed",
     "lineups": "lineups",
     "tournaments": "tournaments",
+    "contents": "contents",
+    "report": "report",
     "track": "track",
 }
 HERE = Path(__file__).resolve().parent.parent
@@ -43,11 +47,18 @@ def main() -> None:
 
 def _enter_environment() -> None:
     """`.venv/bin/dvc repro` with the environment not activated runs stages on another Python."""
-    venv = Path(os.environ.get("DVC_ROOT", HERE)) / ".venv"
-    python = venv / "bin" / "python"
-    elsewhere = Path(sys.prefix).resolve() != venv.resolve()
-    if importlib.util.find_spec("noughts") is None and elsewhere and python.exists():
-        os.execv(python, [str(python), "-m", "pipeline", *sys.argv[1:]])
+    if importlib.util.find_spec("noughts") and importlib.util.find_spec("numba"):
+        return
+    home = Path(os.environ.get("DVC_ROOT", HERE))
+    noted = home / ".noughts" / "python"  # by `noughts init`
+    pythons = [home / ".venv" / "bin" / "python"]
+    pythons += [Path(noted.read_text(encoding="utf-8"))] if noted.is_file() else []
+    for python in pythons:
+        if python.exists() and "NOUGHTS_ENTERED" not in os.environ:
+            command = [str(python), "-m", "pipeline", *sys.argv[1:]]
+            os.execve(python, command, {**os.environ, "NOUGHTS_ENTERED": "1"})
+    if importlib.util.find_spec("numba") is None:
+        sys.exit(f"Error: {sys.executable} lacks Noughts. Activate the environment that has it.")
 
 
 if __name__ == "__main__":

@@ -29,6 +29,8 @@ def _hashes(spec: Spec, project: Project) -> list[str]:
     files = [project.model(spec.name) / RECORD_FILE]
     if spec.contest:
         files = [Path(word) for word in spec.words()]
+    elif spec.file:
+        files = [spec.file, spec.file / MODEL_FILE]
     elif spec.name == "champion":
         files = sorted(project.root.glob(f"src/noughts/weights/*/{MODEL_FILE}"))
     return [digest(file) for file in files if file.is_file()]

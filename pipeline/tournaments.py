@@ -2,7 +2,7 @@ import json
 from pathlib import Path
 
 from noughts.arena import exact
-from noughts.arena.agents import load_policy
+from noughts.arena.agents import identity, load_policy
 from noughts.arena.entrants import assemble
 from noughts.arena.pictures import draw_cross_table
 from noughts.arena.settings import ExactTournament, PlayedTournament
@@ -30,6 +30,9 @@ def main(name: str, benchmark: bool = False) -> None:
     for spec in specs:
         if spec.name != "random" or settings.game == "tictactoe":
             record.uses(f"player.{spec.name}", project.model(spec.name))
+    if benchmark:
+        # The summary is committed, and the report must not show it for an agent that has changed.
+        record.params["recipes"] = {spec.name: identity(spec.name, project) for spec in specs}
 
     with publishing(listing, listing.report("tournaments", name), record, HEADLINES) as folder:
         if isinstance(settings, ExactTournament):

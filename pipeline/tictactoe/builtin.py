@@ -1,7 +1,8 @@
 from noughts.core.project import Project
-from noughts.core.results import Record
+from noughts.core.results import Record, publishing
 from noughts.tictactoe.builtin import BUILTIN
-from pipeline.tictactoe.shared import GAME, read_solution, writing_agent
+from noughts.tictactoe.grading import Grader
+from pipeline.tictactoe.shared import GAME, HEADLINES, AgentWriter, read_solution
 
 
 def main() -> None:
@@ -10,5 +11,5 @@ def main() -> None:
     solution = read_solution(project)
     for name, build in BUILTIN.items():
         record = Record(name, "agent", "builtin", GAME, {"algorithm": name})
-        with writing_agent(project, record, solution) as agent:
-            agent.finish(build(solution))
+        with publishing(project, project.model(name), record, HEADLINES) as folder:
+            AgentWriter(folder, record, Grader(solution)).finish(build(solution))

@@ -6,26 +6,32 @@ from noughts.core.progress import notice
 from noughts.core.project import Project
 from noughts.core.results import Record
 from noughts.tictactoe.learners import estimators
-from noughts.tictactoe.learners.supervised import fit_and_score
+from noughts.tictactoe.learners.supervised import choose_examples, fit_and_score
 from noughts.tictactoe.rules import SYMBOLS
 from noughts.tictactoe.settings import Estimator
-from pipeline.tictactoe.shared import GAME, read_examples, read_solution, writing_agent
+from pipeline.tictactoe.shared import GAME, AgentWriter, read_rows, read_solution, train_agents
 
 
 def main(name: str) -> None:
     """Train and grade one entry of `sklearn`."""
     project = Project.find()
-    settings, seed = project.entry("sklearn", name, Estimator), project.seed
-    record = Record.of(project, "sklearn", name, settings, kind="agent", game=GAME)
-    solution = read_solution(project)
-    with writing_agent(project, record, solution) as agent:
-        examples = read_examples(project, settings, record)
+    entry = project.entry("sklearn", name, Estimator)
+    record = Record.of(project, "sklearn", name, entry, kind="agent", game=GAME)
+    solution, rows = read_solution(project), read_rows(project, entry.dataset, record)
+
+    def train(settings: Estimator, seed: int, agent: AgentWriter) -> None:
         fitted = fit_and_score(
-            solution, examples, lambda rows: estimators.fit(rows, settings, seed), settings, seed
+            solution,
+            choose_examples(rows, settings),
+            lambda examples: estimators.fit(examples, settings, seed),
+            settings,
+            seed,
         )
-        record.metrics |= fitted.metrics
+        agent.record.metrics |= fitted.metrics
         agent.finish(fitted.policy)
         _keep_for_the_user(fitted.model, agent.folder / "estimators.pkl.gz")
+
+    train_agents(project, record, entry, solution, train)
 
 
 def _keep_for_the_user(model: estimators.Classifiers, path: Path) -> None:

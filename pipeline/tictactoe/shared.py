@@ -1,31 +1,33 @@
 """What the tic-tac-toe stages share: reading earlier outputs, and grading an agent."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
 
+from noughts.core.errors import NoughtsError
+from noughts.core.experiments.grid import Entry
+from noughts.core.experiments.trials import Trial, run_trials
 from noughts.core.files import write_json
 from noughts.core.project import Project
-from noughts.core.results import ROWS_FILE, Record, publishing, write_curves
+from noughts.core.results import ROWS_FILE, Record
 from noughts.core.store import MODEL_FILE
 from noughts.tictactoe.enumeration import solution_from
-from noughts.tictactoe.grading import Grader
-from noughts.tictactoe.learners.supervised import Examples, choose_examples
+from noughts.tictactoe.grading import GRADE_FILE, Grader
 from noughts.tictactoe.learners.training import Snapshot
 from noughts.tictactoe.policy import Policy
-from noughts.tictactoe.settings import Supervised
 from noughts.tictactoe.solver import Solution
 
 GAME = "tictactoe"
 HEADLINES = (
     "grade/optimal_move_rate",
-    "grade/worst_case_?",
     "grade/win_rate_?",
+    "grade/worst_case_?",
+    "grade/optimal_move_rate_ci_*",
     "fit/held_out_optimal_move_rate",
-    "train/*",
+    "train/loss",
+    "train/exploring_return_?",
 )
 
 
@@ -33,9 +35,15 @@ def read_solution(project: Project) -> Solution:
     return solution_from(pd.read_parquet(project.dataset("positions") / "reachable.parquet"))
 
 
-def read_examples(project: Project, settings: Supervised, record: Record) -> Examples:
-    record.uses("dataset", project.root / settings.dataset)
-    return choose_examples(pd.read_parquet(project.root / settings.dataset / ROWS_FILE), settings)
+def read_rows(project: Project, dataset: str, record: Record) -> pd.DataFrame:
+    record.uses("dataset", project.root / dataset)
+    game = Record.load(project.root / dataset).game
+    if game != GAME:
+        raise NoughtsError(
+            f"{record.family}.{record.name}: {dataset} holds games of {game}. "
+            "Use it in `ultimate_nets`."
+        )
+    return pd.read_parquet(project.root / dataset / ROWS_FILE)
 
 
 @dataclass(frozen=True)
@@ -55,13 +63,24 @@ class AgentWriter:
         self.record.metrics |= {f"grade/{key}": value for key, value in card.figures.items()}
         for ply, rate in enumerate(card.optimal_by_ply):
             self.record.metrics[f"optimal_move_rate/ply_{ply}"] = rate
-        write_json(self.folder / "grade.json", card.as_dict())
+        write_json(self.folder / GRADE_FILE, card.as_dict())
         policy.stored().save(self.folder / MODEL_FILE)
 
 
-@contextmanager
-def writing_agent(project: Project, record: Record, solution: Solution) -> Iterator[AgentWriter]:
-    with publishing(project, project.model(record.name), record, HEADLINES) as folder:
-        yield AgentWriter(folder, record, Grader(solution))
-    if record.curves:
-        write_curves(project, record)
+def train_agents(
+    project: Project,
+    record: Record,
+    settings: Entry,
+    solution: Solution,
+    train: Callable[[Entry, int, AgentWriter], None],
+    *,
+    threads: int = 1,
+) -> None:
+    """Calls `train` with the settings and the seed of each of the entry's trials."""
+    grader = Grader(solution)
+
+    def run(trial: Trial[Entry]) -> None:
+        train(trial.settings, trial.seed, AgentWriter(trial.folder, trial.record, grader))
+
+    output = project.model(record.name)
+    run_trials(project, output, record, settings, run, HEADLINES, threads=threads)

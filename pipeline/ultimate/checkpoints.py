@@ -25,7 +25,8 @@ class Checkpoints:
         """Kept outside DVC's outputs, which DVC deletes, and keyed on all that shapes the run."""
         recipe = json.dumps([record.params, record.inputs, code_digest("core", "ultimate")])
         key = hashlib.sha256(recipe.encode()).hexdigest()[:16]
-        return cls(project.scratch("checkpoints", f"{record.name}-{key}"), record.params["window"])
+        entry = record.name.partition(":")[0]
+        return cls(project.scratch("checkpoints", f"{entry}-{key}"), record.params["window"])
 
     def save(self, generation: Generation, history: list[Metrics]) -> None:
         arrays = {**generation.weights, **generation.experience._asdict()}

@@ -1,7 +1,9 @@
 import pandas as pd
 
+from noughts.core.errors import NoughtsError
+from noughts.core.experiments.trials import Trial, run_trials
 from noughts.core.project import Project
-from noughts.core.results import ROWS_FILE, Record, publishing, write_curves
+from noughts.core.results import ROWS_FILE, Record
 from noughts.core.store import MODEL_FILE, Stored
 from noughts.ultimate.learners import classic
 from noughts.ultimate.settings import ClassicNetwork
@@ -10,17 +12,21 @@ from noughts.ultimate.settings import ClassicNetwork
 def main(name: str) -> None:
     """Train one entry of `ultimate_nets`."""
     project = Project.find()
-    settings = project.entry("ultimate_nets", name, ClassicNetwork)
-    dataset = project.root / settings.dataset
+    entry = project.entry("ultimate_nets", name, ClassicNetwork)
+    dataset = project.root / entry.dataset
     game = Record.load(dataset).game
-    record = Record.of(project, "ultimate_nets", name, settings, kind="net", game=game)
+    if game == "tictactoe":
+        raise NoughtsError(f"ultimate_nets.{name}: {entry.dataset} is tic-tac-toe, not Ultimate.")
+    record = Record.of(project, "ultimate_nets", name, entry, kind="net", game=game)
     record.uses("dataset", dataset)
-    with publishing(project, project.model(name), record, ("fit/held_out_accuracy",)) as folder:
-        network, history = classic.train(
-            pd.read_parquet(dataset / ROWS_FILE), settings, project.seed
-        )
+    rows = pd.read_parquet(dataset / ROWS_FILE)
+
+    def train(trial: Trial[ClassicNetwork]) -> None:
+        network, history = classic.train(rows, trial.settings, trial.seed)
         for epoch, metrics in enumerate(history, start=1):
-            record.add_point(epoch, metrics)
-        record.metrics = history[-1]
-        Stored(settings.kind, game, {}, classic.weights_of(network)).save(folder / MODEL_FILE)
-    write_curves(project, record)
+            trial.record.add_point(epoch, metrics)
+        trial.record.metrics = history[-1]
+        stored = Stored(trial.settings.kind, game, {}, classic.weights_of(network))
+        stored.save(trial.folder / MODEL_FILE)
+
+    run_trials(project, project.model(name), record, entry, train, ("fit/held_out_accuracy",))

@@ -3,18 +3,23 @@
 Ultimate's modules are imported only when needed, because numba is slow to load.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
 from noughts.arena.spec import Spec
 from noughts.core.errors import NoughtsError, suggest
+from noughts.core.files import digest
 from noughts.core.games import Game
 from noughts.core.project import NOTHING, Project
-from noughts.core.store import MODEL_FILE
+from noughts.core.results import recipe
+from noughts.core.store import MODEL_FILE, Stored
 from noughts.tictactoe.builtin import BUILTIN
 from noughts.tictactoe.policy import Policy
+from noughts.tictactoe.settings import OwnAgent
 from noughts.tictactoe.solver import solved_game
 from noughts.ultimate.settings import RuleSet, SearchEntry, SelfPlay
+from noughts.ultimate.shipped import champion_folder
 
 if TYPE_CHECKING:
     from noughts.ultimate.agent import SearchAgent
@@ -27,7 +32,8 @@ BUILTIN_GAMES = {
     "mcts": ULTIMATE,
     "champion": ULTIMATE,
 }
-AGENT_SECTIONS = ("tabular", "sklearn", "torch", "selfplay", "search")
+AGENT_SECTIONS = ("tabular", "sklearn", "torch", "custom", "selfplay", "search")
+FILE_TIMEOUT = 30.0
 
 
 @dataclass(frozen=True)
@@ -61,26 +67,73 @@ def describe(name: str, project: Project | None) -> Listing:
 
 
 def require_game(spec: Spec, game: Game, project: Project | None) -> None:
-    if spec.contest:
-        raise NoughtsError(f"{spec.text!r} is an outside program, which can only play a match.")
-    games = describe(spec.name, project).games
+    games = games_of(spec, project)
     if game not in games:
         raise NoughtsError(f"{spec.name} plays {' and '.join(games)}, not {game}.")
     if spec.changes and (game == "tictactoe" or spec.name == "random"):
         raise NoughtsError(f"{spec.name} does not search, so it takes no settings after its name.")
 
 
-def load_policy(spec: Spec, project: Project | None) -> Policy:
+def is_stored(path: Path) -> bool:
+    return path.suffix == ".npz" or (path / MODEL_FILE).is_file()
+
+
+def games_of(spec: Spec, project: Project | None) -> tuple[Game, ...]:
+    if spec.contest:
+        raise NoughtsError(f"{spec.text!r} is an outside program, which can only play a match.")
+    if spec.policy:
+        return TICTACTOE
+    if spec.file is None:
+        return describe(spec.name, project).games
+    if not spec.file.exists():
+        raise NoughtsError(f"{spec.file} does not exist.")
+    if not is_stored(spec.file):
+        if spec.file.is_dir():
+            raise NoughtsError(f"{spec.file} is a folder with no {MODEL_FILE} in it.")
+        return TICTACTOE
+    stored = Stored.load(spec.file)
+    if stored.kind not in ("table", "search"):
+        raise NoughtsError(f"{spec.file} is no agent, but a part of one ({stored.kind}).")
+    return tuple(stored.details.get("games", [stored.game]))
+
+
+def identity(name: str, project: Project) -> str:
+    """Changes when the agent does, so that a figure measured on an earlier one can be told."""
+    if name != "champion":
+        return recipe(project, name)
+    return "".join(digest(champion_folder(game) / MODEL_FILE)[:6] for game in ULTIMATE)
+
+
+def load_policy(
+    spec: Spec, project: Project | None, *, timeout: float = FILE_TIMEOUT, quiet: bool = False
+) -> Policy:
     require_game(spec, "tictactoe", project)
+    if spec.policy:
+        return spec.policy
+    if spec.file and is_stored(spec.file):
+        return Policy.load(spec.file)
+    if spec.file:
+        from noughts.formats.own_agents import run_own_agent
+
+        settings = OwnAgent(source=spec.name, class_name=spec.class_name, timeout=timeout)
+        return run_own_agent(spec.file, settings, seed=1, quiet=quiet)[-1].policy
     if project is None or spec.name in BUILTIN:
         return BUILTIN[spec.name](solved_game())
     return Policy.load(project.model(spec.name))
+
+
+def loaded(spec: Spec, game: Game, project: Project | None) -> Spec:
+    """With its table in memory, if it has one, so that a user's file is run only once."""
+    require_game(spec, game, project)
+    return replace(spec, policy=load_policy(spec, project)) if game == "tictactoe" else spec
 
 
 def load_search(spec: Spec, game: Game, project: Project | None) -> "SearchAgent":
     from noughts.ultimate.agent import SearchAgent, champion
 
     require_game(spec, game, project)
+    if spec.file:
+        return SearchAgent.load(spec.file).changed(spec.name, **spec.changes)
     if spec.name == "champion" and game != "tictactoe":
         return champion(game).changed(spec.name, **spec.changes)
     if project is None or spec.name == "mcts":

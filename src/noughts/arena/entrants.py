@@ -45,11 +45,15 @@ def own_entrant(
     return Entrant(spec.text, agent.new_player)
 
 
-def get_ready_for_a_clock(game: Game) -> None:
+def warm_up(game: Game) -> None:
     if game != "tictactoe":
-        from noughts.ultimate.agent import warm_up
+        from noughts.ultimate import agent
 
-        warm_up()
+        agent.warm_up()
+
+
+def get_ready_for_a_clock(game: Game) -> None:
+    warm_up(game)
     # Otherwise a full garbage collection walks all that numba has loaded, on some player's time.
     gc.freeze()
 

@@ -1,13 +1,18 @@
 """The games by name."""
 
+from collections.abc import Sequence
+
 from noughts.core.errors import NoughtsError
 from noughts.core.games import Game, Position, play_all
 from noughts.tictactoe import rules
 from noughts.tictactoe.rules import TicTacToe
 from noughts.tictactoe.solver import solved_game
+from noughts.ultimate.grid import MOVE_OF_TEXT
 
 
-def set_up(game: Game, board: str | None = None, moves: str | None = None) -> Position:
+def set_up(
+    game: Game, board: str | None = None, moves: str | Sequence[str] | None = None
+) -> Position:
     """The empty board, or the position that a board or a list of moves gives."""
     if board is not None and moves is not None:
         raise NoughtsError("Give a board or a list of moves, not both.")
@@ -38,3 +43,14 @@ def row_of(position: Position) -> int:
 
 def is_drawn(position: Position) -> bool:
     return bool(solved_game().value[row_of(position)] == 0)
+
+
+def small_boards(position: Position) -> list[str]:
+    """For each small board of Ultimate: `x`, `o`, `draw`, `playable` or `open`."""
+    from noughts.ultimate.position import Ultimate
+
+    assert isinstance(position, Ultimate)
+    playable = {MOVE_OF_TEXT[move] // 9 for move in position.legal}
+    full = [board.all() for board in position.marks.reshape(9, 9)]
+    unowned = ["playable" if at in playable else "draw" if full[at] else "open" for at in range(9)]
+    return [(unowned[at], "x", "o")[owner] for at, owner in enumerate(position.owners)]

@@ -81,4 +81,4 @@ def measure(
     metrics |= endgames.grade(agent.new_player, solved)
     if agent.settings.guide in ("threshold", "top_k"):
         metrics |= endgames.pruning_harm(agent, solved)
-    return metrics
+    return metrics | endgames.pruned_share(agent, game)

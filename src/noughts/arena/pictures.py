@@ -6,8 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-# An outside program's name is its whole command, which would leave no room for the table.
-LONGEST_LABEL = 28
+from noughts.core.text import for_a_plot
 
 
 def draw_cross_table(scores: pd.DataFrame, title: str, path: Path) -> None:
@@ -20,15 +19,8 @@ def draw_cross_table(scores: pd.DataFrame, title: str, path: Path) -> None:
         if not np.isnan(value):
             colour = "white" if abs(value - 50) > 30 else "black"
             axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=8, color=colour)
-    places, labels = range(len(scores)), [_label(name) for name in scores.index]
+    places, labels = range(len(scores)), [for_a_plot(name) for name in scores.index]
     axes.set_xticks(places, labels, rotation=55, ha="right", rotation_mode="anchor")
     axes.set_yticks(places, labels)
     figure.suptitle(f"{title}\nthe row's score against the column, in %, over both seats")
     figure.savefig(path, format="png", dpi=110, metadata={"Software": None})
-
-
-def _label(name: str) -> str:
-    """Shortened in the middle, and with no `$` that matplotlib would read as mathematics."""
-    if len(name) > LONGEST_LABEL:
-        name = f"{name[: LONGEST_LABEL // 2]}…{name[1 - LONGEST_LABEL // 2 :]}"
-    return name.replace("$", r"\$")

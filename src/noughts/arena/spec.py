@@ -1,11 +1,13 @@
-"""An AGENT as users write it: `name`, `name:key=value,key=value` or `protocol:COMMAND`."""
+"""An AGENT as users write it: `name`, `name:key=value,key=value`, `protocol:COMMAND` or a path."""
 
 import shlex
 import shutil
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from noughts.core.errors import NoughtsError
 from noughts.formats.contests import CONTESTS, Contest
+from noughts.tictactoe.policy import Policy
 
 
 @dataclass(frozen=True)
@@ -15,6 +17,14 @@ class Spec:
     changes: dict[str, str] = field(default_factory=dict)
     contest: Contest | None = None
     command: str = ""
+    file: Path | None = None
+    class_name: str | None = None
+    policy: Policy | None = None
+    """The table of an agent that is already in memory."""
+
+    @classmethod
+    def of_file(cls, path: str) -> "Spec":
+        return cls(path, path, file=Path(path))
 
     @classmethod
     def parse(cls, text: str) -> "Spec":
@@ -22,6 +32,10 @@ class Spec:
         for contest in CONTESTS:
             if name == contest:
                 return cls(text, name, contest=contest, command=rest)
+        # No agent's name has a dot or a slash.
+        file = Path(name) if "." in name or "/" in name else None
+        if file and file.suffix.lower() == ".py":
+            return cls(text, name, file=file, class_name=rest or None)
         changes = {}
         for setting in filter(None, rest.split(",")):
             key, equals, value = (part.strip() for part in setting.partition("="))
@@ -31,7 +45,7 @@ class Spec:
                     f"mcts:simulations=1000. An outside program starts with {', '.join(CONTESTS)}."
                 )
             changes[key] = value
-        return cls(text, name, changes)
+        return cls(text, name, changes, file=file)
 
     def words(self) -> list[str]:
         """An outside program's command line."""

@@ -1,12 +1,16 @@
 """Commands that look at one agent."""
 
 from dataclasses import asdict
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from noughts.cli.options import Agent, Json, print_json, print_table
 from noughts.core.errors import NoughtsError
+from noughts.core.games import SEATS
+
+if TYPE_CHECKING:
+    from noughts.tictactoe.grading import ReportCard
 
 _RESULTS = {1: "a win", 0: "a draw", -1: "a loss"}
 
@@ -30,19 +34,41 @@ def agents(json: Json = False) -> None:
     )
 
 
-def grade(agent: Agent, json: Json = False) -> None:
-    """Grade a tic-tac-toe agent exactly."""
+def grade(
+    agents: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="AGENT...",
+            help="A name, a .py or .csv file, or a folder of files. Several give a CSV row each.",
+            show_default=False,
+        ),
+    ],
+    timeout: Annotated[
+        float, typer.Option(min=0.1, max=86_400, help="The seconds that each .py file may take.")
+    ] = 30,
+    json: Json = False,
+) -> None:
+    """Grade tic-tac-toe agents exactly."""
+    from noughts.arena import classroom
     from noughts.arena.agents import load_policy
-    from noughts.arena.spec import Spec
-    from noughts.core.games import SEATS
     from noughts.core.project import Project
     from noughts.tictactoe.grading import Grader
     from noughts.tictactoe.solver import solved_game
 
-    card = Grader(solved_game()).grade(load_policy(Spec.parse(agent), Project.nearest()))
-    if json:
-        print_json({"agent": agent, **card.as_dict()})
+    project = Project.nearest()
+    specs = [spec for text in agents for spec in classroom.specs_in(text, project)]
+    if len(agents) > 1 or [spec.text for spec in specs] != agents:
+        rows = classroom.grade_all(specs, project, timeout)
+        print_json(rows) if json else print(classroom.as_csv(rows), end="")
         return
+    card = Grader(solved_game()).grade(load_policy(specs[0], project, timeout=timeout))
+    if json:
+        print_json({"agent": agents[0], **card.as_dict()})
+    else:
+        _print_card(agents[0], card)
+
+
+def _print_card(agent: str, card: "ReportCard") -> None:
     figures = card.figures
     print(f"{agent}: {figures['optimal_move_rate']:.2%} optimal moves\n")
     print_table(

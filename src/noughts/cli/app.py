@@ -1,18 +1,23 @@
 """The list of commands."""
 
-from noughts.cli import agents, contest, match, positions, tracking
+from noughts.cli import agents, contest, match, play, positions, projects, tracking
 from noughts.core.command import new_app, run
 
 app = new_app()
 app.info.help = "Teach computers tic-tac-toe and Ultimate Tic-Tac-Toe, and measure how they do."
 
 for command in (
+    projects.init,
     agents.agents,
     agents.grade,
     agents.export,
     positions.analyse,
     positions.perft,
     match.match,
+    tracking.compare,
+    projects.inspect,
+    play.play,
+    play.serve,
     contest.bot,
     contest.bench,
     tracking.track,

@@ -1,6 +1,5 @@
 """Arguments and output that several commands share."""
 
-import math
 from collections.abc import Iterable, Sequence
 from typing import Annotated
 
@@ -8,16 +7,20 @@ import typer
 
 from noughts.core.files import to_json
 from noughts.core.games import Game
+from noughts.core.text import table
 
 
 def _positive(milliseconds: float | None) -> float | None:
-    if milliseconds is not None and not 0 < milliseconds < math.inf:
-        raise typer.BadParameter("it must be a number of milliseconds above 0.")
+    if milliseconds is not None and not 0 < milliseconds <= 86_400_000:
+        raise typer.BadParameter("it must be a number of milliseconds above 0, and at most a day.")
     return milliseconds
 
 
 Agent = Annotated[
-    str, typer.Argument(metavar="AGENT", help="A name from `noughts agents`.", show_default=False)
+    str,
+    typer.Argument(
+        metavar="AGENT", help="A name from `noughts agents`, or a file.", show_default=False
+    ),
 ]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 GameOption = Annotated[Game, typer.Option(help="The game.")]
@@ -30,6 +33,7 @@ MoveTime = Annotated[
         metavar="MS", callback=_positive, help="Search for this long, not by simulations."
     ),
 ]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port.")]
 Seed = Annotated[int, typer.Option(help="The seed of all that is random.")]
 Moves = Annotated[str | None, typer.Option(help='Moves from the empty board, such as "4 0 8".')]
 
@@ -39,10 +43,4 @@ def print_json(value: object) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Plain aligned columns, which survive pipes and narrow terminals."""
-    lines = [[str(cell) for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    for line in lines:
-        print(
-            "  ".join(cell.ljust(width) for cell, width in zip(line, widths, strict=True)).rstrip()
-        )
+    print(table(header, rows))

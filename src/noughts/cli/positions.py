@@ -12,7 +12,6 @@ from noughts.cli.options import (
     MoveTime,
     Seed,
     print_json,
-    print_table,
 )
 
 
@@ -30,6 +29,7 @@ def analyse(
     from noughts.arena.games import set_up
     from noughts.arena.spec import Spec
     from noughts.core.project import Project
+    from noughts.terminal import drawing
 
     position = set_up(game, board, moves)
     seen = view(
@@ -41,21 +41,10 @@ def analyse(
         return
     print(position.diagram(), end="\n\n")
     if position.result is not None:
-        print("A draw." if position.result == "draw" else f"{position.result.upper()} has won.")
-        return
-    print(f"{position.mover.upper()} to move. {agent} plays {seen.move}.")
-    columns = list(dict.fromkeys(column for figures in seen.moves.values() for column in figures))
-    if columns:
-        print("Values are for the mover: 1 wins, 0 draws, -1 loses.\n")
-        ranked = sorted(seen.moves.items(), key=lambda item: -(item[1].get("visits") or 0))
-        rows = ([move, *(_cell(figures.get(key)) for key in columns)] for move, figures in ranked)
-        print_table(["move", *columns], rows)
-
-
-def _cell(value: float | None) -> str:
-    if value is None:
-        return "-"
-    return str(value) if isinstance(value, int) else f"{value:.3f}"
+        print(drawing.ending(position))
+    else:
+        print(f"{position.mover.upper()} to move. {agent} plays {seen.move}.")
+        print(drawing.figures(seen))
 
 
 def perft(

@@ -8,11 +8,12 @@ from noughts.arena import agents
 from noughts.arena.settings import ExactTournament, PlayedTournament, Tournament
 from noughts.arena.spec import Spec
 from noughts.config.params import Entry, read_entries
-from noughts.config.sections import BENCHMARK_SECTIONS
+from noughts.config.sections import BENCHMARK_SECTIONS, FIXED_RESULTS
 from noughts.core.errors import NoughtsError, suggest
 from noughts.core.games import Game
 from noughts.core.project import ITSELF, NOTHING, Project
 from noughts.core.settings import Settings, validate
+from noughts.formats.data.settings import FileDataset
 from noughts.tictactoe import settings as tictactoe
 from noughts.tictactoe.learners.estimator_class import try_out
 from noughts.ultimate import settings as ultimate
@@ -25,12 +26,17 @@ def check(project: Project) -> None:
         with _blaming(entry):
             for key, choices in _references(entry.settings, entries, project):
                 named = getattr(entry.settings, key)
+                if entry.section == "datasets" and not named.startswith("models/"):
+                    _refuse_a_file(named, project)
                 _require(key, named, choices)
                 if named in entries:
                     needs.setdefault(entry.key, []).append(entries[named].key)
     for entry in entries.values():
         with _blaming(entry):
-            _check_entry(entry.settings, entries, project)
+            for settings in entry.variants:
+                _check_entry(settings, entries, project)
+            if isinstance(entry.settings, FileDataset | tictactoe.OwnAgent):
+                _check_source(entry.settings.source, entry, entries, project)
     try:
         graphlib.TopologicalSorter(needs).prepare()
     except graphlib.CycleError as error:
@@ -90,7 +96,8 @@ def _references(
             # The champion's weights are in the package, where no entry can depend on them.
             yield "source", [path for path in players(settings.game) if path != "models/champion"]
         case ultimate.ClassicNetwork():
-            yield "dataset", results("ultimate_datasets")
+            files = [at for at, entry in entries.items() if isinstance(entry.settings, FileDataset)]
+            yield "dataset", results("ultimate_datasets") + files
         case ultimate.SelfPlay():
             yield "start", [NOTHING, *results("selfplay")]
         case ultimate.SearchEntry():
@@ -100,8 +107,8 @@ def _references(
 
 def _check_entry(settings: Settings, entries: dict[str, Entry], project: Project) -> None:
     if isinstance(settings, tictactoe.Supervised):
-        has_games = isinstance(entries[settings.dataset].settings, tictactoe.GamesDataset)
-        if settings.rows != "all" and not has_games:
+        labelled = isinstance(entries[settings.dataset].settings, tictactoe.LabelledDataset)
+        if settings.rows != "all" and labelled:
             raise NoughtsError(f"rows: {settings.dataset} has no games, so no winners. Use 'all'.")
     if getattr(settings, "device", None) == "cuda":
         from noughts.core.torch_setup import require_cuda
@@ -117,8 +124,10 @@ def _check_entry(settings: Settings, entries: dict[str, Entry], project: Project
             if earlier != settings.hidden:
                 raise NoughtsError(f"hidden: it must be {earlier}, as in {settings.start}.")
         case ExactTournament():
+            _refuse_files_as_players(settings, project)
             _check_players(settings, project)
         case PlayedTournament():
+            _refuse_files_as_players(settings, project)
             _check_players(settings, project)
             outside = any(Spec.parse(player).contest for player in lineup(settings, project))
             if outside or settings.move_time or settings.time_bank:
@@ -126,6 +135,28 @@ def _check_entry(settings: Settings, entries: dict[str, Entry], project: Project
                     f"{'players' if outside else 'move_time'}: games on a clock can't be repeated "
                     "exactly. Move this tournament to benchmarks/benchmarks.yaml."
                 )
+
+
+def _check_source(source: str, entry: Entry, entries: dict[str, Entry], project: Project) -> None:
+    path = (project.root / source).resolve()
+    folders = [*entries, *FIXED_RESULTS.values()]
+    made_by = [at for at in folders if path.is_relative_to((project.root / at).resolve())]
+    if entry.folder in made_by or (project.root / entry.folder).resolve().is_relative_to(path):
+        raise NoughtsError(f"source: this entry's result replaces {entry.folder}. Use imports/.")
+    # DVC brings back a file that it tracks, and a stage makes its own.
+    if not (made_by or path.exists() or path.with_name(f"{path.name}.dvc").exists()):
+        raise NoughtsError(f"source: {source} does not exist. Paths start at the project's folder.")
+
+
+def _refuse_a_file(source: str, project: Project) -> None:
+    if (project.root / source).exists():
+        raise NoughtsError(f"source: '{source}' is no agent. To read it, add `kind: file`.")
+
+
+def _refuse_files_as_players(settings: Tournament, project: Project) -> None:
+    for player in lineup(settings, project):
+        if Spec.parse(player).file:
+            raise NoughtsError(f"players: DVC would not watch {player}. Add it under `custom`.")
 
 
 def _check_parts(settings: ultimate.SearchEntry, entries: dict[str, Entry]) -> None:
@@ -146,7 +177,7 @@ def _check_players(settings: ExactTournament | PlayedTournament, project: Projec
             if spec.contest is None or isinstance(settings, ExactTournament):
                 agents.require_game(spec, settings.game, project)
                 wanted = validate(spec.changes, spec.name, ultimate.Search).needs_net()
-                if wanted not in (None, _net_kind(spec.name, project)):
+                if wanted and not spec.file and wanted != _net_kind(spec.name, project):
                     raise NoughtsError(f"{player} needs a {wanted} net, which {spec.name} lacks.")
             else:
                 spec.words()

@@ -5,6 +5,7 @@ import json
 from typing import Any
 
 from noughts.config.sections import SECTIONS
+from noughts.core.experiments.grid import Experiment
 from noughts.core.settings import Settings
 
 _INTRODUCTION = """\
@@ -19,7 +20,7 @@ _BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤"}
 
 
 def settings_page() -> str:
-    parts = [_INTRODUCTION]
+    parts = [_INTRODUCTION, "## Seeds and grids", _table(Experiment)]
     for name, section in SECTIONS.items():
         parts += [f"## `{name}`", *map(_table, section.models)]
     return "\n\n".join(parts) + "\n"
@@ -34,6 +35,8 @@ def _table(model: type[Settings]) -> str:
     ]
     schemas = model.model_json_schema()["properties"]
     for name, field in model.model_fields.items():
+        if name in Experiment.model_fields and model is not Experiment:
+            continue
         default = json.dumps(schemas[name].get("default", None if field.default is None else {}))
         shown = "required" if field.is_required() else f"`{default}`".replace('"', "")
         lines.append(f"| `{name}` | {shown} | {_values(schemas[name])} | {field.description} |")

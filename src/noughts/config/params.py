@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from noughts.config.sections import FIXED_RESULTS, SECTIONS, Section
 from noughts.core.errors import NoughtsError, suggest
+from noughts.core.experiments.grid import Experiment, points
 from noughts.core.project import Project
 from noughts.core.settings import Settings
 
 # A name is also a DVC stage, a folder and part of an MLflow key, each with limits of its own.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
-_RESERVED = ("none", "self", "all", "mcts", "codingame", "theaigames", "riddles")
+_RESERVED = ("none", "self", "all", "mcts", "report", "codingame", "theaigames", "riddles")
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ class Entry:
     @property
     def key(self) -> str:
         return f"{self.section}.{self.name}"
+
+    @property
+    def variants(self) -> list[Settings]:
+        """Its settings at each point of its grid."""
+        if not isinstance(self.settings, Experiment):
+            return [self.settings]
+        return [point.settings for point in points(self.settings)]
 
 
 def read_entries(

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from noughts.arena.settings import ExactTournament, PlayedTournament
 from noughts.core.settings import Settings
+from noughts.formats.data.settings import FileDataset
 from noughts.tictactoe import settings as tictactoe
 from noughts.ultimate import settings as ultimate
 
@@ -16,10 +17,11 @@ class Section:
 
 
 SECTIONS = {
-    "datasets": Section("data", (tictactoe.GamesDataset, tictactoe.LabelledDataset)),
+    "datasets": Section("data", (tictactoe.GamesDataset, tictactoe.LabelledDataset, FileDataset)),
     "tabular": Section("models", (tictactoe.ModelFree, tictactoe.ValueIteration)),
     "sklearn": Section("models", (tictactoe.Estimator,)),
     "torch": Section("models", (tictactoe.Network,)),
+    "custom": Section("models", (tictactoe.OwnAgent,)),
     "ultimate_datasets": Section("data", (ultimate.UltimateDataset,)),
     "ultimate_nets": Section("models", (ultimate.ClassicNetwork,)),
     "books": Section("models", (ultimate.Book,)),
@@ -39,3 +41,4 @@ FIXED_RESULTS = {
     "speed": "benchmarks/speed",
     **{name: f"models/{name}" for name in ("random", "perfect", "heuristic", "heuristic_classic")},
 }
+REPORT = "reports/report"

@@ -33,6 +33,9 @@ class Position(Protocol):
     @property
     def legal(self) -> list[str]: ...
 
+    @property
+    def board(self) -> str: ...
+
     def play(self, move: str) -> Self: ...
 
     def diagram(self) -> str: ...
@@ -65,6 +68,8 @@ def random_opening(
 
 def refuse(position: Position, move: str) -> NoughtsError:
     """The error for a move that is not legal."""
+    if not isinstance(move, str):
+        return NoughtsError(f"A move is text, so write '{move}' and not {move!r}.")
     if position.result is not None:
         return NoughtsError(f"{move!r} comes after the end of the game.")
     return NoughtsError(f"{move!r} is not legal here. Legal moves: {' '.join(position.legal)}.")

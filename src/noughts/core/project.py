@@ -6,11 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, overload
 
-from ruamel.yaml import YAML
-from ruamel.yaml.constructor import DuplicateKeyError
-from ruamel.yaml.error import MarkedYAMLError, YAMLError
-
 from noughts.core.errors import NoughtsError, suggest
+from noughts.core.params_file import read_params
 from noughts.core.settings import Model, Settings, validate
 
 Other = TypeVar("Other", bound=Settings)
@@ -91,20 +88,3 @@ class Project:
     def scratch(self, *parts: str) -> Path:
         """A place for what must stay out of the hashed outputs, such as timings."""
         return self.home.joinpath(".noughts", *parts)
-
-
-def read_params(path: Path) -> dict[str, Any]:
-    try:
-        params = YAML(typ="safe").load(path.read_bytes())
-    except MarkedYAMLError as error:
-        problem = str(error.problem)
-        if isinstance(error, DuplicateKeyError):
-            problem = f"{problem.split(' with value')[0]}: that name is taken"
-        raise NoughtsError(f"{path.name}, line {error.problem_mark.line + 1}: {problem}.") from None
-    except (YAMLError, ValueError) as error:
-        raise NoughtsError(
-            f"{path.name} is not valid YAML: {str(error).splitlines()[0]}."
-        ) from None
-    if not isinstance(params, dict):
-        raise NoughtsError(f"{path.name} should hold `key: value` lines, starting with `seed: 1`.")
-    return params

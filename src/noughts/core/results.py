@@ -5,11 +5,13 @@ and its hash identifies the result.
 """
 
 import csv
+import hashlib
 import io
 import json
 import os
+import shutil
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from fnmatch import fnmatchcase
@@ -24,6 +26,8 @@ from noughts.core.settings import Settings
 
 RECORD_FILE = "record.json"
 ROWS_FILE = "rows.parquet"
+CHILDREN = "runs"
+FORMAT = 1
 
 Metrics = dict[str, float]
 Curves = dict[str, list[tuple[int, float]]]
@@ -44,13 +48,16 @@ class Record:
     inputs: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each role, such as `dataset`, the `name` and `fingerprint` of the result used."""
     files: dict[str, str] = field(default_factory=dict)
-    format: int = 1
+    format: int = FORMAT
 
     @classmethod
     def load(cls, folder: Path) -> "Record":
         try:
-            return cls(**json.loads((folder / RECORD_FILE).read_bytes()))
-        except (ValueError, TypeError):
+            fields = json.loads((folder / RECORD_FILE).read_bytes())
+            if fields["format"] > FORMAT:
+                raise NoughtsError(f"{folder} was made by a newer Noughts. Upgrade Noughts.")
+            return cls(**fields)
+        except (KeyError, ValueError, TypeError):
             raise NoughtsError(f"{folder / RECORD_FILE} is damaged. Run `dvc repro`.") from None
 
     @classmethod
@@ -58,7 +65,8 @@ class Record:
         cls, project: Project, section: str, name: str, settings: Settings, *, kind: str, game: str
     ) -> "Record":
         """An empty record for an entry of `params.yaml`, with its defaults spelled out."""
-        return cls(name, kind, section, game, {"seed": project.seed, **settings.model_dump()})
+        params = settings.model_dump(exclude={"seeds", "grid"})
+        return cls(name, kind, section, game, {"seed": project.seed, **params})
 
     def uses(self, role: str, folder: Path) -> None:
         if (folder / RECORD_FILE).is_file():
@@ -71,6 +79,23 @@ class Record:
 
 def fingerprint(folder: Path) -> str:
     return digest(folder / RECORD_FILE)
+
+
+def children(folder: Path) -> list[Path]:
+    """The results inside an entry's: the points of its grid, or its seeds."""
+    found = [path.parent for path in folder.glob(f"{CHILDREN}/[0-9]*/{RECORD_FILE}")]
+    return sorted(found, key=lambda child: int(child.name))
+
+
+def recipe(project: Project, name: str) -> str:
+    """A hash of a result's settings and its inputs'. Unlike its bytes, it is the same anywhere."""
+    for folder in (project.model(name), project.dataset(name)):
+        if (folder / RECORD_FILE).is_file():
+            record = Record.load(folder)
+            inputs = [recipe(project, used["name"]) for used in record.inputs.values()]
+            settings = json.dumps([record.params, inputs], sort_keys=True)
+            return hashlib.sha256(settings.encode()).hexdigest()[:12]
+    return "none"
 
 
 def circumstances_path(project: Project, folder: Path) -> Path:
@@ -98,27 +123,39 @@ def publishing(
     room for them all.
     """
     started, made_from = time.perf_counter(), provenance(project)
+    for left_by_a_killed_stage in folder.parent.glob(f".{folder.name}.*.partial"):
+        shutil.rmtree(left_by_a_killed_stage, ignore_errors=True)
     with atomic(folder) as draft:
         draft.mkdir()
         try:
             yield draft
         except NoughtsError as error:
             raise NoughtsError(f"{record.family}.{record.name}: {error}") from None
-        record.files = {
-            path.relative_to(draft).as_posix(): digest(path)
-            for path in sorted(draft.rglob("*"))
-            if path.is_file()
-        }
-        write_json(draft / RECORD_FILE, asdict(record))
-    shown = {
-        key: value
-        for key, value in record.metrics.items()
-        if any(fnmatchcase(key, pattern) for pattern in headlines)
-    }
+        seal(draft, record)
     if headlines:
-        write_json(project.report("metrics", f"{record.name}.json"), _nested(shown))
+        shown = {key: record.metrics[key] for key in headline_keys(record.metrics, headlines)}
+        recipes = {"recipes": record.params["recipes"]} if "recipes" in record.params else {}
+        write_json(project.report("metrics", f"{record.name}.json"), _nested(shown) | recipes)
     circumstances = {"seconds": time.perf_counter() - started, "provenance": made_from}
     write_json(circumstances_path(project, folder), circumstances)
+    if "dvc_experiment" in made_from:
+        # An experiment's folder is thrown away, perhaps before MLflow could be reached.
+        with atomic(project.scratch("waiting", fingerprint(folder))) as copy:
+            shutil.copytree(folder, copy)
+
+
+def seal(folder: Path, record: Record) -> None:
+    """Finishes a result by writing its record, with the hash of each of its files."""
+    record.files = {
+        path.relative_to(folder).as_posix(): digest(path)
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+    write_json(folder / RECORD_FILE, asdict(record))
+
+
+def headline_keys(keys: Collection[str], patterns: tuple[str, ...]) -> list[str]:
+    return [key for pattern in patterns for key in keys if fnmatchcase(key, pattern)]
 
 
 def _nested(metrics: Metrics) -> dict[str, Any]:

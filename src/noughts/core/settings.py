@@ -84,7 +84,8 @@ def _explain(model: type[Settings], fault: ErrorDetails, path: str) -> str:
     if fault["type"] == "missing":
         return f"{where}: this setting is required."
     if fault["type"] == "value_error":
-        return f"{where}: {fault['ctx']['error']}."
+        message = str(fault["ctx"]["error"])
+        return f"{where}: {message}{'' if message.endswith(('.', '?')) else '.'}"
     annotation: Any = model.model_fields[key].annotation
     if get_origin(annotation) is Literal:
         choices = [str(choice) for choice in get_args(annotation)]

@@ -15,6 +15,11 @@ from noughts.core.files import atomic
 
 FORMAT = 1
 MODEL_FILE = "model.npz"
+MAX_UNPACKED_BYTES = 10**9
+_SIGNS_OF_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError),
+    *(KeyError, TypeError, ValueError, MemoryError, RuntimeError),
+)
 
 
 @dataclass(frozen=True)
@@ -32,8 +37,12 @@ class Stored:
 
     @classmethod
     def load(cls, path: Path, kind: str | None = None) -> "Stored":
+        """From a file, or from a result's folder."""
+        path = path if path.suffix == ".npz" else path / MODEL_FILE
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                if sum(part.file_size for part in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+                    raise NoughtsError(f"{path} unpacks to over 1 GB, so it is no agent.")
                 arrays = dict(archive)
             header = json.loads(str(arrays.pop("header")))
             if header["format"] > FORMAT:
@@ -44,10 +53,14 @@ class Stored:
             if kind not in (None, header["kind"]):
                 raise NoughtsError(
                     f"{path} holds a {header['kind']} model for {header['game']}, not a {kind} "
-                    "one. Run `dvc repro` to rebuild it."
+                    "one. Ask for its game, or run `dvc repro` to rebuild it."
                 )
             return cls(header["kind"], header["game"], header["details"], arrays)
         except FileNotFoundError:
             raise NoughtsError(f"{path} is not built yet. Run `dvc repro`.") from None
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError):
-            raise NoughtsError(f"{path} is damaged. Run `dvc repro` to rebuild it.") from None
+        except _SIGNS_OF_DAMAGE:
+            raise damaged(path) from None
+
+
+def damaged(path: Path) -> NoughtsError:
+    return NoughtsError(f"{path} is damaged. Run `dvc repro` to rebuild it.")

@@ -12,6 +12,8 @@ from noughts.tictactoe.rules import CELLS, Flags, Floats
 from noughts.tictactoe.solver import Solution
 from noughts.tictactoe.tree import Tree
 
+GRADE_FILE = "grade.json"
+
 
 def outcome_chances(tree: Tree, x: Floats, o: Floats) -> Floats:
     """The chances that X wins, that it is a draw, and that O wins."""

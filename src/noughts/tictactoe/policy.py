@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from noughts.core.errors import NoughtsError
-from noughts.core.store import MODEL_FILE, Stored
+from noughts.core.store import Stored, damaged
 from noughts.tictactoe.rules import Flags, Floats
-from noughts.tictactoe.tree import Tree
+from noughts.tictactoe.tree import Tree, game_tree
 
 # Scores closer than this are tied. Otherwise rounding would decide between equal moves.
 TOLERANCE = 1e-9
@@ -31,10 +31,12 @@ class Policy:
         return Stored("table", "tictactoe", {"scores_are": self.scores_are}, arrays)
 
     @classmethod
-    def load(cls, folder: Path) -> "Policy":
-        stored = Stored.load(folder / MODEL_FILE, kind="table")
-        arrays = stored.arrays
-        return cls(arrays["probabilities"], arrays.get("scores"), stored.details["scores_are"])
+    def load(cls, path: Path) -> "Policy":
+        stored, legal = Stored.load(path, kind="table"), game_tree().legal
+        moves = stored.arrays.get("probabilities", np.zeros(0))
+        if moves.shape != legal.shape or not np.allclose((moves * legal).sum(axis=1), 1):
+            raise damaged(path)
+        return cls(moves, stored.arrays.get("scores"), stored.details["scores_are"])
 
 
 def best_moves(scores: Floats, allowed: Flags, tolerance: float = TOLERANCE) -> Flags:
@@ -56,6 +58,12 @@ def lowest(moves: Flags) -> Floats:
 def evenly(moves: Flags) -> Floats:
     """Plays each of the given cells equally often."""
     return np.asarray(moves / moves.sum(axis=1, keepdims=True))
+
+
+def in_proportion(weights: Floats) -> Floats:
+    """Scales each row to add up to 1. One that already does is kept to the last digit."""
+    totals = weights.sum(axis=1, keepdims=True)
+    return np.asarray(weights / np.where(np.abs(totals - 1) < 1e-12, 1, totals))
 
 
 def from_predictions(tree: Tree, predictions: Floats) -> Policy:

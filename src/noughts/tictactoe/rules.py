@@ -3,6 +3,7 @@
 A board is nine cells, row by row, and `Boards` is an array of shape (boards, 9).
 """
 
+import functools
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.core.errors import NoughtsError
-from noughts.core.games import Game, Outcome, Seat, read_marks, refuse
+from noughts.core.games import SEATS, Game, Outcome, Seat, read_marks, refuse
 
 Boards = NDArray[np.int8]
 Flags = NDArray[np.bool_]
@@ -106,7 +107,7 @@ class TicTacToe:
     @classmethod
     def from_board(cls, text: str) -> "TicTacToe":
         position = cls("".join(SYMBOLS[mark] for mark in read_marks(text, CELLS)))
-        if position._has_line(position.mover):
+        if _holds_line(position.board, position.mover):
             raise NoughtsError(
                 f"No game reaches {position.board}: play went on after "
                 f"{position.mover.upper()} had three in a row."
@@ -123,20 +124,14 @@ class TicTacToe:
 
     @property
     def result(self) -> Outcome | None:
-        if self._has_line("x"):
-            return "x"
-        if self._has_line("o"):
-            return "o"
-        return None if "." in self.board else "draw"
+        return _result_and_moves(self.board)[0]
 
     @property
     def legal(self) -> list[str]:
-        if self.result is not None:
-            return []
-        return [str(cell) for cell, symbol in enumerate(self.board) if symbol == "."]
+        return list(_result_and_moves(self.board)[1])
 
     def play(self, move: str) -> "TicTacToe":
-        if move not in self.legal:
+        if move not in _result_and_moves(self.board)[1]:
             raise refuse(self, move)
         cell = int(move)
         return TicTacToe(self.board[:cell] + self.mover + self.board[cell + 1 :])
@@ -144,6 +139,16 @@ class TicTacToe:
     def diagram(self) -> str:
         return "\n".join(" ".join(self.board[start : start + 3]) for start in (0, 3, 6))
 
-    def _has_line(self, seat: Seat) -> bool:
-        board = self.board
-        return any(board[a] == board[b] == board[c] == seat for a, b, c in LINES.tolist())
+
+def _holds_line(board: str, seat: Seat) -> bool:
+    return any(board[a] == board[b] == board[c] == seat for a, b, c in LINES.tolist())
+
+
+@functools.cache
+def _result_and_moves(board: str) -> tuple[Outcome | None, tuple[str, ...]]:
+    """Remembered, since a learner in plain Python meets the same few thousand boards again."""
+    for seat in SEATS:
+        if _holds_line(board, seat):
+            return seat, ()
+    free = tuple(str(cell) for cell, symbol in enumerate(board) if symbol == ".")
+    return None if free else "draw", free

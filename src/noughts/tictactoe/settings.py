@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
+from noughts.core.experiments.grid import Experiment
 from noughts.core.settings import Settings
 
 Reward = Annotated[float, Field(ge=-1e9, le=1e9)]
@@ -45,7 +46,7 @@ class LabelledDataset(Settings):
         return self
 
 
-class Tabular(Settings):
+class Tabular(Experiment):
     chosen_by = "algorithm"
 
     opponent: str
@@ -108,7 +109,7 @@ class ModelFree(Tabular):
         return self
 
 
-class Supervised(Settings):
+class Supervised(Experiment):
     dataset: str
     """The data to learn from, such as `data/random_games`."""
     rows: Literal["all", "won_games", "winner_moves"] = "all"
@@ -157,3 +158,16 @@ class Network(Supervised):
     """`auto` is CUDA where there is one."""
     snapshots: int = Field(default=20, ge=1, le=1000)
     """How many points the learning curves have."""
+
+
+class OwnAgent(Experiment):
+    """Your own agent: a Python class, or a table in the form that `noughts export` prints."""
+
+    source: str
+    """A `.py` or `.csv` file, such as `agents/plain_q_learner.py`."""
+    class_name: str | None = None
+    """Which class, if the file has several with a `probabilities` method."""
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    """The class's own keyword arguments."""
+    timeout: float = Field(default=600, gt=0, le=86_400)
+    """The seconds that it may take to learn and to answer, for each seed."""

@@ -5,18 +5,27 @@ import re
 import time
 import zlib
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from mlflow import MlflowClient
-from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, Run, ViewType
-from mlflow.exceptions import MlflowException
-from sqlalchemy.exc import SQLAlchemyError
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
-from noughts.core.errors import NoughtsError
 from noughts.core.progress import progress
 from noughts.core.project import Project
-from noughts.core.results import Metrics, Record, circumstances_path, fingerprint, provenance
-from noughts.tracking.store import EXPERIMENT, FINGERPRINT_TAG, TRAINING_VIEW, Store
+from noughts.core.results import (
+    CHILDREN,
+    Metrics,
+    Record,
+    children,
+    circumstances_path,
+    fingerprint,
+    provenance,
+)
+from noughts.core.store import MODEL_FILE
+from noughts.tracking.experiment import PARENT_TAG, connected, open_experiment
+from noughts.tracking.models import log_model
+from noughts.tracking.store import FINGERPRINT_TAG, TRAINING_VIEW, Store
 
 # A description is a tag, and tags are limited in length.
 MAX_LINKS = 30
@@ -24,35 +33,21 @@ _TAG_NAMES = {"commit": "mlflow.source.git.commit"}
 
 
 def add_missing_runs(project: Project, store: Store, results: list[Path]) -> list[str]:
-    try:
-        mirror = _Mirror(project, store)
+    with connected(store) as client:
+        mirror = _Mirror(project, client, *open_experiment(client, store))
         waiting = {fingerprint(folder): folder for folder in results}
         for key in progress(list(waiting), "Tracking"):
             mirror.add(key, waiting)
         return mirror.added
-    except (MlflowException, SQLAlchemyError, ImportError) as error:
-        cause = str(error).splitlines()[0][:200]
-        raise NoughtsError(
-            f"MLflow could not store the runs: {cause}\n"
-            "The results are safe on disk. Run `noughts track` once the store is back, "
-            "or once a damaged mlflow.db is moved away."
-        ) from None
 
 
+@dataclass
 class _Mirror:
-    def __init__(self, project: Project, store: Store) -> None:
-        self.project = project
-        self.client = MlflowClient(store.uri)
-        self.experiment = self._open_experiment(store)
-        self.added: list[str] = []
-        self.run_ids: dict[str, str] = {}
-        for run in self._all_runs():
-            if key := run.data.tags.get(FINGERPRINT_TAG):
-                # A finished run counts even if it was deleted: someone wanted it gone.
-                if run.info.status == "FINISHED":
-                    self.run_ids[key] = run.info.run_id
-                elif run.info.lifecycle_stage == "active":
-                    self.client.delete_run(run.info.run_id)
+    project: Project
+    client: MlflowClient
+    experiment: str
+    run_ids: dict[str, str]
+    added: list[str] = field(default_factory=list)
 
     def add(self, key: str, folders: dict[str, Path]) -> None:
         """Adds a result's run, after those of the results that it links to."""
@@ -68,46 +63,39 @@ class _Mirror:
         timings = {"time/seconds": facts["seconds"]} if facts else {}
         tags = {
             "mlflow.source.name": "noughts match" if record.kind == "match" else "dvc repro",
-            FINGERPRINT_TAG: key,
             "kind": record.kind,
             "family": record.family,
             "game": record.game,
             **{_TAG_NAMES.get(name, name): value for name, value in made_from.items()},
-            **self._links(record),
         }
-        # Runs are made after the work, so their duration is set to that of the stage.
-        now = int(time.time() * 1000)
-        run_id = self.client.create_run(self.experiment, now, tags, record.name).info.run_id
+        own_tags = {FINGERPRINT_TAG: key, **self._links(record)}
+        self.run_ids[key] = self._log(folders[key], tags, own_tags, timings)
+        self.added.append(record.name)
+
+    def _log(
+        self, folder: Path, tags: dict[str, str], own_tags: dict[str, str], timings: Metrics
+    ) -> str:
+        """Makes a run, with a child for each seed or point of a grid. They share `tags`."""
+        record, now = Record.load(folder), int(time.time() * 1000)
+        run = self.client.create_run(self.experiment, now, tags | own_tags, record.name)
+        run_id = str(run.info.run_id)
         params = [Param(name, _text(value)) for name, value in _flatten(record.params)]
         self.client.log_batch(run_id, _metrics(record, timings, now), params)
         if dataset := record.inputs.get("dataset"):
             self.client.log_inputs(run_id, [_dataset_input(dataset)])
-        self.client.log_artifacts(run_id, str(folders[key]))
-        self.client.set_terminated(
-            run_id, end_time=now + int(timings.get("time/seconds", 0) * 1000)
-        )
-        self.run_ids[key] = run_id
-        self.added.append(record.name)
-
-    def _open_experiment(self, store: Store) -> str:
-        experiment = self.client.get_experiment_by_name(EXPERIMENT)
-        if experiment is None:
-            # Without this tag the UI opens on its pages for language models.
-            tags = {"mlflow.experimentKind": "custom_model_development"}
-            return self.client.create_experiment(EXPERIMENT, store.artifact_location, tags)
-        if experiment.lifecycle_stage == "deleted":
-            self.client.restore_experiment(experiment.experiment_id)
-        return str(experiment.experiment_id)
-
-    def _all_runs(self) -> Iterator[Run]:
-        token = None
-        while True:
-            page = self.client.search_runs(
-                [self.experiment], run_view_type=ViewType.ALL, page_token=token
-            )
-            yield from page
-            if not (token := page.token):
-                return
+        for part in sorted(folder.iterdir()):
+            if part.is_file():
+                self.client.log_artifact(run_id, str(part))
+            elif part.name != CHILDREN:
+                self.client.log_artifacts(run_id, str(part), part.name)
+        for child in children(folder):
+            self._log(child, tags, {PARENT_TAG: run_id}, {})
+        if record.kind == "agent" and MODEL_FILE in record.files and PARENT_TAG not in own_tags:
+            log_model(self.client, self.experiment, run_id, record, folder)
+        # Runs are made after the work, so their duration is set to that of the stage.
+        end = now + int(timings.get("time/seconds", 0) * 1000)
+        self.client.set_terminated(run_id, end_time=end)
+        return run_id
 
     def _links(self, record: Record) -> dict[str, str]:
         tags, lines = {}, []

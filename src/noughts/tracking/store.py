@@ -1,11 +1,15 @@
 """Where runs are kept, and what can be done there without the slow import of MLflow."""
 
+import json
 import os
 import sqlite3
+import urllib.parse
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from noughts.core.errors import NoughtsError
+from noughts.core.files import write_json
 from noughts.core.project import Project
 
 EXPERIMENT = "noughts"
@@ -20,6 +24,13 @@ QUIET_MLFLOW = {
     "MLFLOW_LOGGING_LEVEL": "WARNING",
 }
 IMPATIENT_MLFLOW = {"MLFLOW_HTTP_REQUEST_MAX_RETRIES": "1", "MLFLOW_HTTP_REQUEST_TIMEOUT": "30"}
+_PATH_COLUMNS = {
+    "runs": "artifact_uri",
+    "logged_models": "artifact_location",
+    "experiments": "artifact_location",
+}
+KNOCK_SECONDS = 5
+CATCH_UP = "The results are safe on disk. Run `noughts track` once the store is back."
 
 
 @dataclass(frozen=True)
@@ -48,6 +59,51 @@ class Store:
     def artifact_location(self) -> str | None:
         return None if self.is_server else (self.home / "mlartifacts").as_uri()
 
+    def get_ready(self) -> None:
+        """Call this before importing MLflow."""
+        os.environ.update({**IMPATIENT_MLFLOW, **os.environ, **QUIET_MLFLOW})
+        if self.is_server:
+            self._knock()
+
+    def _knock(self) -> None:
+        """A server that connects and then says nothing would hold MLflow for minutes."""
+        import requests
+
+        try:
+            # Any answer will do, and MLflow checks the certificate and the password afterwards.
+            requests.get(f"{self.uri.rstrip('/')}/health", timeout=KNOCK_SECONDS)
+        except requests.exceptions.SSLError:
+            return
+        except requests.RequestException:
+            where = urllib.parse.urlsplit(self.uri).netloc.rpartition("@")[2]
+            raise NoughtsError(
+                f"No MLflow server answers at {where}, which MLFLOW_TRACKING_URI names.\n{CATCH_UP}"
+            ) from None
+
+    def deleted_runs(self) -> set[str]:
+        """As of the last sync. MLflow forgets which they are when their experiment is deleted."""
+        file = self._deleted_runs_file
+        return set(json.loads(file.read_bytes())) if file.is_file() else set()
+
+    def remember_deleted_runs(self, run_ids: set[str]) -> None:
+        if run_ids != self.deleted_runs():
+            write_json(self._deleted_runs_file, sorted(run_ids))
+
+    def note_deleted_runs(self) -> None:
+        rows = self._query(
+            "SELECT CASE runs.lifecycle_stage WHEN 'deleted' THEN run_uuid END FROM runs "
+            "JOIN experiments USING (experiment_id) "
+            "WHERE experiments.name = ? AND experiments.lifecycle_stage = 'active'",
+            EXPERIMENT,
+        )
+        if rows:
+            self.remember_deleted_runs({run_id for (run_id,) in rows if run_id})
+
+    @property
+    def _deleted_runs_file(self) -> Path:
+        which = "outside" if self.outside_uri else "local"
+        return Project(self.home).scratch(f"deleted-runs-{which}.json")
+
     def known_fingerprints(self) -> set[str]:
         """The results that surely have a run. When in doubt it says none, and MLflow is asked."""
         rows = self._query(
@@ -70,7 +126,7 @@ class Store:
         if old is None or old == new:
             return
         with closing(sqlite3.connect(self.database, timeout=30)) as database, database:
-            for table, column in (("runs", "artifact_uri"), ("experiments", "artifact_location")):
+            for table, column in _PATH_COLUMNS.items():
                 database.execute(
                     f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
                     f"WHERE substr({column}, 1, length(:old)) = :old",

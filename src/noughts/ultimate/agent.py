@@ -12,11 +12,12 @@ from noughts.core.errors import NoughtsError
 from noughts.core.games import Position
 from noughts.core.players import Player
 from noughts.core.settings import validate
-from noughts.core.store import MODEL_FILE, Stored
+from noughts.core.store import Stored
 from noughts.ultimate.grid import TEXT_OF_MOVE
 from noughts.ultimate.position import Ultimate
 from noughts.ultimate.search import Searcher
 from noughts.ultimate.settings import RuleSet, Search
+from noughts.ultimate.shipped import champion_folder
 
 RULE_SETS: tuple[RuleSet, ...] = get_args(RuleSet)
 
@@ -44,10 +45,10 @@ class SearchAgent:
         )
 
     @classmethod
-    def load(cls, folder: Path) -> "SearchAgent":
-        stored = Stored.load(folder / MODEL_FILE, kind="search")
+    def load(cls, path: Path) -> "SearchAgent":
+        stored = Stored.load(path, kind="search")
         details = stored.details
-        settings = validate(details["settings"], folder.name, Search)
+        settings = validate(details["settings"], path.name, Search)
         return cls(settings, tuple(details["games"]), details["net_kind"], stored.arrays)
 
     def stored(self) -> Stored:
@@ -105,10 +106,6 @@ def value_agent(game: RuleSet, weights: dict[str, NDArray[Any]]) -> SearchAgent:
         guide="value", exploration=0.45, expand_after=0, prior_visits=5, minimax=0.35, caution=0.3
     )
     return SearchAgent(settings, (game,), "value", weights)
-
-
-def champion_folder(game: str) -> Path:
-    return Path(__file__).parent.parent / "weights" / game
 
 
 def champion(game: RuleSet) -> SearchAgent:

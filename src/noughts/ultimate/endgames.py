@@ -21,6 +21,7 @@ from noughts.ultimate.solver import solve_moves
 # Changing these, or how the positions are drawn, makes old and new grades incomparable.
 POSITIONS = 400
 FREE_CELLS = 24
+PRUNING_GAMES = 40
 
 
 @dataclass(frozen=True)
@@ -55,14 +56,18 @@ def solved_endgames(game: RuleSet, count: int = POSITIONS) -> list[Endgame]:
 
 
 def _candidate(game: RuleSet, index: int) -> Endgame | None:
-    # `random()` is the one method whose sequence Python promises to keep.
     luck, position = random.Random(index), Ultimate.start(game)
     while position.result is None and position.free_cells > FREE_CELLS:
-        position = position.play(position.legal[int(luck.random() * len(position.legal))])
+        position = _after_random_move(position, luck)
     if any(position.play(move).result == position.mover for move in position.legal):
         return None
     values = solve_moves(position)
     return Endgame(position, values) if values and len(set(values.values())) > 1 else None
+
+
+def _after_random_move(position: Ultimate, luck: random.Random) -> Ultimate:
+    # `random()` is the one method whose sequence Python promises to keep.
+    return position.play(position.legal[int(luck.random() * len(position.legal))])
 
 
 def grade(new_player: Callable[[int], Player], endgames: list[Endgame]) -> Metrics:
@@ -94,3 +99,16 @@ def pruning_harm(agent: SearchAgent, endgames: list[Endgame]) -> Metrics:
             cut += endgame.optimal.isdisjoint(searcher.reports())
         metrics[f"endgames/wins_pruned_{name}"] = cut / len(won)
     return metrics
+
+
+def pruned_share(agent: SearchAgent, game: RuleSet) -> Metrics:
+    """The share of legal moves that get no child, over the positions of fixed random games."""
+    searcher = agent.changed("pruning", reuse=False).new_player(0).searcher
+    legal = kept = 0
+    for index in range(PRUNING_GAMES):
+        luck, position = random.Random(index), Ultimate.start(game)
+        while position.result is None:
+            searcher.search(position, simulations=1)
+            legal, kept = legal + len(position.legal), kept + len(searcher.reports())
+            position = _after_random_move(position, luck)
+    return {"search/moves_pruned": 1 - kept / legal}

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from noughts.core.errors import NoughtsError
 from noughts.core.kernels import kernel
 from noughts.core.records import Records, allocate
 from noughts.ultimate.position import Ultimate
@@ -10,9 +11,14 @@ from noughts.ultimate.rules import MOVES, Moves, State, list_moves, play
 
 # A kernel does not hear Ctrl-C, so it is given only the last few plies.
 KERNEL_DEPTH = 4
+# Each ply costs about eight times more, and from the empty board the last of these takes hours.
+MAX_DEPTH = 12
+FEW_FREE_CELLS = 18
 
 
 def perft(position: Ultimate, depth: int) -> int:
+    if depth > MAX_DEPTH and position.free_cells > FEW_FREE_CELLS:
+        raise NoughtsError(f"That would take days. Ultimate's deepest perft is {MAX_DEPTH}.")
     if depth == 0:
         return 1
     if depth > KERNEL_DEPTH:

@@ -28,6 +28,15 @@ class Ultimate:
         """One `State`, for kernels to read."""
         self.ply = ply
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Ultimate) and (self.game, self.board) == (other.game, other.board)
+
+    def __hash__(self) -> int:
+        return hash(self.board)
+
+    def __repr__(self) -> str:
+        return f"Ultimate({self.game!r}, {self.board!r})"
+
     @classmethod
     def start(cls, game: RuleSet = "ultimate") -> "Ultimate":
         return cls.from_marks(game, np.zeros(MOVES, dtype=np.uint8), ANYWHERE)

@@ -4,6 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from noughts.core.experiments.grid import Experiment
 from noughts.core.settings import Settings
 
 RuleSet = Literal["ultimate", "ultimate-count"]
@@ -53,7 +54,7 @@ class Search(Settings):
         return {"none": None, "top_k": "cell", "value": "value"}.get(self.guide, "move_value")
 
 
-class SearchEntry(Search):
+class SearchEntry(Search, Experiment):
     """A searching agent, and how many games to measure it with."""
 
     game: RuleSet = "ultimate"
@@ -83,7 +84,7 @@ class UltimateDataset(Settings):
     """Random moves at the start of each game, for variety. They get no rows."""
 
 
-class ClassicNetwork(Settings):
+class ClassicNetwork(Experiment):
     """One of the classic bot's nets. It is for the rule set of its dataset."""
 
     kind: NetKind
@@ -117,7 +118,7 @@ class Book(Settings):
     """How they are played."""
 
 
-class SelfPlay(Settings):
+class SelfPlay(Experiment):
     """An agent whose value net learns from its own games alone."""
 
     game: RuleSet = "ultimate"

@@ -17,6 +17,7 @@ import numpy as np
 from noughts.core import seeds
 from noughts.core.dice import Dice, below, new_dice, uniform
 from noughts.core.kernels import inline, kernel
+from noughts.core.parallel import checkpoint
 from noughts.tictactoe import rules
 from noughts.tictactoe.learners.training import Snapshot, snapshot_steps
 from noughts.tictactoe.policy import Policy, best_moves, lowest
@@ -76,6 +77,7 @@ def learn(
     for step in snapshot_steps(settings.episodes, settings.snapshots):
         earned, played = np.zeros(2), np.zeros(2)
         for first in range(done, step, EPISODES_PER_CALL):
+            checkpoint()
             last = min(first + EPISODES_PER_CALL, step)
             _run_episodes(world, table, plan, dice, first, last, earned, played)
         done = step

@@ -55,6 +55,10 @@ class Fitted(Generic[Model]):
 
 
 def choose_examples(rows: pd.DataFrame, settings: Supervised) -> Examples:
+    if "move" not in rows:
+        raise NoughtsError(f"{settings.dataset} has boards but no moves, so no play to learn.")
+    if settings.rows != "all" and "winner" not in rows:
+        raise NoughtsError(f"{settings.dataset} has no games, so no winners. Use `rows: all`.")
     if "noise" in rows:
         rows = rows[~rows["noise"]]
     if settings.rows == "won_games":

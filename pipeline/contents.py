@@ -1,0 +1,16 @@
+from noughts.config.built import built_results
+from noughts.core.files import digest, write_json
+from noughts.core.project import Project
+from noughts.core.results import fingerprint
+
+
+def main() -> None:
+    """List what the report is made from. A dependency on a benchmark would make DVC run it."""
+    project = Project.find()
+    hashes = {folder: fingerprint(folder) for folder in built_results(project)}
+    benchmarks = project.benchmarks()
+    for file in (project.root / benchmarks.params_file, *benchmarks.report("metrics").glob("*")):
+        if file.is_file():
+            hashes[file] = digest(file)
+    listed = {path.relative_to(project.root).as_posix(): hashes[path] for path in sorted(hashes)}
+    write_json(project.report("contents.json"), listed)

@@ -1,0 +1,59 @@
+"""Commands for your own projects and your own data."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from noughts.cli.options import Json, print_json, print_table
+from noughts.core.games import Game
+
+# The same as `formats.data.settings.Format`, which would slow down every command to import.
+Format = Literal[
+    "states", "values", "moves", "endgame", "labelled", "games", "positions", "replay", "table"
+]
+
+
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where.", show_default=False)],
+    small: Annotated[
+        bool, typer.Option("--small", help="With a small entry of each kind, built in minutes.")
+    ] = False,
+) -> None:
+    """Make a git and DVC project with its own copy of the pipeline."""
+    from noughts.scaffold.create import create_project
+
+    create_project(folder, small=small)
+    print(f"Made a project. Next:\n\n    cd {shlex.quote(str(folder))}\n    dvc repro")
+
+
+def inspect(
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="A data file, or a folder.", show_default=False)
+    ],
+    format: Annotated[Format | None, typer.Option(help="Its format, if in doubt.")] = None,
+    game: Annotated[Game | None, typer.Option(help="Its game, if in doubt.")] = None,
+    skip_bad: Annotated[
+        bool, typer.Option("--skip-bad", help="List the bad rows, and describe the others.")
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Recognise a data file, check it against the rules, and describe it."""
+    from noughts.formats.data.findings import refuse_problems
+    from noughts.formats.data.read import read_data
+
+    contents, findings = read_data(file, format, game)
+    if not skip_bad:
+        refuse_problems(findings, "Mend them, or leave them out with --skip-bad.")
+    facts = {"format": contents.format, "game": contents.game, **contents.figures()}
+    if json:
+        problems = [item for one in findings for item in one.as_json(one.problems)]
+        notes = [item for one in findings for item in one.as_json(one.notes)]
+        print_json({**facts, "problems": problems, "notes": notes})
+        return
+    header, *rows = ([key.replace("_", " "), value] for key, value in facts.items())
+    print_table(list(map(str, header)), rows)
+    for one in findings:
+        for sentence in one.sentences():
+            print(sentence)

@@ -1,0 +1,67 @@
+"""A data file's lines, however they were saved."""
+
+import functools
+import json
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+from noughts.core.errors import NoughtsError
+
+MAX_BYTES = 1_000_000_000
+MAX_LINE = 100_000
+MAX_ROWS = 10_000_000
+MAX_FILES = 100_000
+SAMPLE_LINES = 200
+
+Line = tuple[int, str]
+"""A line's number, from 1, and its text."""
+
+
+def open_text(path: Path, max_bytes: int = MAX_BYTES) -> TextIO:
+    if not path.is_file():
+        raise NoughtsError(f"{path} is not a file." if path.exists() else f"{path} does not exist.")
+    if path.stat().st_size > max_bytes:
+        raise NoughtsError(f"{path} is larger than {max_bytes // 10**6:,} MB. Split it.")
+    with path.open("rb") as file:
+        encoding = json.detect_encoding(file.read(4))
+    # What can't be decoded is harmless in a title, and is reported as a bad cell in a row.
+    return path.open(encoding=encoding, errors="replace")
+
+
+def numbered_lines(path: Path) -> Iterator[Line]:
+    with open_text(path) as file:
+        lines = iter(functools.partial(file.readline, MAX_LINE + 1), "")
+        for number, line in enumerate(lines, start=1):
+            if len(line) > MAX_LINE or number > MAX_ROWS:
+                raise NoughtsError(
+                    f"{path}, line {number:,}: the limits are {MAX_ROWS:,} lines, and "
+                    f"{MAX_LINE:,} characters in a line."
+                )
+            yield number, line
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """All those inside, at any depth, bar what editors and operating systems leave behind."""
+    found = list(islice(folder.rglob("*"), MAX_FILES + 1))
+    files = [
+        file
+        for file in sorted(found)
+        if not file.is_dir()
+        and not any(part.startswith((".", "__")) for part in file.relative_to(folder).parts)
+        and file.name.lower() not in ("thumbs.db", "desktop.ini")
+    ]
+    if not files or len(found) > MAX_FILES:
+        raise NoughtsError(f"{folder} should hold from 1 to {MAX_FILES:,} files.")
+    return files
+
+
+def first_lines(path: Path) -> list[Line]:
+    filled = (line for line in numbered_lines(path) if line[1].strip(" \t\n,;"))
+    sample = list(islice(filled, SAMPLE_LINES))
+    if not sample:
+        raise NoughtsError(f"{path} is empty.")
+    if any("\0" in text for _, text in sample):
+        raise NoughtsError(f"{path} is not text. Save it as CSV.")
+    return sample

@@ -1,0 +1,147 @@
+"""Everything that the report may speak of: the results on disk, and the benchmark summaries."""
+
+import functools
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from noughts.arena.agents import identity, names
+from noughts.arena.spec import Spec
+from noughts.config.built import built_results
+from noughts.core.experiments.summary import interval_of
+from noughts.core.project import Project
+from noughts.core.results import Metrics, Record, children
+from noughts.core.store import MODEL_FILE
+from noughts.tictactoe.grading import GRADE_FILE
+from noughts.tictactoe.policy import Policy
+
+NOT_MEASURED = "not measured"
+
+
+def percent(metrics: Metrics, key: str) -> str:
+    """A share, with its interval if it has one."""
+    if key not in metrics:
+        return NOT_MEASURED
+    interval = interval_of(metrics, key)
+    spread = f" ({100 * interval[0]:.1f}\N{EN DASH}{100 * interval[1]:.1f})" if interval else ""
+    return f"{metrics[key]:.1%}{spread}"
+
+
+@dataclass(frozen=True)
+class Result:
+    record: Record
+    folder: Path
+
+    @property
+    def name(self) -> str:
+        return self.record.name
+
+    @property
+    def metrics(self) -> Metrics:
+        """Means, if it has several seeds."""
+        return self.record.metrics
+
+    @property
+    def seeds(self) -> int:
+        return int(self.record.params.get("seeds", 1))
+
+    @functools.cached_property
+    def card(self) -> dict[str, Any]:
+        """The exact grades of the seed that plays."""
+        return dict(json.loads((self.folder / GRADE_FILE).read_bytes()))
+
+    @property
+    def lost_games(self) -> dict[str, list[str]]:
+        """For each seat in which it can lose, a shortest such game."""
+        seats = [seat for seat in "xo" if self.card[f"worst_case_{seat}"] < 0]
+        return {seat: self.card[f"worst_game_{seat}"].split() for seat in seats}
+
+    @property
+    def shortest_loss(self) -> tuple[str, list[str]]:
+        return min(self.lost_games.items(), key=lambda loss: len(loss[1]))
+
+    @property
+    def playing(self) -> "Result":
+        """The one seed, at one point of its grid, whose files it has."""
+        for child in children(self.folder):
+            record = Record.load(child)
+            if record.files.get(MODEL_FILE) == self.record.files.get(MODEL_FILE):
+                return Result(record, child).playing
+        return self
+
+    @functools.cached_property
+    def policy(self) -> Policy:
+        return Policy.load(self.folder)
+
+    @property
+    def points(self) -> list["Result"]:
+        """The points of its grid, or else itself."""
+        if "grid" not in self.record.params:
+            return [self]
+        return [Result(Record.load(child), child) for child in children(self.folder)]
+
+    def table(self, file: str) -> pd.DataFrame:
+        return pd.read_csv(self.folder / file, index_col=0, keep_default_na=False, na_values=[""])
+
+
+@dataclass(frozen=True)
+class TimedMatch:
+    a: str
+    b: str
+    game: str
+    clock: str
+    figures: Metrics
+    """Empty if it was not played, or was played by agents that have changed since."""
+
+
+class Lab:
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        every = [Result(Record.load(folder), folder) for folder in built_results(project)]
+        benchmarks = project.benchmarks().report()
+        self.results = {r.name: r for r in every if not r.folder.is_relative_to(benchmarks)}
+        self.legs = [r for r in every if r.folder.is_relative_to(benchmarks / "selfplay")]
+
+    def of_kind(self, kind: str, *, ultimate: bool) -> list[Result]:
+        return [
+            result
+            for result in self.results.values()
+            if result.record.kind == kind and (result.record.game != "tictactoe") == ultimate
+        ]
+
+    @functools.cached_property
+    def agents(self) -> list[Result]:
+        """Those of tic-tac-toe, best first: by the worst case, and then by wins against random."""
+
+        def merit(agent: Result) -> tuple[float, ...]:
+            card = agent.card
+            safe = card["worst_case_x"] + card["worst_case_o"]
+            return safe, round(card["win_rate_x"] + card["win_rate_o"], 12)
+
+        return sorted(self.of_kind("agent", ultimate=False), key=merit, reverse=True)
+
+    @functools.cached_property
+    def timed_matches(self) -> list[TimedMatch]:
+        listing, found = self.project.benchmarks(), []
+        if not (listing.root / listing.params_file).is_file():
+            return []
+        for name in listing.names("tournaments"):
+            entry = listing.params["tournaments"][name]
+            specs = [Spec.parse(player) for player in entry.get("players", [])]
+            ours = all(spec.name in names(self.project) or spec.file for spec in specs)
+            if len(specs) != 2 or not ours or "move_time" not in entry:
+                continue
+            file = listing.report("metrics", f"{name}.json")
+            summary = json.loads(file.read_bytes()) if file.is_file() else {}
+            recipes = {spec.name: identity(spec.name, self.project) for spec in specs}
+            figures = summary["match"] if summary.get("recipes") == recipes else {}
+            bank = f", bank {entry['time_bank']:g} ms" if entry.get("time_bank") else ""
+            clock = f"{entry['move_time']:g} ms{bank}"
+            found.append(TimedMatch(specs[0].text, specs[1].text, entry["game"], clock, figures))
+        return found
+
+    def against_mcts(self, agent: str) -> list[TimedMatch]:
+        return [m for m in self.timed_matches if (m.a, m.b) == (agent, "mcts") and m.figures]

@@ -1,0 +1,1 @@
+"""What `noughts init` makes."""

@@ -1,0 +1,128 @@
+"""A game in the terminal: against an agent, between two, or stepped through from a record."""
+
+import sys
+import time
+from dataclasses import dataclass
+
+from noughts.arena import analysis, entrants, games
+from noughts.arena.spec import Spec
+from noughts.core.clock import Clock
+from noughts.core.errors import NoughtsError
+from noughts.core.games import Game, Position, Seat
+from noughts.core.project import Project
+from noughts.core.text import for_a_terminal
+from noughts.formats.games import GameRecord
+from noughts.terminal import drawing
+
+WATCHING_PAUSE = 0.6
+_QUIT = ("q", "quit", "exit")
+
+
+@dataclass(frozen=True)
+class Table:
+    """What every kind of game here needs."""
+
+    game: Game
+    adviser: Spec
+    project: Project | None
+    seconds: float | None
+    seed: int
+
+    def show(self, moves: list[str]) -> Position:
+        position = games.set_up(self.game, moves=moves)
+        print(f"\n{drawing.board(position, moves[-1] if moves else None)}\n")
+        return position
+
+    def hint(self, position: Position) -> None:
+        if position.result is not None:
+            print("The game is over.")
+            return
+        view = analysis.view(self.adviser, position, self.project, self.seconds, self.seed)
+        print(f"{self.adviser.text} would play {view.move}. {drawing.figures(view)}")
+
+
+def play(table: Table, seats: dict[Seat, Spec]) -> None:
+    """The person at the keyboard takes the seat that no agent has, if there is one."""
+    players = {
+        seat: entrants.own_entrant(spec, table.game, table.project).new_player(table.seed + index)
+        for index, (seat, spec) in enumerate(seats.items())
+    }
+    entrants.warm_up(table.game)
+    clock = Clock(table.seconds, table.seconds) if table.seconds else None
+    watching, moves = len(players) == 2, list[str]()
+    if not watching:
+        print(_help(table.game))
+    while True:
+        position = games.set_up(table.game, moves=moves)
+        agents_turn = position.result is None and position.mover in players
+        if watching or not agents_turn:
+            table.show(moves)
+        if position.result is not None:
+            print(f"{drawing.ending(position)} The moves: {' '.join(moves)}")
+            if watching:
+                return
+        if agents_turn:
+            time.sleep(WATCHING_PAUSE * (watching and sys.stdout.isatty()))
+            moves.append(players[position.mover].choose(position, clock))
+            print(f"{seats[position.mover].text} ({position.mover.upper()}) plays {moves[-1]}.")
+        elif not _take_turn(table, position, moves, first_own=int("x" in players)):
+            return
+
+
+def _take_turn(table: Table, position: Position, moves: list[str], first_own: int) -> bool:
+    """Asks until `moves` has changed. False means that the person has had enough."""
+    over = position.result is not None
+    prompt = "Undo, or Enter to leave: " if over else f"Your move as {position.mover.upper()}: "
+    while True:
+        typed = input(prompt).strip().lower()
+        move = "".join(typed.replace(",", " ").split())
+        if typed in _QUIT or (over and not typed):
+            return False
+        if typed in ("u", "undo"):
+            if own := range(first_own, len(moves), 2):
+                del moves[own[-1] :]
+                return True
+            print("There is nothing to undo yet.")
+        elif typed in ("h", "hint"):
+            table.hint(position)
+        elif move in position.legal:
+            moves.append(move)
+            return True
+        elif over:
+            print("The game is over.")
+        elif typed in ("", "?", "help"):
+            print(_help(table.game))
+        else:
+            print(f"{typed[:20]!r} is not a move here. Choose from: {' '.join(position.legal)}")
+
+
+def _help(game: Game) -> str:
+    move = "a cell's number" if game == "tictactoe" else "a row and a column, such as 44"
+    return f"Type {move}, or hint, undo or quit."
+
+
+def replay(table: Table, record: GameRecord) -> None:
+    try:
+        games.set_up(record.game, moves=record.moves)
+    except NoughtsError as error:
+        raise NoughtsError(f"That game breaks the rules. {error}") from None
+    print(for_a_terminal(f"X: {record.x}   O: {record.o}"))
+    ply, last = 0, len(record.moves)
+    while True:
+        position = table.show(list(record.moves[:ply]))
+        if ply == last:
+            stopped = f"Forfeit: {record.forfeit}." if record.forfeit else "The record ends here."
+            print(drawing.ending(position) if position.result else for_a_terminal(stopped))
+        while True:
+            ahead = "leave" if ply == last else "go on"
+            typed = input(f"Move {ply} of {last}. Enter to {ahead}, or back, hint, quit: ")
+            typed = typed.strip().lower()
+            if typed in _QUIT or (ply == last and not typed):
+                return
+            if typed in ("h", "hint"):
+                table.hint(position)
+            elif typed in ("", "b", "back", "u", "undo"):
+                ply = max(ply - 1, 0) if typed else ply + 1
+                break
+            else:
+                print(f"{typed[:20]!r} is not one of those.")

@@ -1,0 +1,1 @@
+"""Playing in a browser: a local server, and one page."""
