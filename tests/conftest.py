@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -26,3 +27,15 @@ def tree(solution):
 @pytest.fixture(scope="session")
 def grader(solution):
     return Grader(solution)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    installed = next(filter(None, map(shutil.which, names)), None)
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    with sync_playwright() as playwright:
+        # With none installed, Playwright looks for its own, and says how to get it.
+        yield playwright.chromium.launch(executable_path=installed, args=quiet)

@@ -3,14 +3,18 @@
 import json
 import os
 import random
+import re
 import shutil
+import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from noughts.arena.games import set_up
+from noughts.core.files import digest
 from noughts.core.project import Project
 
 ROOT = Path(__file__).parent.parent
@@ -74,3 +78,38 @@ def random_game(game, seed):
         moves.append(luck.choice(legal))
         positions.append(positions[-1].play(moves[-1]))
     return moves, positions
+
+
+def repro(folder, *options, **variables):
+    """The stages of entries that really ran."""
+    output = run("dvc", "repro", *options, cwd=folder, **variables).stdout
+    return set(re.findall(r"Running stage '\w+@(\w+)'", output))
+
+
+def outputs(folder):
+    files = [path for part in ("data", "models", "reports") for path in (folder / part).rglob("*")]
+    return {path: digest(path) for path in files if path.is_file()}
+
+
+def client(folder):
+    from mlflow import MlflowClient
+
+    return MlflowClient(f"sqlite:///{folder}/mlflow.db")
+
+
+def runs(folder, name=None):
+    experiment = client(folder).get_experiment_by_name("noughts").experiment_id
+    found = client(folder).search_runs([experiment], order_by=["start_time ASC"])
+    return [one for one in found if name in (None, one.info.run_name)]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 180
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)

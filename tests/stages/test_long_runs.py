@@ -5,13 +5,12 @@ import shutil
 import socket
 import subprocess
 import sys
-import time
 from contextlib import ExitStack, contextmanager
 
 import pytest
 
 from noughts.core.files import digest
-from support import copy_project, environment, run, write_params
+from support import copy_project, environment, run, wait_for, write_params
 
 ENTRY = {
     **{"start": "models/none", "hidden": 16, "generations": 6, "window": 2},
@@ -57,13 +56,6 @@ def started(command, cwd, **variables):
             yield process
         finally:
             process.kill()
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 180
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
 
 
 def checkpoint_exists(project, number):

@@ -1,4 +1,5 @@
 import copy
+import shutil
 
 import pytest
 
@@ -83,6 +84,18 @@ MISTAKES = [
     ("selfplay.apprentice.start", "models/apprentice", "it needs itself"),
     ("selfplay.more", {"start": "models/apprentice", "hidden": 8}, "more.hidden: it must be 128"),
     ("search.top_k_classic.net", "models/move_value_net", "needs a cell net"),
+    ("tabular.sarsa.seeds", 0, "tabular.sarsa.seeds: should be greater"),
+    ("tabular.sarsa.seeds", [1, 1], "each only once"),
+    ("tabular.sarsa.seeds", 10**9, "runs, over 1,000"),
+    ("tabular.sarsa.grid", {"alpah": [1]}, "sarsa.grid: 'alpah' is no setting. Did you mean"),
+    ("tabular.sarsa.grid", {"alpha": 0.1}, "needs a list of values"),
+    ("tabular.sarsa.grid", {"alpha": [0.1, 7]}, "tabular.sarsa.grid.alpha: should be less"),
+    ("tabular.sarsa.grid", {"opponent": ["models/random"]}, "can't be part of a grid"),
+    ("sklearn.random_forest.grid", {"settings.max_dept": [1]}, "Did you mean 'max_depth'"),
+    ("custom.plain_q.source", "agents/gone.py", "plain_q.source: agents/gone.py does not exist"),
+    ("datasets.mine", {"source": "params.yaml"}, "add `kind: file`"),
+    ("datasets.mine", {"kind": "file", "source": "data/mine/a.csv"}, "replaces data/mine"),
+    ("tournaments.round_robin.players", ["mlp", "a.py"], "Add it under `custom`"),
     ("search.top_k_classic.game", "ultimate-count", "top_k_classic.net: it is for ultimate"),
 ]
 
@@ -96,6 +109,7 @@ def test_a_mistake_is_named(tmp_path, key, value, message):
     holder[last] = value
     if value is REMOVED:
         del holder[last]
+    shutil.copytree(SHIPPED.root / "agents", tmp_path / "agents")
     with pytest.raises(NoughtsError) as error:
         check(write_params(tmp_path, **params))
     assert message in str(error.value)
@@ -103,7 +117,20 @@ def test_a_mistake_is_named(tmp_path, key, value, message):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("a: 1\na: 2\n", 'line 2: found duplicate key "a"'), ("a: [\n", "line 2"), ("", "seed: 1")],
+    [
+        ("a: 1\na: 2\n", 'line 2: found duplicate key "a"'),
+        ("a: [\n", "line 2"),
+        ("", "seed: 1"),
+        ("a:\n\tb: 1", "not tabs"),
+        ("a: " + "[" * 100_000, "20 levels of nesting"),
+        ("a: &a [*a]", "behind aliases"),
+        (
+            "0: &0 [1]\n" + "".join(f"{n + 1}: &{n + 1} [*{n}, *{n}]\n" for n in range(40)),
+            "aliases",
+        ),
+        ("#" * 1_000_001, "larger than"),
+    ],
+    ids=lambda value: value[:12],
 )
 def test_broken_yaml_is_named(tmp_path, text, message):
     (tmp_path / "params.yaml").write_text(text)

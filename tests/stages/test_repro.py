@@ -3,30 +3,49 @@
 import copy
 import csv
 import json
-import re
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
-from mlflow import MlflowClient
 
 from noughts.core.files import digest
-from support import ROOT, SHIPPED, commit, copy_project, noughts, noughts_json, run, write_params
+from noughts.core.project import Project
+from noughts.report.claims import check_claims
+from noughts.report.lab import Lab
+from support import (
+    ROOT,
+    SHIPPED,
+    client,
+    commit,
+    copy_project,
+    noughts,
+    noughts_json,
+    outputs,
+    repro,
+    run,
+    runs,
+    write_params,
+)
 
 LEARNER = {"algorithm": "q_learning", "opponent": "models/self", "episodes": 3000, "alpha": 0.2}
 SMALL = {
-    "datasets": {"games": {"source": "models/vi", "games": 200, "noise": 0.5}},
+    "datasets": {
+        "games": {"source": "models/vi", "games": 200, "noise": 0.5},
+        "imported": {"kind": "file", "source": "data/expert/games.txt"},
+    },
     "tabular": {"vi": {"algorithm": "value_iteration", "opponent": "models/random"}, "q": LEARNER},
     "sklearn": {
         "forest": {
             "estimator": "sklearn.ensemble.RandomForestClassifier",
             "dataset": "data/games",
             "settings": {"n_estimators": 3},
+            "grid": {"settings.max_depth": [None, 2]},
         }
     },
     "torch": {"net": {"dataset": "data/games", "epochs": 3, "hidden": [16]}},
     "ultimate_datasets": {"expert": {"source": "models/mcts", "games": 40, "simulations": 20}},
-    "ultimate_nets": {"judge": {"kind": "move_value", "dataset": "data/expert", "epochs": 1}},
+    "ultimate_nets": {"judge": {"kind": "move_value", "dataset": "data/imported", "epochs": 1}},
     "selfplay": {
         "learner": {
             **{"start": "models/none", "hidden": 16, "generations": 2},
@@ -49,28 +68,7 @@ SMALL = {
         },
     },
 }
-BUILT_IN = ["positions", "random", "perfect", "heuristic", "heuristic_classic"]
-
-
-def repro(folder, *options, **variables):
-    """The stages of entries that really ran."""
-    output = run("dvc", "repro", *options, cwd=folder, **variables).stdout
-    return set(re.findall(r"Running stage '\w+@(\w+)'", output))
-
-
-def outputs(folder):
-    files = [path for part in ("data", "models", "reports") for path in (folder / part).rglob("*")]
-    return {path: digest(path) for path in files if path.is_file()}
-
-
-def client(folder):
-    return MlflowClient(f"sqlite:///{folder}/mlflow.db")
-
-
-def runs(folder, name=None):
-    experiment = client(folder).get_experiment_by_name("noughts").experiment_id
-    found = client(folder).search_runs([experiment], order_by=["start_time ASC"])
-    return [one for one in found if name in (None, one.info.run_name)]
+BUILT_IN = ["positions", "random", "perfect", "heuristic", "heuristic_classic", "report"]
 
 
 @pytest.fixture(scope="module")
@@ -91,6 +89,7 @@ def project(built):
 def test_every_result_has_one_finished_run(built):
     folder, head = built
     names = [name for section in SMALL.values() for name in section]
+    names += ["forest:settings.max_depth=null", "forest:settings.max_depth=2"]
     assert sorted(one.info.run_name for one in runs(folder)) == sorted(BUILT_IN + names)
     assert {one.info.status for one in runs(folder)} == {"FINISHED"}
     assert {one.data.tags["mlflow.source.git.commit"] for one in runs(folder)} == {head}
@@ -154,6 +153,56 @@ def test_each_generation_of_self_play_is_rated(project):
     assert learner.data.metrics["vs_mcts/games"] == 4
 
 
+def test_every_agent_is_a_model_that_loads_from_another_folder(project, tmp_path):
+    program = """
+import json, sys, mlflow, pandas
+for run_id, boards in json.load(sys.stdin):
+    model = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
+    assert model.metadata.signature.inputs.input_names() == ["board"]
+    print(json.dumps(model.predict(pandas.DataFrame({"board": boards}))))
+"""
+    small, large = ["XO./OX./xo.", "xxxoo....", "xoxxoo.xo"], ["." * 40 + "x" + "." * 40 + ":4"]
+    boards = {"q": small, "forest": small, "net": small, "pruner": large, "learner": large}
+    asked = json.dumps([(runs(project, name)[0].info.run_id, boards[name]) for name in boards])
+    uri = f"sqlite:///{project}/mlflow.db"
+    done = run(sys.executable, "-c", program, cwd=tmp_path, stdin=asked, MLFLOW_TRACKING_URI=uri)
+    for name, moves in zip(boards, map(json.loads, done.stdout.splitlines()), strict=True):
+        if boards[name] is small:
+            assert moves[0] in ("2", "5", "8")
+            assert moves[1:] == [None, "6"]
+        else:
+            assert moves[0] in ("33", "34", "35", "43", "45", "53", "54", "55")
+
+
+def test_the_report_works_offline_and_fits_a_phone(project, browser, tmp_path):
+    stored = client(project).download_artifacts(
+        runs(project, "report")[0].info.run_id, "index.html", str(tmp_path)
+    )
+    assert digest(Path(stored)) == digest(project / "reports/index.html")
+    page, fetched = browser.new_page(viewport={"width": 360, "height": 740}, offline=True), []
+    page.on("request", lambda sent: fetched.append(sent.url))
+    page.goto(Path(stored).as_uri())
+    assert len(fetched) == 1
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 7
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    card = noughts_json("grade", "vi", cwd=project)
+    assert f"Loses as O: {card['worst_game_o']}" in page.inner_text("#agent-vi")
+    assert "2 of 8 agents can't be beaten" in page.inner_text(".findings")
+    page.close()
+
+
+def test_a_verdict_follows_the_agent_that_bears_the_name(project):
+    def verdict(stand_in):
+        lab = Lab(Project(project))
+        lab.results |= {"vi_classic": lab.results[stand_in]} if stand_in else {}
+        (claim,) = (c for c in check_claims(lab) if c.published == "It blocks every threat.")
+        return claim.measured, claim.verdict
+
+    assert verdict("vi") == ("it misses 8 of 976 single threats", "fails")
+    assert verdict("heuristic") == ("it misses 0 of 976 single threats", "holds")
+    assert verdict(None) == ("", "not measured")
+
+
 def test_a_benchmark_runs_on_a_clock_and_is_tracked(project):
     shutil.copytree(ROOT / "benchmarks/selfplay", project / "benchmarks/selfplay")
     shutil.copy(ROOT / "benchmarks/dvc.yaml", project / "benchmarks")
@@ -168,6 +217,12 @@ def test_a_benchmark_runs_on_a_clock_and_is_tracked(project):
     )
     assert runs(project, "timed")[0].data.params["move_time"] == "1.0"
     assert runs(project, "champion")[0].data.metrics["train/core_hours"] > 0
+    assert Lab(Project(project)).timed_matches[0].figures["games"] == 2
+    book = project / "models/book/record.json"
+    before = book.read_text()
+    book.write_text(before.replace('"games": 50', '"games": 51'))
+    assert Lab(Project(project)).timed_matches[0].figures == {}
+    book.write_text(before)
     shutil.rmtree(project / "benchmarks")
 
 

@@ -36,7 +36,7 @@ def test_deps_cover_imports(name):
 
 
 @pytest.mark.parametrize(
-    "name", ["enumerate", "builtin", "datasets", "tabular", "sklearn", "torch"]
+    "name", ["enumerate", "builtin", "datasets", "tabular", "sklearn", "torch", "custom"]
 )
 def test_ultimate_code_retrains_no_tictactoe_agent(name):
     search = PurePosixPath("src/noughts/ultimate/mcts.py")

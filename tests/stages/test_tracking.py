@@ -1,13 +1,18 @@
+import os
+import signal
 import socket
+import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+import requests
 from mlflow import MlflowClient
 
 from noughts.core.results import Record, publishing
 from noughts.tracking.sync import sync
-from support import noughts, write_params
+from support import environment, free_port, noughts, wait_for, write_params
 
 
 @pytest.fixture
@@ -47,12 +52,31 @@ def test_a_deleted_run_stays_deleted_and_an_unfinished_one_is_made_again(project
     assert (again.info.run_name, again.info.status) == ("b", "FINISHED")
 
 
-def test_a_deleted_experiment_comes_back(project):
+def test_a_deleted_experiment_comes_back_without_the_runs_deleted_before(project):
     sync(project)
     client, runs = open_store(project.root)
+    client.delete_run(runs[0].info.run_id)
+    sync(project)
     client.delete_experiment(runs[0].info.experiment_id)
     sync(project)
+    assert names(project.root) == ["b"]
+
+
+def test_a_deleted_database_is_filled_again(project):
+    noughts("track", cwd=project.root)
+    (project.root / "mlflow.db").unlink()
+    noughts("track", cwd=project.root)
     assert names(project.root) == ["a", "b"]
+
+
+def test_the_children_of_an_unfinished_run_go_with_it(project):
+    sync(project)
+    client, (a, _) = open_store(project.root)
+    client.create_run(a.info.experiment_id, tags={"mlflow.parentRunId": a.info.run_id})
+    client.create_run(a.info.experiment_id, run_name="the user's own")
+    client.update_run(a.info.run_id, status="RUNNING")
+    sync(project)
+    assert names(project.root) == ["a", "b", "the user's own"]
 
 
 def test_artifacts_follow_a_moved_folder(project, tmp_path):
@@ -64,12 +88,42 @@ def test_artifacts_follow_a_moved_folder(project, tmp_path):
     assert Path(note).read_text() == "a"
 
 
-def test_a_server_that_is_down_is_a_clear_error(project):
-    with socket.socket() as closed:
-        closed.bind(("127.0.0.1", 0))
-        uri = f"http://127.0.0.1:{closed.getsockname()[1]}"
+def test_a_server_that_never_answers_is_a_clear_error(project):
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        uri = f"http://127.0.0.1:{silent.getsockname()[1]}"
         done = noughts("track", cwd=project.root, status=2, MLFLOW_TRACKING_URI=uri)
+    assert "No MLflow server answers" in done.stderr
+
+
+def test_track_catches_up_once_a_real_server_is_back(project, tmp_path):
+    port = free_port()
+    uri = f"http://127.0.0.1:{port}"
+    done = noughts("track", cwd=project.root, status=2, MLFLOW_TRACKING_URI=uri)
     assert "Run `noughts track` once the store is back" in done.stderr
+
+    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--workers", "1"]
+    variables = environment(MLFLOW_SERVER_ENABLE_JOB_EXECUTION="false")
+    with subprocess.Popen(
+        [*command, "--port", str(port)], cwd=tmp_path, env=variables, start_new_session=True
+    ) as server:
+        try:
+            wait_for(lambda: is_healthy(uri))
+            said = [noughts("track", cwd=project.root, MLFLOW_TRACKING_URI=uri) for _ in range(2)]
+            client = MlflowClient(uri)
+            runs = client.search_runs([client.get_experiment_by_name("noughts").experiment_id])
+            note = client.download_artifacts(runs[0].info.run_id, "note.txt", str(tmp_path))
+        finally:
+            os.killpg(server.pid, signal.SIGKILL)
+    assert (len(runs), Path(note).read_text()) == (2, runs[0].info.run_name)
+    assert "up to date" in said[1].stdout
+    assert not (project.root / "mlflow.db").exists()
+
+
+def is_healthy(uri):
+    try:
+        return requests.get(f"{uri}/health", timeout=5).ok
+    except requests.RequestException:
+        return False
 
 
 def test_a_damaged_database_is_a_clear_error(project):

@@ -57,7 +57,7 @@ def rating(agent: SearchAgent, settings: SelfPlay, seed: int) -> Metrics:
     figures = against(
         entrant, YARDSTICKS[-1], settings.game, settings.rating_games, seed, lambda game: None
     )
-    wanted = ("score", "elo", "elo_low", "elo_high")
+    wanted = ("score", "score_low", "score_high", "elo", "elo_low", "elo_high")
     return {f"rating/{key}": figures[f"vs_{YARDSTICKS[-1].name}/{key}"] for key in wanted}
 
 

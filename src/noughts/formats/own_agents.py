@@ -19,7 +19,7 @@ from noughts.formats import own_class
 from noughts.formats.data.board_tables import atlas, sift_table
 from noughts.formats.data.findings import Findings, refuse_problems
 from noughts.formats.data.layouts import LAYOUTS
-from noughts.formats.data.placement import best_placement
+from noughts.formats.data.placement import best_placement, split_each_way
 from noughts.formats.data.sheet import read_sheet
 from noughts.formats.data.text import first_lines
 from noughts.tictactoe import rules
@@ -83,7 +83,7 @@ def _run_apart(folder: Path, timeout: float, quiet: bool) -> int | None:
 
 
 def read_table(path: Path) -> Policy:
-    placement = best_placement(LAYOUTS["table"], first_lines(path))[1]
+    placement = best_placement(LAYOUTS["table"], split_each_way(first_lines(path)))[1]
     if placement is None:
         raise NoughtsError(f"{path.name} should have the columns board,p0,...,p8, as `export` has.")
     findings, tree = Findings(path.name), game_tree()

@@ -96,6 +96,7 @@ def pruning(searchers: Sequence[Result]) -> str:
         (line,) = axes.plot(pruned, scores, marker=marker, label=for_a_plot(entry.name))
         for place, metrics in zip(pruned, points, strict=True):
             axes.plot([place] * 2, interval_of(metrics, "vs_mcts/score") or (), c=line.get_color())
+    axes.set_xlim(-0.02, max(axes.get_xlim()[1], 0.5))
     axes.set(xlabel="legal moves pruned", ylabel="score against mcts")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))

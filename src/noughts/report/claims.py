@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 from noughts.core.games import play_all
 from noughts.report.lab import NOT_MEASURED, Lab, Result, percent
@@ -14,7 +15,7 @@ from noughts.tictactoe.solver import solved_game
 TOLERANCE = 0.03
 OFTEN = 0.05
 
-Finding = tuple[str, bool | None]
+Finding = tuple[str, bool | Literal["partly"] | None]
 """The figure, and whether the claim holds, if that can be told."""
 
 
@@ -34,7 +35,7 @@ def check_claims(lab: Lab) -> list[Claim]:
         except KeyError:
             # The entry is gone, or has become something that lacks the figure.
             measured, holds = "", None
-        verdict = {True: "holds", False: "fails", None: NOT_MEASURED}[holds]
+        verdict = {True: "holds", False: "fails", "partly": "partly", None: NOT_MEASURED}[holds]
         claims.append(Claim(entry, published, measured, verdict))
     return claims
 
@@ -46,6 +47,11 @@ def _claims(lab: Lab) -> list[tuple[str, str, Callable[[Result], Finding]]]:
         ("vi_classic", "Value iteration settles within 20 sweeps.", _settles),
         ("vi_classic", "It opens in a corner.", lambda r: _moves(r, [], "0268")),
         ("vi_classic", "It blocks every threat.", _blocks),
+        (
+            "vi_classic",
+            "From cells 0, 1 and 4 it plays itself to a draw, a win and a draw.",
+            _games,
+        ),
         ("vi_harm", "It opens in the centre.", lambda r: _moves(r, [], "4")),
         ("vi_harm", "It answers a corner with the centre.", lambda r: _moves(r, ["0"], "4")),
         ("monte_carlo_classic", hardly, _unbeatable),
@@ -59,7 +65,11 @@ def _claims(lab: Lab) -> list[tuple[str, str, Callable[[Result], Finding]]]:
         ("cell_net", "Its top cell is the winner's 40% of the time.", _accuracy(0.40)),
         ("cell_net", "Its top four hold it 80-85% of the time.", _accuracy(0.80, "top_4")),
         ("pruning_classic", "Late in the game, pruning cuts winning moves.", _cuts_wins),
-        ("pruning_classic", "It wins only 30-35% against plain MCTS.", lambda r: _timed(lab, r)),
+        (
+            "pruning_classic",
+            "Against plain MCTS it loses, winning 30-35%.",
+            lambda r: _timed(lab, r),
+        ),
         ("bias_classic", "Biasing the search with the net gains little.", _gains_little),
         ("opening_book", "The best first move is the very centre.", _opens_in_the_centre),
         ("opening_book", "That move wins about 52% of games.", _first_move_wins),
@@ -79,10 +89,23 @@ def _settles(result: Result) -> Finding:
     return f"the last change is in sweep {last}", last <= 20
 
 
+def _choice(result: Result, position: TicTacToe) -> str:
+    row = solved_game().tree.find(rules.from_text([position.board]))[0]
+    return str(result.policy.probabilities[row].argmax())
+
+
 def _moves(result: Result, before: list[str], claimed: str) -> Finding:
-    board = rules.from_text([play_all(TicTacToe(), before).board])
-    move = str(result.policy.probabilities[solved_game().tree.find(board)[0]].argmax())
+    move = _choice(result, play_all(TicTacToe(), before))
     return f"it plays cell {move}", move in claimed
+
+
+def _games(result: Result) -> Finding:
+    endings = []
+    for position in map(TicTacToe().play, "014"):
+        while position.result is None:
+            position = position.play(_choice(result, position))
+        endings.append({"x": "X wins", "o": "O wins", "draw": "a draw"}[position.result])
+    return ", ".join(endings), endings == ["a draw", "X wins", "a draw"]
 
 
 def _blocks(result: Result) -> Finding:
@@ -141,7 +164,9 @@ def _timed(lab: Lab, result: Result) -> Finding:
         figures = match.figures
         won = figures["wins"] / figures["games"]
         text = f"at {match.clock} a move it wins {won:.1%} and scores {percent(figures, 'score')}"
-        return f"{text}; {untimed}", won <= 0.35 + TOLERANCE
+        return f"{text}; {untimed}", (
+            "partly" if won < 0.30 - TOLERANCE else won <= 0.35 + TOLERANCE
+        )
     return f"at equal time: {NOT_MEASURED}; {untimed}", None
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from noughts.report.claims import Claim
-from noughts.report.lab import NOT_MEASURED, Lab, percent
+from noughts.report.lab import NOT_MEASURED, Lab, percent, share
 
 
 def findings(lab: Lab, claims: list[Claim]) -> list[tuple[str, str]]:
@@ -13,7 +13,8 @@ def findings(lab: Lab, claims: list[Claim]) -> list[tuple[str, str]]:
     tally = (
         f"Of {len(claims)} classic claims, {verdicts['holds']} hold and {verdicts['fails']} fail."
     )
-    rest = f"{verdicts[NOT_MEASURED]} were not measured." if verdicts[NOT_MEASURED] else ""
+    others = {"partly": "Held in part", NOT_MEASURED: "Not measured"}
+    rest = " ".join(f"{text}: {verdicts[key]}." for key, text in others.items() if verdicts[key])
     return [*_tictactoe(lab), *_ultimate(lab), (tally, rest)]
 
 
@@ -40,10 +41,11 @@ def _tictactoe(lab: Lab) -> Iterator[tuple[str, str]]:
     if beatable:
         strongest = max(beatable, key=lambda agent: agent.card["optimal_move_rate"])
         seat, moves = strongest.shortest_loss
+        optimal = share(strongest.card["optimal_move_rate"])
         only_as_o = sum(list(agent.lost_games) == ["o"] for agent in beatable)
         yield (
             f"{len(beatable)} can be beaten, {only_as_o} of them only when playing O.",
-            f"Even {strongest.name}, with {strongest.card['optimal_move_rate']:.1%} optimal moves, "
+            f"Even {strongest.name}, with {optimal} optimal moves, "
             f"loses as {seat.upper()} to the game {' '.join(moves)}. Each agent's card shows how.",
         )
     for tournament in lab.of_kind("tournament", ultimate=False):

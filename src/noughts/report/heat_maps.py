@@ -41,7 +41,10 @@ def opening(agent: Result) -> tuple[str, list[Cell]]:
     policy = agent.policy
     chances = policy.probabilities[0]
     figures = chances if policy.scores is None else policy.scores[0]
-    texts = [f"{figure + 0.0:.2f}" if abs(figure) < 100 else f"{figure:.2g}" for figure in figures]
+    # As many digits as fit, since good agents see little between the first moves.
+    largest = np.abs(figures).max()
+    form = ".3f" if figures.min() >= 0 and largest < 10 else ".2f" if largest < 100 else ".2g"
+    texts = [format(figure + 0.0, form) for figure in figures]
     cells = [
         _shaded(text, level, marked=chance > 0)
         for text, level, chance in zip(texts, _levels(figures), chances, strict=True)

@@ -21,13 +21,20 @@ from noughts.tictactoe.policy import Policy
 NOT_MEASURED = "not measured"
 
 
+def share(value: float) -> str:
+    """Never rounds a flaw away."""
+    if 0 < value < 0.0005 or 0.9995 <= value < 1 - 1e-12:
+        return "<0.1%" if value < 0.5 else ">99.9%"
+    return f"{value:.1%}"
+
+
 def percent(metrics: Metrics, key: str) -> str:
     """A share, with its interval if it has one."""
     if key not in metrics:
         return NOT_MEASURED
     interval = interval_of(metrics, key)
     spread = f" ({100 * interval[0]:.1f}\N{EN DASH}{100 * interval[1]:.1f})" if interval else ""
-    return f"{metrics[key]:.1%}{spread}"
+    return share(metrics[key]) + spread
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from noughts.core.project import Project
 from noughts.report import charts, heat_maps
 from noughts.report.claims import check_claims
 from noughts.report.findings import findings
-from noughts.report.lab import Lab, percent
+from noughts.report.lab import Lab, percent, share
 from noughts.report.repairs import repairs, worst_cases
 
 _CURVE = "grade/optimal_move_rate"
@@ -24,7 +24,7 @@ def render(project: Project) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"share": "{:.1%}".format, "elo": _elo}
+    templates.filters |= {"share": share, "elo": _elo}
     helpers = {"percent": percent, "worst_cases": worst_cases}
     templates.globals |= {"charts": charts, "heat_maps": heat_maps, **helpers}
 

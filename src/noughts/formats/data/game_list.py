@@ -1,5 +1,6 @@
 """Reads the `games` format, which `formats/games.py` writes."""
 
+import functools
 import json
 import re
 from array import array
@@ -29,14 +30,20 @@ _DECODER = json.JSONDecoder()
 def split_game(line: str) -> tuple[list[str], dict[str, Any]]:
     """A line's moves and tags. Raises ValueError for tags that are not JSON."""
     moves, _, comment = line.partition("#")
-    words, comment = moves.translate(_GAPS).split(), comment.lstrip()
-    if not comment.startswith("{"):
-        return words, {}
+    plain = moves.replace(" ", "").isdecimal()
+    return (moves if plain else moves.translate(_GAPS)).split(), _tags(comment)
+
+
+@functools.lru_cache(1024)
+def _tags(comment: str) -> dict[str, Any]:
+    """Remembered, since most games of a file have the same few."""
+    if not comment.lstrip().startswith("{"):
+        return {}
     try:
-        tags = _DECODER.raw_decode(comment)[0]
+        tags = _DECODER.raw_decode(comment.lstrip())[0]
     except RecursionError:
         raise ValueError from None
-    return words, tags if "game" in tags else {key.lower(): value for key, value in tags.items()}
+    return {key.lower(): value for key, value in tags.items()}
 
 
 def looks_like_games(sample: Sequence[Line]) -> tuple[float, Game | None]:

@@ -1,5 +1,6 @@
 """The columns of each table format, and what their cells may hold."""
 
+import functools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -36,6 +37,7 @@ def _number(text: str) -> float:
 
 
 def _whole(low: int, high: int) -> Cell:
+    @functools.lru_cache(1024)
     def read(text: str) -> float:
         value = _number(text)
         return value if low <= value <= high and value.is_integer() else UNREADABLE

@@ -16,6 +16,7 @@ HEADER_WITHIN = 30
 _PADDING = " \t\n\"',;\N{NO-BREAK SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\x1a"
 
 Row = list[str]
+Splits = dict[str | None, list[Row]]
 
 
 def split(line: str, separator: str | None) -> Row:
@@ -58,11 +59,19 @@ class Placement:
         return len(row) <= self.width and not self.unreadable(row)
 
 
-def best_placement(layout: Layout, sample: Sequence[Line]) -> tuple[float, Placement | None]:
+def split_each_way(sample: Sequence[Line]) -> Splits:
+    text = "\n".join(line for _, line in sample)
+    return {
+        separator: [row for _, line in sample if (row := tidy_row(line, separator))]
+        for separator in SEPARATORS
+        if separator is None or separator in text
+    }
+
+
+def best_placement(layout: Layout, splits: Splits) -> tuple[float, Placement | None]:
     """The share of the rows that fit, counting from the first that does, and the way they do."""
     best: tuple[tuple[bool, int], float, Placement | None] = (False, 0), 0.0, None
-    for separator in SEPARATORS:
-        rows = [row for _, line in sample if (row := tidy_row(line, separator))]
+    for separator, rows in splits.items():
         for placement, named in _placements(layout, separator, rows):
             fit = [placement.fits(row) for row in rows]
             if (named, sum(fit)) > best[0]:
@@ -77,6 +86,8 @@ def _placements(
     """The ways worth trying, best first, each with whether a header names the format's columns."""
     wanted = len(layout.cells)
     for header in rows[:HEADER_WITHIN]:
+        if len(set(header)) < wanted:
+            continue
         names = [re.sub(r"[^a-z0-9]", "", cell) for cell in header]
         known = [
             [names.index(name) for name in spelling]

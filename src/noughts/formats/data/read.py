@@ -9,7 +9,7 @@ from noughts.formats.data import board_tables, game_list, move_table, ultimate_b
 from noughts.formats.data.contents import Contents, combine
 from noughts.formats.data.findings import Findings
 from noughts.formats.data.layouts import LAYOUTS
-from noughts.formats.data.placement import Placement, best_placement
+from noughts.formats.data.placement import Placement, best_placement, split_each_way
 from noughts.formats.data.played import check_games
 from noughts.formats.data.settings import FORMATS, Format
 from noughts.formats.data.sheet import read_sheet
@@ -63,7 +63,8 @@ def _likely_ways(path: Path, sample: list[Line], format: Format | None) -> list[
     if format == "games":
         return [None]
     layouts = [LAYOUTS[format]] if format else LAYOUTS.values()
-    fits = [best_placement(layout, sample) for layout in layouts]
+    splits = split_each_way(sample)
+    fits = [best_placement(layout, splits) for layout in layouts]
     if not format:
         share = game_list.looks_like_games(sample)[0]
         # The title of a table can pass for a game, and a short game for a row of `values`.

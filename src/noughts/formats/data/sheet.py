@@ -1,98 +1,133 @@
-"""Reads a table's rows as numbers, a block at a time."""
+"""Reads a table's rows as numbers. Arrow splits the regular ones, and Python sees to the rest."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from noughts.formats.data.findings import Findings
-from noughts.formats.data.placement import Placement, Row, split, tidy, tidy_row
-from noughts.formats.data.text import numbered_lines
+from noughts.formats.data.placement import Placement, Row, tidy, tidy_row
+from noughts.formats.data.text import blocks_of_lines
 
-# Small enough to stay in the processor's cache, and to keep the garbage collector idle.
-BLOCK = 512
+Numbers = NDArray[np.int64]
 
 
 @dataclass(frozen=True)
 class Sheet:
-    lines: NDArray[np.int64]
+    lines: Numbers
     values: NDArray[Any]
     """(rows, columns), in the layout's order."""
 
 
-class _Words(dict[str, int]):
-    """Numbers each distinct cell, so that it is read only once however often it occurs."""
-
-    def __missing__(self, word: str) -> int:
-        self[word] = len(self)
-        return self[word]
-
-
 def read_sheet(path: Path, placement: Placement, findings: Findings) -> Sheet:
-    layout = placement.layout
+    reader, layout = _Reader(placement, findings), placement.layout
     lines, values = [np.zeros(0, np.int64)], [np.zeros((0, len(layout.cells)), layout.dtype)]
-    headers = [placement.header] if placement.header else []
-    rows = _rows(path, placement, headers, findings)
-    while block := list(islice(rows, BLOCK)):
-        numbers, cells = zip(*block, strict=True)
-        read = _read_block(cells, placement)
-        sound = ~np.isnan(read).any(axis=1)
-        for at in np.flatnonzero(~sound):
-            _report(numbers[at], list(map(tidy, cells[at])), placement, headers, findings)
-        lines.append(np.array(numbers)[sound])
-        values.append(read[sound].astype(layout.dtype))
+    for first, block in blocks_of_lines(path):
+        skipped = reader.skip_title(first, block)
+        if skipped < len(block):
+            numbers, read = reader.read(first + skipped, block[skipped:])
+            lines.append(numbers)
+            values.append(read.astype(layout.dtype))
     return Sheet(np.concatenate(lines), np.concatenate(values))
 
 
-def _rows(
-    path: Path, placement: Placement, headers: list[Row], findings: Findings
-) -> Iterator[tuple[int, Row]]:
-    """The rows below the title and the header, each with the right number of cells."""
-    separator, width, begun = placement.separator, placement.width, False
-    for number, line in numbered_lines(path):
-        cells = split(line, separator)
-        if not begun or len(cells) != width:
-            cells = tidy_row(line, separator)
-            if not cells or cells in headers:
+class _Reader:
+    def __init__(self, placement: Placement, findings: Findings) -> None:
+        self.placement, self.findings = placement, findings
+        self.header, self.begun = placement.header, False
+
+    def skip_title(self, first: int, block: list[str]) -> int:
+        """How many lines of the block come before the table's first row."""
+        placement = self.placement
+        for at, line in enumerate([] if self.begun else block):
+            cells = tidy_row(line, placement.separator)
+            if not cells or cells == self.header:
                 continue
             # A damaged first row is no title.
-            begun = begun or 2 * len(placement.unreadable(cells)) < len(placement.columns)
-            if not begun:
-                if len(cells) == width and not headers:
-                    headers.append(cells)
-                findings.note(number, "skipped as a title or a header")
-                continue
-            if len(cells) > width:
-                findings.problem(number, f"has {len(cells)} cells, not {width}")
-                continue
-            cells += [""] * (width - len(cells))
-        yield number, cells
+            if 2 * len(placement.unreadable(cells)) < len(placement.columns):
+                self.begun = True
+                return at
+            self.header = self.header or (cells if len(cells) == placement.width else None)
+            self.findings.note(first + at, "skipped as a title or a header")
+        return 0 if self.begun else len(block)
 
+    def read(self, first: int, block: list[str]) -> tuple[Numbers, NDArray[np.float64]]:
+        """The numbers of the lines that are sound rows, and their values."""
+        values = self._single_characters(block)
+        if values is None:
+            values = self._split(block)
+        if not np.isnan(values).any():
+            return first + np.arange(len(block)), values
+        # Comments, blank rows and quoted separators all fail at first, as well as real faults.
+        mended = {
+            at: row
+            for at in np.flatnonzero(np.isnan(values).any(axis=1)).tolist()
+            if (row := self._second_look(first + at, block[at]))
+        }
+        cells = [cell for row in mended.values() for cell in row]
+        values[list(mended)] = self._values(pa.array(cells, pa.string()))
+        sound = ~np.isnan(values).any(axis=1)
+        return first + np.flatnonzero(sound), values[sound]
 
-def _read_block(rows: tuple[Row, ...], placement: Placement) -> NDArray[np.float64]:
-    words = _Words()
-    coded = np.fromiter(map(words.__getitem__, chain.from_iterable(rows)), np.intp)
-    codes = coded.reshape(len(rows), -1)[:, placement.columns]
-    spelled, read = list(words), np.empty(codes.shape)
-    for kind in set(placement.layout.cells):
-        columns = [at for at, cell in enumerate(placement.layout.cells) if cell is kind]
-        theirs, meanings = codes[:, columns], np.empty(len(spelled))
-        for code in np.flatnonzero(np.bincount(theirs.ravel())).tolist():
-            meanings[code] = kind.read(tidy(spelled[code]))
-        read[:, columns] = meanings[theirs]
-    return read
+    def _single_characters(self, block: list[str]) -> NDArray[np.float64] | None:
+        """Where every cell is one character, the bytes are the table already."""
+        width, text = self.placement.width, "\n".join([*block, ""])
+        gaps = (self.placement.separator or " ") * (width - 1) + "\n"
+        if len(text) != 2 * width * len(block) or text[1::2] != gaps * len(block):
+            return None
+        codes = np.frombuffer(text[::2].encode("ascii", "replace"), np.uint8).reshape(-1, width)
+        return self._decode(codes, list(map(chr, range(128))))
 
+    def _split(self, block: list[str]) -> NDArray[np.float64]:
+        separator, lines = self.placement.separator, pa.array(block, pa.string())
+        if separator is None:
+            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
+        else:
+            rows = pc.split_pattern(pc.ascii_rtrim(lines, f"{separator} "), separator)
+        regular = np.flatnonzero(pc.list_value_length(rows).to_numpy() == self.placement.width)
+        values = np.full((len(block), len(self.placement.columns)), np.nan)
+        values[regular] = self._values(
+            (rows.take(regular) if len(regular) < len(rows) else rows).values
+        )
+        return values
 
-def _report(
-    number: int, row: Row, placement: Placement, headers: list[Row], findings: Findings
-) -> None:
-    if not any(row) or row in headers or row[0].startswith("#"):
-        return
-    column = placement.unreadable(row)[0]
-    at, expects = placement.columns[column], placement.layout.cells[column].expects
-    given = f"holds {row[at][:20]!r}" if row[at] else "is empty"
-    findings.problem(number, f"column {at + 1} {given}, and should be {expects}")
+    def _values(self, cells: Any) -> NDArray[np.float64]:
+        coded = cells.dictionary_encode()
+        codes = coded.indices.to_numpy().reshape(-1, self.placement.width)
+        return self._decode(codes, coded.dictionary.to_pylist())
+
+    def _decode(self, codes: NDArray[Any], words: list[str]) -> NDArray[np.float64]:
+        """Each distinct cell is read once, however often it occurs."""
+        kinds = self.placement.layout.cells
+        values = np.empty((len(codes), len(kinds)))
+        for kind in set(kinds):
+            columns = [at for at, other in enumerate(kinds) if other is kind]
+            theirs = codes.take([self.placement.columns[at] for at in columns], axis=1)
+            meanings = np.empty(len(words))
+            for code in np.flatnonzero(np.bincount(theirs.ravel())).tolist():
+                meanings[code] = kind.read(tidy(words[code]))
+            if len(columns) == len(kinds):
+                return meanings.take(theirs)
+            values[:, columns] = meanings.take(theirs)
+        return values
+
+    def _second_look(self, number: int, line: str) -> Row | None:
+        """The line's cells if they can be read. If they should be and can't, it is reported."""
+        placement = self.placement
+        row = tidy_row(line, placement.separator)
+        if not row or row == self.header:
+            return None
+        if len(row) > placement.width:
+            self.findings.problem(number, f"has {len(row)} cells, not {placement.width}")
+            return None
+        row += [""] * (placement.width - len(row))
+        if unreadable := placement.unreadable(row):
+            at, kind = placement.columns[unreadable[0]], placement.layout.cells[unreadable[0]]
+            given = f"holds {row[at][:20]!r}" if row[at] else "is empty"
+            self.findings.problem(number, f"column {at + 1} {given}, and should be {kind.expects}")
+            return None
+        return row

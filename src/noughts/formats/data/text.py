@@ -1,6 +1,5 @@
 """A data file's lines, however they were saved."""
 
-import functools
 import json
 from collections.abc import Iterator
 from itertools import islice
@@ -11,9 +10,11 @@ from noughts.core.errors import NoughtsError
 
 MAX_BYTES = 1_000_000_000
 MAX_LINE = 100_000
-MAX_ROWS = 10_000_000
+MAX_LINES = 10_000_000
 MAX_FILES = 100_000
 SAMPLE_LINES = 200
+# In characters: few enough that what is made from them stays in the processor's cache.
+BLOCK = 200_000
 
 Line = tuple[int, str]
 """A line's number, from 1, and its text."""
@@ -30,16 +31,25 @@ def open_text(path: Path, max_bytes: int = MAX_BYTES) -> TextIO:
     return path.open(encoding=encoding, errors="replace")
 
 
-def numbered_lines(path: Path) -> Iterator[Line]:
+def blocks_of_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
+    """Some lines at a time, with the number of the first."""
+    first = 1
     with open_text(path) as file:
-        lines = iter(functools.partial(file.readline, MAX_LINE + 1), "")
-        for number, line in enumerate(lines, start=1):
-            if len(line) > MAX_LINE or number > MAX_ROWS:
-                raise NoughtsError(
-                    f"{path}, line {number:,}: the limits are {MAX_ROWS:,} lines, and "
-                    f"{MAX_LINE:,} characters in a line."
-                )
-            yield number, line
+        while text := file.read(BLOCK) + file.readline(MAX_LINE + 1):
+            block = text.removesuffix("\n").split("\n")
+            longest = max(block, key=len)
+            if len(longest) > MAX_LINE:
+                where = f"{path}, line {first + block.index(longest)}"
+                raise NoughtsError(f"{where}: a line may have {MAX_LINE:,} characters.")
+            if first + len(block) - 1 > MAX_LINES:
+                raise NoughtsError(f"{path} has over {MAX_LINES:,} lines. Split it.")
+            yield first, block
+            first += len(block)
+
+
+def numbered_lines(path: Path) -> Iterator[Line]:
+    for first, block in blocks_of_lines(path):
+        yield from enumerate(block, start=first)
 
 
 def visible_files(folder: Path) -> list[Path]:

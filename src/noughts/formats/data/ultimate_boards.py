@@ -32,14 +32,18 @@ def positions(sheet: Sheet, game: Game | None, findings: Findings) -> Contents:
     message = "no game reaches this board, given that 2 is whoever moved last"
     sound = findings.sift(sheet.lines, {message: unfair})
     lines, ply = sheet.lines[sound], (ones + twos)[sound].astype(np.int64)
-    # After X's move, X is 2. Doubling modulo 3 swaps 1 and 2.
-    table = table[sound] * (1 + ply % 2).astype(np.uint8)[:, None] % 3
-    marks, winner = table.take(_IN_MOVE_ORDER, axis=1), table[:, 81].astype(np.int64)
+    marks, winner = table.take(_IN_MOVE_ORDER, axis=1)[sound], table[sound, 81].astype(np.int64)
+    # After X's move, X is 2. XOR with 3 swaps 1 and 2.
+    swap = (3 * (ply % 2)).astype(np.uint8)
+    marks ^= swap[:, None] * (marks > 0)
+    winner ^= swap * (winner > 0)
 
     before = np.roll(marks, 1, axis=0)
     before[ply == 1] = 0
     changed = marks != before
-    moved = (changed.sum(axis=1) == 1) & (ply == np.where(ply == 1, 0, np.roll(ply, 1)) + 1)
+    moved = (changed.sum(axis=1, dtype=np.int8) == 1) & (
+        ply == np.where(ply == 1, 0, np.roll(ply, 1)) + 1
+    )
     later = np.arange(len(ply)) > 0
     moved &= later | (ply == 1)
     goes_on = moved & later & (ply == np.roll(ply, 1) + 1)

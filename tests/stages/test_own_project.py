@@ -1,0 +1,167 @@
+"""`noughts init` from a wheel, and a user's work in the project. Each test leaves it built."""
+
+import json
+import resource
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+import data_samples as samples
+from noughts.config.check import check
+from noughts.config.sections import SECTIONS
+from noughts.core.project import Project
+from noughts.core.results import Record
+from support import ROOT, commit, environment, noughts, outputs, repro, run, runs, write_params
+
+AGENT = """from helper import WEIGHTS
+class Mine:
+    def probabilities(self, position):
+        return WEIGHTS
+"""
+PARAMS = {
+    "datasets": {"mine": {"kind": "file", "source": "imports/mes données.csv"}},
+    "tabular": {
+        "q": {"algorithm": "q_learning", "opponent": "models/self", "episodes": 500, "alpha": 0.1}
+    },
+    "custom": {"own": {"source": "agents/own.py"}},
+    "tournaments": {"duel": {"players": ["own", "random"]}},
+}
+NO_IDENTITY = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_SYSTEM": "/dev/null"}
+
+
+@pytest.fixture(scope="module")
+def installed(tmp_path_factory):
+    """A wheel's files, read-only."""
+    folder = tmp_path_factory.mktemp("installed")
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(folder), cwd=ROOT)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder / "site")
+    for path in (folder / "site").rglob("*"):
+        path.chmod(0o555 if path.is_dir() else 0o444)
+    return {"PYTHONPATH": str(folder / "site"), **NO_IDENTITY}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory, installed):
+    folder = tmp_path_factory.mktemp("own") / "mon projet d'été"
+    noughts("init", folder.name, cwd=folder.parent, **installed)
+    write_params(folder, **PARAMS)
+    (folder / "agents/own.py").write_text(AGENT)
+    (folder / "agents/helper.py").write_text("WEIGHTS = [1] * 9")
+    (folder / "imports").mkdir()
+    (folder / "imports/mes données.csv").write_text(samples.text(*samples.moves()[:2]))
+    run("dvc", "add", "imports/mes données.csv", cwd=folder)
+    repro(folder)
+    commit(folder)
+    return folder
+
+
+def test_init_from_a_wheel_makes_what_the_checkout_makes(tmp_path, installed):
+    def files(name):
+        assert run("git", "status", "--porcelain", cwd=tmp_path / name).stdout == ""
+        listed = run("git", "ls-files", cwd=tmp_path / name).stdout.split()
+        assert all((tmp_path / name / file).stat().st_mode & 0o200 for file in listed)
+        return {file: (tmp_path / name / file).read_bytes() for file in listed}
+
+    noughts("init", "a", "--small", cwd=tmp_path, **installed)
+    noughts("init", "b", "--small", cwd=tmp_path)
+    assert files("a") == files("b")
+    assert files("a")["dvc.yaml"] == (ROOT / "dvc.yaml").read_bytes()
+    small = Project(tmp_path / "a")
+    check(small)
+    assert all(small.names(section) for section in SECTIONS)
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "params.yaml").write_text("mine")
+    assert "already has params.yaml" in noughts("init", ".", cwd=tmp_path, status=2).stderr
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
+        ("params.yaml", "mine")
+    ]
+
+
+def test_an_own_agent_and_own_data_are_tracked_like_ours(project):
+    assert runs(project, "own")[0].data.metrics["grade/win_rate_x"] == pytest.approx(737 / 1260)
+    assert runs(project, "duel")[0].data.metrics["score/own"] == pytest.approx(0.5)
+    assert runs(project, "mine")[0].data.metrics["data/rows"] == samples.moves()[2]["rows"]
+    assert "not measured" in (project / "reports/index.html").read_text()
+
+
+def test_editing_what_an_agent_imports_runs_its_stages_even_from_a_subfolder(project):
+    (project / "agents/helper.py").write_text("WEIGHTS = range(1, 10)")
+    assert repro(project / "agents", "../dvc.yaml") == {"own", "duel"}
+    assert len(runs(project, "own")) == 2
+    commit(project)
+
+
+def test_sweeps_run_their_snapshot_and_land_in_the_one_store(project):
+    def experiment(*words):
+        run("dvc", "exp", "run", *words, cwd=project, **NO_IDENTITY)
+
+    experiment("--temp", "-n", "slow", "-S", "tabular.q.alpha=0.01", "tabular@q")
+    experiment("--queue", "-n", "fast", "-S", "tabular.q.alpha=0.9")
+    learner = project / "src/noughts/tictactoe/learners/model_free.py"
+    source = learner.read_text()
+    learner.write_text("raise SystemExit('the live code ran')")
+    try:
+        experiment("--run-all")
+    finally:
+        learner.write_text(source)
+    found = {r.data.tags.get("dvc_experiment"): r for r in runs(project, "q")}
+    alphas = {name: run.data.params["alpha"] for name, run in found.items()}
+    assert alphas == {None: "0.1", "slow": "0.01", "fast": "0.9"}
+    assert (project / "mlartifacts" / found["fast"].info.run_id / "artifacts/model.npz").is_file()
+    compared = noughts("compare", "q@slow", "q@fast", "--json", cwd=project).stdout
+    assert (
+        json.loads(compared)["metrics"][0]["b"]
+        == found["fast"].data.metrics["grade/optimal_move_rate"]
+    )
+
+
+def test_a_stage_that_is_killed_or_out_of_disk_leaves_nothing_wrong(project):
+    before, stage = outputs(project), [sys.executable, "-m", "pipeline", "enumerate"]
+    full = subprocess.run(
+        stage,
+        cwd=project,
+        env=environment(),
+        capture_output=True,
+        text=True,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000)),
+    )
+    assert (full.returncode, "File too large" in full.stderr) == (2, True)
+    assert outputs(project) == before
+
+    shutil.rmtree(project / "data/positions")
+    with subprocess.Popen(stage, cwd=project, env=environment()) as process:
+        while not any(project.glob("data/.positions.*.partial")):
+            assert process.poll() is None
+        process.kill()
+    (project / "models/q/model.npz").write_bytes(b"PK cut short")
+    repro(project)
+    assert outputs(project) == before
+
+
+def test_push_and_pull_restore_a_clone_with_its_runs(project, tmp_path):
+    run("dvc", "remote", "add", "-d", "shelf", str(tmp_path / "shelf"), cwd=project)
+    commit(project)
+    run("dvc", "push", cwd=project)
+    run("git", "clone", "--quiet", str(project), "clone", cwd=tmp_path)
+    run("dvc", "pull", cwd=tmp_path / "clone")
+    assert repro(tmp_path / "clone") == set()
+    (restored,) = runs(tmp_path / "clone", "q")
+    assert restored.data.metrics.items() >= Record.load(project / "models/q").metrics.items()
+
+
+def test_a_zip_download_builds_and_a_renamed_entry_is_gone(project, tmp_path):
+    folder = tmp_path / "download"
+    shutil.copytree(project, folder, ignore=shutil.ignore_patterns(".git", "mlflow.db"))
+    shutil.copy(ROOT / "Makefile", folder)
+    write_params(folder, **PARAMS | {"tabular": {"renamed": PARAMS["tabular"]["q"]}})
+    run("make", ".git", cwd=folder)
+    assert repro(folder) == {"renamed"}
+    assert (len(runs(folder, "renamed")), runs(folder, "q")) == (1, [])
+    page = (folder / "reports/index.html").read_text()
+    assert ('id="agent-renamed"' in page, 'id="agent-q"' in page) == (True, False)
