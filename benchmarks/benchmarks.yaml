@@ -46,6 +46,20 @@ selfplay:
     learning_rate: 0.0016
     learning_rate_end: 0.0003
     rating_games: 10
+  count_leg_4:
+    game: ultimate-count
+    start: benchmarks/selfplay/count_leg_3
+    hidden: 256
+    generations: 46
+    games: 2000
+    simulations: 300
+    opening_plies: 8
+    noise: 0.3
+    window: 12
+    passes: 5
+    learning_rate: 0.0004
+    learning_rate_end: 0.0001
+    rating_games: 10
   draw_leg_1:
     game: ultimate
     start: benchmarks/selfplay/count_leg_1
@@ -73,6 +87,20 @@ selfplay:
     passes: 3
     learning_rate: 0.0016
     learning_rate_end: 0.0003
+    rating_games: 10
+  draw_leg_3:
+    game: ultimate
+    start: benchmarks/selfplay/draw_leg_2
+    hidden: 256
+    generations: 46
+    games: 2000
+    simulations: 300
+    opening_plies: 8
+    noise: 0.3
+    window: 12
+    passes: 5
+    learning_rate: 0.0004
+    learning_rate_end: 0.0001
     rating_games: 10
 
 # The legs that ship in the package.
@@ -147,4 +175,43 @@ tournaments:
     game: ultimate-count
     players: [apprentice, mcts]
     move_time: 100
+    games: 200
+  champion_clock_kept:
+    game: ultimate-count
+    players: ["codingame:python -m noughts bot champion --protocol codingame", random]
+    anchor: random
+    margin: 0
+    start_up: 1000
+    games: 100
+
+  # What each part of the champion is worth: the whole, against itself without that part.
+  worth_of_training:
+    game: ultimate-count
+    players: [champion, "benchmarks/selfplay/count_leg_2"]
+    anchor: champion
+    move_time: 10
+    games: 200
+  worth_of_minimax:
+    game: ultimate-count
+    players: [champion, "champion:minimax=0"]
+    anchor: champion
+    move_time: 10
+    games: 200
+  worth_of_prior_visits:
+    game: ultimate-count
+    players: [champion, "champion:prior_visits=0"]
+    anchor: champion
+    move_time: 10
+    games: 200
+  worth_of_tree_reuse:
+    game: ultimate-count
+    players: [champion, "champion:reuse=false"]
+    anchor: champion
+    move_time: 10
+    games: 200
+  worth_of_caution:
+    game: ultimate-count
+    players: [champion, "champion:caution=0"]
+    anchor: champion
+    move_time: 10
     games: 200
