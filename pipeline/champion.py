@@ -5,7 +5,7 @@ from noughts.core.files import atomic, write_json
 from noughts.core.project import NOTHING, Project
 from noughts.core.results import Record, publishing
 from noughts.core.store import MODEL_FILE
-from noughts.ultimate.agent import RULE_SETS
+from noughts.ultimate.settings import RULE_SETS
 from noughts.ultimate.shipped import champion_folder
 
 

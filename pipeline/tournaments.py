@@ -2,15 +2,16 @@ import json
 from pathlib import Path
 
 from noughts.arena import exact
-from noughts.arena.agents import identity, load_policy
+from noughts.arena.agents import load_policy
 from noughts.arena.entrants import assemble
 from noughts.arena.pictures import draw_cross_table
+from noughts.arena.recipes import recipe
 from noughts.arena.settings import ExactTournament, PlayedTournament
 from noughts.arena.spec import Spec
 from noughts.arena.tournament import Standings, play_round_robin
 from noughts.core.files import writing
 from noughts.core.project import Project
-from noughts.core.results import Record, publishing
+from noughts.core.results import RECIPE, Record, publishing
 from noughts.formats.games import GAMES_FILE
 from noughts.tictactoe.tree import game_tree
 
@@ -30,9 +31,8 @@ def main(name: str, benchmark: bool = False) -> None:
     for spec in specs:
         if spec.name != "random" or settings.game == "tictactoe":
             record.uses(f"player.{spec.name}", project.model(spec.name))
-    if benchmark:
-        # The summary is committed, and the report must not show it for an agent that has changed.
-        record.params["recipes"] = {spec.name: identity(spec.name, project) for spec in specs}
+    if benchmark and isinstance(settings, PlayedTournament):
+        record.params[RECIPE] = recipe(settings, project)
 
     with publishing(listing, listing.report("tournaments", name), record, HEADLINES) as folder:
         if isinstance(settings, ExactTournament):

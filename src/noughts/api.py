@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Protocol, get_args
 
 from noughts.arena import agents, entrants, games
-from noughts.arena.report import play_and_report
+from noughts.arena.match_report import play_and_report
 from noughts.arena.settings import Terms
 from noughts.arena.spec import Spec
 from noughts.core.clock import Clock
@@ -36,6 +36,8 @@ class Agent:
 
     def move(self, position: Position, *, move_time: float | None = None) -> str:
         """Its move. With `move_time`, a searching agent thinks for that many milliseconds."""
+        if not hasattr(position, "legal"):
+            raise NoughtsError(f"{position!r} is no position. Make one with `new_game(board=...)`.")
         if position.game != self.game:
             raise NoughtsError(f"{self.name} was loaded for {self.game}, not {position.game}.")
         if position.result is not None:
@@ -53,6 +55,8 @@ def new_game(
     game: Game = "tictactoe", *, board: str | None = None, moves: str | Sequence[str] | None = None
 ) -> Position:
     """The empty board, or the position that a board or a list of moves gives."""
+    if not isinstance(board, str | None):
+        raise NoughtsError(f"A board is text, such as 'x...o....', and not {board!r}.")
     return games.set_up(_known(game), board, moves)
 
 

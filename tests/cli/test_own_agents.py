@@ -17,7 +17,7 @@ EXAMPLE = ROOT / "agents/plain_q_learner.py"
 
 
 def agent_file(body):
-    return f"import os, sys, time\nclass Mine:\n    def probabilities(self, position):\n        {body}\n"
+    return f"import os, sys, time\nclass Mine:\n  def probabilities(self, position):\n    {body}\n"
 
 
 FAULTS = {
@@ -104,6 +104,8 @@ def test_the_public_api_is_typed_and_small():
     [
         (lambda: api.new_game("ultimat"), "Did you mean 'ultimate'"),
         (lambda: api.new_game().play(4), "write '4'"),
+        (lambda: api.new_game(board=[0] * 9), "A board is text"),
+        (lambda: api.load_agent("random").move("x........"), "new_game"),
         (lambda: api.grade(dict), "is no agent"),
         (lambda: api.load_agent("champion"), "not tictactoe"),
         (lambda: api.load_agent("random").move(api.new_game("ultimate")), "loaded for tictactoe"),

@@ -1,5 +1,6 @@
 """The formats that hold whole games."""
 
+import pandas as pd
 import pytest
 
 import data_samples as samples
@@ -134,3 +135,22 @@ def test_a_folder_holds_one_format(tmp_path):
     (tmp_path / "b").write_text("44 33\n")
     with pytest.raises(NoughtsError, match="a folder of its own"):
         read_data(tmp_path)
+
+
+def test_a_damaged_file_in_a_folder_is_a_problem_of_its_own(tmp_path):
+    whole = samples.replay(samples.games("ultimate")[0][1])
+    (tmp_path / "a.json").write_text(whole[:99])
+    (tmp_path / "b.json").write_text(whole)
+    contents, findings = read_data(tmp_path)
+    assert (contents.rows, [one.problem_count for one in findings]) == (1, [1, 0])
+
+
+@pytest.mark.parametrize("game", ["tictactoe", "ultimate"])
+def test_games_that_went_through_pandas_or_a_spreadsheet(read, game):
+    played = [moves for moves, _ in samples.games(game)]
+    clean = read("2024 club games\n" + "\n".join(map(" ".join, played)))[0].dataset()
+    ragged = pd.DataFrame([list(map(int, moves)) for moves in played]).to_csv()
+    lines = [GameRecord(tuple(moves), game, "a", "b").line().strip() for moves in played]
+    for saved in (ragged, pd.Series(lines).to_csv(index=False, header=False)):
+        contents, findings = read(saved)
+        assert (contents.dataset().equals(clean), findings.problems) == (True, {})

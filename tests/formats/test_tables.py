@@ -217,3 +217,31 @@ def test_an_exported_table_is_data_too(read, tmp_path):
     contents, _ = read(exported)
     moves = (pd.read_csv(io.StringIO(exported), index_col=0) > 0).sum().sum()
     assert (contents.format, contents.rows, len(contents.dataset())) == ("table", 4520, moves)
+
+
+@pytest.mark.parametrize(
+    "first", ["0,0,1,0,-1", "0;0;0;0;0;0;0;0;0;4", "#N/A,0,0,0,0,0,0,0,0,4", "O,0,0,0,0,0,0,0,0,4"]
+)
+def test_a_damaged_first_row_is_no_title_or_comment(read, first):
+    _, findings = read(f"{first}\n# a comment\n{text(*samples.labelled()[:2])}")
+    assert (list(findings.problems.values()), findings.notes) == ([[1]], {})
+
+
+def test_moves_as_pandas_leaves_them(read):
+    header, rows, _ = samples.moves()
+    table = pd.DataFrame(rows, columns=header).astype(int).sample(frac=1, random_state=1)
+    table = table.astype(dict.fromkeys(samples.DUMMIES, bool)).assign(comment="")
+    assert read(table.to_csv())[0].dataset().equals(read(text(header, rows))[0].dataset())
+    with pytest.raises(NoughtsError, match="has no rows"):
+        read(text(header, []))
+
+
+def test_the_rows_and_not_the_names_of_the_squares_tell_the_format(read):
+    rows = [[row[-1], *row[:-1]] for row in samples.labelled()[1]]
+    contents, _ = read(text(["move", *samples.endgame()[0][:9]], rows))
+    assert (contents.format, contents.rows) == ("labelled", len(rows))
+
+
+def test_a_table_teaches_its_likeliest_moves(read):
+    contents, _ = read("board,p0,p1,p2,p3,p4,p5,p6,p7,p8\n.........,.01,0,0,0,.99,0,0,0,0")
+    assert contents.dataset()["move"].tolist() == [4]

@@ -99,8 +99,24 @@ def test_the_keyboard_the_view_and_undo(page):
     expect(page.locator('[data-move="8"]')).to_contain_text("true: loss")
 
 
+def test_the_page_goes_on_once_the_server_is_back(page):
+    page.select_option("#game", "ultimate")
+    page.select_option("#o", "")
+    expect(page.locator(".cell.legal")).to_have_count(81)
+    page.context.set_offline(True)
+    page.click('[data-move="40"]')
+    expect(page.locator("#error")).to_contain_text("does not answer")
+    page.context.set_offline(False)
+    page.click("#retry")
+    expect(page.locator("#status")).to_have_text("X played 40. Your move as O, in the left board.")
+    page.press('[data-move="00"]', "n")
+    expect(page.locator('[data-move="30"]')).to_be_focused()
+
+
 def test_two_agents_play_each_other(page):
     page.select_option("#x", "heuristic")
+    expect(page.locator("#status")).to_contain_text("paused")
+    page.click("#pause")
     expect(page.locator("#status")).to_contain_text("A draw.")
     assert len(moves_on(page)) == 9
 
@@ -111,7 +127,7 @@ def test_stepping_through_games(page):
     page.click("#open-saved")
     for _ in range(6):
         page.keyboard.press("Enter")
-    ending = f"{MARKUP} (X) against b (O). Move 5 of 5. Forfeit: o crashed."
+    ending = f"{MARKUP} (X) against b (O). Move 5 of 5. X played 00. Forfeit: o crashed."
     expect(page.locator("#status")).to_have_text(ending)
     expect(page.locator(".small.playable")).to_have_count(8)
     page.click("#undo")

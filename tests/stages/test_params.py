@@ -92,6 +92,7 @@ MISTAKES = [
     ("tabular.sarsa.grid", {"alpha": [0.1, 7]}, "tabular.sarsa.grid.alpha: should be less"),
     ("tabular.sarsa.grid", {"opponent": ["models/random"]}, "can't be part of a grid"),
     ("sklearn.random_forest.grid", {"settings.max_dept": [1]}, "Did you mean 'max_depth'"),
+    ("custom.plain_q.settings", {"seed": 7}, "all its seeds the same"),
     ("custom.plain_q.source", "agents/gone.py", "plain_q.source: agents/gone.py does not exist"),
     ("datasets.mine", {"source": "params.yaml"}, "add `kind: file`"),
     ("datasets.mine", {"kind": "file", "source": "data/mine/a.csv"}, "replaces data/mine"),

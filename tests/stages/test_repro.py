@@ -192,14 +192,20 @@ def test_the_report_works_offline_and_fits_a_phone(project, browser, tmp_path):
 
 
 def test_a_verdict_follows_the_agent_that_bears_the_name(project):
-    def verdict(stand_in):
+    def verdict(stand_in, **changes):
         lab = Lab(Project(project))
+        lab.results["vi"].record.params.update(changes)
+        lab.results["vi"].card.update({"missed_block_rate": 0} if changes else {})
         lab.results |= {"vi_classic": lab.results[stand_in]} if stand_in else {}
         (claim,) = (c for c in check_claims(lab) if c.published == "It blocks every threat.")
         return claim.measured, claim.verdict
 
     assert verdict("vi") == ("it misses 8 of 976 single threats", "fails")
-    assert verdict("heuristic") == ("it misses 0 of 976 single threats", "holds")
+    assert verdict("q") == ("", "not measured")
+    assert verdict("vi", safe=True) == (
+        "it misses 0 of 976 single threats (not as published: safe is True)",
+        "holds",
+    )
     assert verdict(None) == ("", "not measured")
 
 

@@ -8,7 +8,7 @@ import pytest
 from mlflow import MlflowClient
 from scipy import stats
 
-from noughts.core.experiments.summary import mean_and_interval
+from noughts.core.experiments.summary import mean_and_interval, summarise_curves
 from noughts.core.files import digest
 from noughts.core.results import Record, children
 from noughts.tracking.difference import Side, differences
@@ -135,6 +135,7 @@ def test_equal_methods_seldom_differ_on_any_of_several_metrics():
     ("a", "b", "verdict"),
     [
         (side([0, 0]), side([-1, -1]), "needs more seeds"),
+        (side([0, 0]), side([0, 0] + [-1] * 8), "within noise"),
         (side([0] * 5), side([-1] * 5), "a is higher"),
         (side([0], exact=True), side([1], exact=True), "b is higher"),
         (side([1, 1]), side([1, 1]), "within noise"),
@@ -146,3 +147,8 @@ def test_seeds_that_all_agree(a, b, verdict):
 
 def test_the_interval_of_a_share_ends_at_one():
     assert mean_and_interval(RATE, [1.0, 1.0, 0.9])[f"{RATE}_ci_high"] == 1
+
+
+def test_seeds_that_report_at_different_steps():
+    curves = summarise_curves([{"m": [(1, 2.0), (5, 4.0)]}, {"m": [(2, 0.0), (3, 6.0)]}])
+    assert curves["m"] == [(2, 1.0), (3, 4.0), (5, 5.0)]

@@ -129,3 +129,9 @@ def is_healthy(uri):
 def test_a_damaged_database_is_a_clear_error(project):
     (project.root / "mlflow.db").write_text("garbage" * 99)
     assert "not a database" in noughts("track", cwd=project.root, status=2).stderr
+
+
+def test_a_damaged_result_gets_no_run(project):
+    (project.model("b") / "note.txt").write_text("")
+    assert "note.txt is damaged" in noughts("track", cwd=project.root, status=2).stderr
+    assert names(project.root) == ["a"]

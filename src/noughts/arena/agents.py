@@ -3,29 +3,27 @@
 Ultimate's modules are imported only when needed, because numba is slow to load.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
 from noughts.arena.spec import Spec
 from noughts.core.errors import NoughtsError, suggest
-from noughts.core.files import digest
 from noughts.core.games import Game
 from noughts.core.project import NOTHING, Project
-from noughts.core.results import recipe
 from noughts.core.store import MODEL_FILE, Stored
 from noughts.tictactoe.builtin import BUILTIN
 from noughts.tictactoe.policy import Policy
 from noughts.tictactoe.settings import OwnAgent
 from noughts.tictactoe.solver import solved_game
-from noughts.ultimate.settings import RuleSet, SearchEntry, SelfPlay
-from noughts.ultimate.shipped import champion_folder
+from noughts.ultimate.settings import RULE_SETS, SearchEntry, SelfPlay
 
 if TYPE_CHECKING:
     from noughts.ultimate.agent import SearchAgent
 
 TICTACTOE: tuple[Game, ...] = ("tictactoe",)
-ULTIMATE: tuple[Game, ...] = get_args(RuleSet)
+ULTIMATE: tuple[Game, ...] = RULE_SETS
 BUILTIN_GAMES = {
     **dict.fromkeys(BUILTIN, TICTACTOE),
     "random": TICTACTOE + ULTIMATE,
@@ -66,6 +64,15 @@ def describe(name: str, project: Project | None) -> Listing:
     return Listing(name, known[name], games, (project.model(name) / MODEL_FILE).is_file())
 
 
+def playable(project: Project | None) -> list[Listing]:
+    """Those that are ready. A mistake in one entry hides no other agent."""
+    found = []
+    for name in names(project):
+        with suppress(NoughtsError):
+            found.append(describe(name, project))
+    return [agent for agent in found if agent.ready]
+
+
 def require_game(spec: Spec, game: Game, project: Project | None) -> None:
     games = games_of(spec, project)
     if game not in games:
@@ -95,13 +102,6 @@ def games_of(spec: Spec, project: Project | None) -> tuple[Game, ...]:
     if stored.kind not in ("table", "search"):
         raise NoughtsError(f"{spec.file} is no agent, but a part of one ({stored.kind}).")
     return tuple(stored.details.get("games", [stored.game]))
-
-
-def identity(name: str, project: Project) -> str:
-    """Changes when the agent does, so that a figure measured on an earlier one can be told."""
-    if name != "champion":
-        return recipe(project, name)
-    return "".join(digest(champion_folder(game) / MODEL_FILE)[:6] for game in ULTIMATE)
 
 
 def load_policy(

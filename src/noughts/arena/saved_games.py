@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import get_args
+from typing import Any, get_args
 
 from noughts.arena.agents import load_policy
 from noughts.arena.spec import Spec
@@ -32,10 +32,12 @@ def games_in(path: Path, untagged: Game | None = None) -> Iterator[GameRecord]:
             moves, tags = split_game(line)
         except ValueError:
             raise NoughtsError(f"{path}, line {number}: its tags are not valid JSON.") from None
-        if not moves and not tags:
-            continue
+        if not tags and not (moves and moves[0].isdecimal()):
+            continue  # a comment or a title
         guess = "ultimate" if any(len(move) == 2 for move in moves) else "tictactoe"
-        game, result = tags.get("game", untagged or guess), tags.get("result")
+        said: Any = {key: str(tags[key]).lower() for key in ("game", "result") if tags.get(key)}
+        game, result = said.get("game", untagged or guess), said.get("result")
+        moves = moves if game == "tictactoe" else [move.zfill(2) for move in moves]
         if game not in get_args(Game) or result not in (None, *get_args(Outcome)):
             raise NoughtsError(f"{path}, line {number}: its game or its result is unknown.")
         x, o = (str(tags.get(seat, seat.upper())) for seat in SEATS)

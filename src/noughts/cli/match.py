@@ -51,7 +51,7 @@ def match(
 ) -> None:
     """Play a match, and give A's score and Elo with 95% intervals."""
     from noughts.arena.entrants import assemble, default_game
-    from noughts.arena.report import keep_for_tracking, play_and_report
+    from noughts.arena.match_report import keep_for_tracking, play_and_report
     from noughts.arena.settings import Terms
     from noughts.arena.spec import Spec
     from noughts.arena.statistics import Sprt

@@ -1,5 +1,6 @@
 """The `play` and `serve` commands."""
 
+import io
 import random
 import sys
 from pathlib import Path
@@ -7,9 +8,9 @@ from typing import Annotated
 
 import typer
 
-from noughts.cli.options import MaybeGame, MoveTime, Port
+from noughts.cli.options import MoveTime, Port
 from noughts.core.errors import NoughtsError, suggest
-from noughts.core.games import Seat
+from noughts.core.games import Game, Seat
 
 _STEPPING = "Stepping through a game"
 
@@ -23,7 +24,7 @@ def play(
             show_default=False,
         ),
     ] = None,
-    game: MaybeGame = None,
+    game: Annotated[Game | None, typer.Option(help="By default, the agents' own.")] = None,
     seat: Annotated[Seat, typer.Option(case_sensitive=False, help="Yours. X moves first.")] = "x",
     move_time: MoveTime = None,
     seed: Annotated[int | None, typer.Option(help="Makes the agents' luck repeatable.")] = None,
@@ -49,6 +50,10 @@ def play(
     project, specs, record = Project.nearest(), list(map(Spec.parse, agents or [])), None
     if len(specs) > 2 or (beaten and (len(specs) != 1 or replay)):
         raise NoughtsError("Name one agent with --beaten, and otherwise at most two.")
+    if number != 1 and not replay:
+        raise NoughtsError("--number needs --replay.")
+    if beaten and game not in (None, "tictactoe"):
+        raise NoughtsError("--beaten is for tic-tac-toe, which is solved.")
     if replay:
         known = saved_games.tournaments(project)
         if replay not in known and not Path(replay).exists():
@@ -66,7 +71,9 @@ def play(
 
     seed = random.randrange(2**32) if seed is None else seed
     table = terminal.Table(game, specs[0], project, move_time and move_time / 1000, seed)
-    sys.stdin.reconfigure(errors="replace")  # type: ignore[union-attr]
+    sys.stdin = sys.stdin or io.StringIO()
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
     try:
         if record:
             terminal.replay(table, record)

@@ -5,7 +5,6 @@ and its hash identifies the result.
 """
 
 import csv
-import hashlib
 import io
 import json
 import os
@@ -28,6 +27,8 @@ RECORD_FILE = "record.json"
 ROWS_FILE = "rows.parquet"
 CHILDREN = "runs"
 FORMAT = 1
+# A param that also goes into a committed summary, to say what that was measured on.
+RECIPE = "recipe"
 
 Metrics = dict[str, float]
 Curves = dict[str, list[tuple[int, float]]]
@@ -87,17 +88,6 @@ def children(folder: Path) -> list[Path]:
     return sorted(found, key=lambda child: int(child.name))
 
 
-def recipe(project: Project, name: str) -> str:
-    """A hash of a result's settings and its inputs'. Unlike its bytes, it is the same anywhere."""
-    for folder in (project.model(name), project.dataset(name)):
-        if (folder / RECORD_FILE).is_file():
-            record = Record.load(folder)
-            inputs = [recipe(project, used["name"]) for used in record.inputs.values()]
-            settings = json.dumps([record.params, inputs], sort_keys=True)
-            return hashlib.sha256(settings.encode()).hexdigest()[:12]
-    return "none"
-
-
 def circumstances_path(project: Project, folder: Path) -> Path:
     """Where the facts are kept that would make equal results differ: time taken, and versions."""
     return project.scratch("circumstances", f"{fingerprint(folder)}.json")
@@ -134,8 +124,8 @@ def publishing(
         seal(draft, record)
     if headlines:
         shown = {key: record.metrics[key] for key in headline_keys(record.metrics, headlines)}
-        recipes = {"recipes": record.params["recipes"]} if "recipes" in record.params else {}
-        write_json(project.report("metrics", f"{record.name}.json"), _nested(shown) | recipes)
+        recipe = {RECIPE: record.params[RECIPE]} if RECIPE in record.params else {}
+        write_json(project.report("metrics", f"{record.name}.json"), _nested(shown) | recipe)
     circumstances = {"seconds": time.perf_counter() - started, "provenance": made_from}
     write_json(circumstances_path(project, folder), circumstances)
     if "dvc_experiment" in made_from:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-LONGEST_LABEL = 28
+LONGEST_LABEL = 32
 
 
 def for_a_spreadsheet(text: str) -> str:

@@ -11,12 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from noughts.arena.statistics import ELO_LIMIT
-from noughts.core.experiments.summary import HIGH, LOW, interval_of
+from noughts.core.experiments.grid_plot import plot_with_intervals
+from noughts.core.experiments.summary import HIGH, LOW
 from noughts.core.text import for_a_plot
 from noughts.report.lab import Result
 
 BLUE = "#0b5cad"
-_MARKERS = "os^DvP*X"
+_SCORE = "vs_mcts/score"
 _STEPS = {"tabular": "episodes", "torch": "epochs", "selfplay": "generation"}
 
 
@@ -87,18 +88,31 @@ def pruning(searchers: Sequence[Result]) -> str:
     """An entry with a grid is one line."""
     figure, axes = _new(5.4, 4.2)
     axes.axhline(0.5, color="grey", linestyle=":")
-    for number, entry in enumerate(searchers):
-        points = sorted((p.metrics for p in entry.points), key=lambda m: m["search/moves_pruned"])
-        pruned, scores = (
-            [m[key] for m in points] for key in ("search/moves_pruned", "vs_mcts/score")
-        )
-        marker = _MARKERS[number % len(_MARKERS)]
-        (line,) = axes.plot(pruned, scores, marker=marker, label=for_a_plot(entry.name))
-        for place, metrics in zip(pruned, points, strict=True):
-            axes.plot([place] * 2, interval_of(metrics, "vs_mcts/score") or (), c=line.get_color())
+    for entry in searchers:
+        points = [(point.metrics["search/moves_pruned"], point.metrics) for point in entry.points]
+        plot_with_intervals(axes, entry.name, points, _SCORE)
     axes.set_xlim(-0.02, max(axes.get_xlim()[1], 0.5))
     axes.set(xlabel="legal moves pruned", ylabel="score against mcts")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
+    return _picture(figure)
+
+
+def legs(results: Sequence[Result]) -> str:
+    """Each leg's score, against the games behind it and behind those that it started from."""
+    figure, axes = _new(5.4, 3.4)
+    by_name = {leg.name: leg for leg in results}
+
+    def games(leg: Result) -> float:
+        start = by_name.get(leg.record.inputs.get("start", {}).get("name", ""))
+        return leg.metrics["train/games"] + (games(start) if start else 0)
+
+    for game in sorted({leg.record.game for leg in results}):
+        own = sorted((leg for leg in results if leg.record.game == game), key=games)
+        plot_with_intervals(axes, game, [(games(leg), leg.metrics) for leg in own], _SCORE)
+    axes.set(xlabel="games of self-play", ylabel="score against mcts")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    axes.legend(loc="lower right", frameon=False)
     return _picture(figure)

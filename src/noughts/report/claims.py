@@ -4,16 +4,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from noughts.arena.games import row_of
+from noughts.core.experiments.summary import interval_of
 from noughts.core.games import play_all
-from noughts.report.lab import NOT_MEASURED, Lab, Result, percent
-from noughts.tictactoe import rules
+from noughts.report.lab import NOT_MEASURED, Lab, Result, percent, share
+from noughts.report.published import PUBLISHED
 from noughts.tictactoe.grading import Grader
 from noughts.tictactoe.rules import TicTacToe
 from noughts.tictactoe.solver import solved_game
 
 # A measured share this close to a published one counts as the same.
 TOLERANCE = 0.03
-OFTEN = 0.05
+OFTEN, LITTLE = 0.05, 0.55
 
 Finding = tuple[str, bool | Literal["partly"] | None]
 """The figure, and whether the claim holds, if that can be told."""
@@ -30,14 +32,28 @@ class Claim:
 def check_claims(lab: Lab) -> list[Claim]:
     claims = []
     for entry, published, check in _claims(lab):
-        try:
-            measured, holds = check(lab.results[entry])
-        except KeyError:
-            # The entry is gone, or has become something that lacks the figure.
-            measured, holds = "", None
-        verdict = {True: "holds", False: "fails", "partly": "partly", None: NOT_MEASURED}[holds]
+        result = lab.results.get(entry)
+        differences = _differences(entry, result) if result else []
+        measured, holds = check(result) if result and differences is not None else ("", None)
+        if differences:
+            measured += f" (not as published: {', '.join(differences)})"
+        unsure = "too close to call" if measured and NOT_MEASURED not in measured else NOT_MEASURED
+        verdict = {True: "holds", False: "fails", "partly": "partly", None: unsure}[holds]
         claims.append(Claim(entry, published, measured, verdict))
     return claims
+
+
+def _differences(entry: str, result: Result) -> list[str] | None:
+    """How an entry departs from its recipe, or None if it is something else of the same name."""
+    family, settings = PUBLISHED[entry]
+    params = result.record.params
+    if result.record.family != family or any(
+        params.get(key) != settings[key]
+        for key in ("algorithm", "kind", "guide")
+        if key in settings
+    ):
+        return None
+    return [f"{key} is {params[key]}" for key in settings if params[key] != settings[key]]
 
 
 def _claims(lab: Lab) -> list[tuple[str, str, Callable[[Result], Finding]]]:
@@ -90,8 +106,7 @@ def _settles(result: Result) -> Finding:
 
 
 def _choice(result: Result, position: TicTacToe) -> str:
-    row = solved_game().tree.find(rules.from_text([position.board]))[0]
-    return str(result.policy.probabilities[row].argmax())
+    return str(result.policy.probabilities[row_of(position)].argmax())
 
 
 def _moves(result: Result, before: list[str], claimed: str) -> Finding:
@@ -116,15 +131,21 @@ def _blocks(result: Result) -> Finding:
 
 def _unbeatable(result: Result) -> Finding:
     games = [f"as {seat.upper()} to {' '.join(moves)}" for seat, moves in result.lost_games.items()]
-    return f"it loses {', and '.join(games)}" if games else "it can't be beaten", not games
+    text = f"it loses {', and '.join(games)}" if games else "it can't be beaten"
+    lost = [min(seed[f"grade/worst_case_{seat}"] for seat in "xo") < 0 for seed in result.by_seed]
+    if len(lost) > 1:
+        text += f"; {sum(lost)} of its {len(lost)} seeds can be beaten"
+    return text, "partly" if 0 < sum(lost) < len(lost) else not any(lost)
 
 
 def _beats_chance(lab: Lab) -> Callable[[Result], Finding]:
     def check(result: Result) -> Finding:
         learned, chance = (r.card["optimal_move_rate"] for r in (result, lab.results["random"]))
         lost = (result.card["loss_rate_x_vs_perfect"] + result.card["loss_rate_o_vs_perfect"]) / 2
-        text = f"{learned:.1%} optimal moves, where random play has {chance:.1%}"
-        return f"{text}; it loses {lost:.0%} of games to perfect play", learned > (1 + chance) / 2
+        text = f"{share(learned)} optimal moves, where random play has {chance:.1%}"
+        return f"{text}; it loses {share(lost)} of games to perfect play", learned > (
+            1 + chance
+        ) / 2
 
     return check
 
@@ -135,7 +156,7 @@ def _picks_occupied_cells(result: Result) -> Finding:
 
 
 def _passes_its_test(result: Result) -> Finding:
-    cell = result.playing.metrics["fit/published_test_cell"]
+    cell = result.by_seed[0]["fit/published_test_cell"]
     return f"it plays cell {cell:.0f}", cell == 6
 
 
@@ -164,15 +185,15 @@ def _timed(lab: Lab, result: Result) -> Finding:
         figures = match.figures
         won = figures["wins"] / figures["games"]
         text = f"at {match.clock} a move it wins {won:.1%} and scores {percent(figures, 'score')}"
-        return f"{text}; {untimed}", (
-            "partly" if won < 0.30 - TOLERANCE else won <= 0.35 + TOLERANCE
-        )
+        loses, as_often = figures["score_high"] < 0.5, abs(won - 0.325) <= 0.025 + TOLERANCE
+        return f"{text}; {untimed}", "partly" if loses != as_often else loses
     return f"at equal time: {NOT_MEASURED}; {untimed}", None
 
 
 def _gains_little(result: Result) -> Finding:
     text = f"it scores {percent(result.metrics, 'vs_mcts/score')} at equal simulations"
-    return text, result.metrics["vs_mcts/score"] <= 0.55
+    low, high = interval_of(result.metrics, "vs_mcts/score") or (0, 1)
+    return text, None if low <= LITTLE < high else high <= LITTLE
 
 
 def _opens_in_the_centre(result: Result) -> Finding:

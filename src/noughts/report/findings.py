@@ -13,7 +13,11 @@ def findings(lab: Lab, claims: list[Claim]) -> list[tuple[str, str]]:
     tally = (
         f"Of {len(claims)} classic claims, {verdicts['holds']} hold and {verdicts['fails']} fail."
     )
-    others = {"partly": "Held in part", NOT_MEASURED: "Not measured"}
+    others = {
+        "partly": "Held in part",
+        "too close to call": "Too close to call",
+        NOT_MEASURED: "Not measured",
+    }
     rest = " ".join(f"{text}: {verdicts[key]}." for key, text in others.items() if verdicts[key])
     return [*_tictactoe(lab), *_ultimate(lab), (tally, rest)]
 

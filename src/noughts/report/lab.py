@@ -8,12 +8,15 @@ from typing import Any
 
 import pandas as pd
 
-from noughts.arena.agents import identity, names
+from noughts.arena.agents import names
+from noughts.arena.recipes import recipe
+from noughts.arena.settings import PlayedTournament
 from noughts.arena.spec import Spec
 from noughts.config.built import built_results
+from noughts.core.errors import NoughtsError
 from noughts.core.experiments.summary import interval_of
 from noughts.core.project import Project
-from noughts.core.results import Metrics, Record, children
+from noughts.core.results import RECIPE, Metrics, Record, children
 from noughts.core.store import MODEL_FILE
 from noughts.tictactoe.grading import GRADE_FILE
 from noughts.tictactoe.policy import Policy
@@ -70,15 +73,6 @@ class Result:
     def shortest_loss(self) -> tuple[str, list[str]]:
         return min(self.lost_games.items(), key=lambda loss: len(loss[1]))
 
-    @property
-    def playing(self) -> "Result":
-        """The one seed, at one point of its grid, whose files it has."""
-        for child in children(self.folder):
-            record = Record.load(child)
-            if record.files.get(MODEL_FILE) == self.record.files.get(MODEL_FILE):
-                return Result(record, child).playing
-        return self
-
     @functools.cached_property
     def policy(self) -> Policy:
         return Policy.load(self.folder)
@@ -89,6 +83,14 @@ class Result:
         if "grid" not in self.record.params:
             return [self]
         return [Result(Record.load(child), child) for child in children(self.folder)]
+
+    @property
+    def by_seed(self) -> list[Metrics]:
+        """The metrics of each seed, at the point of its grid that plays."""
+        if "grid" in self.record.params:
+            playing = self.record.files[MODEL_FILE]
+            return next(p for p in self.points if p.record.files[MODEL_FILE] == playing).by_seed
+        return [Record.load(child).metrics for child in children(self.folder)] or [self.metrics]
 
     def table(self, file: str) -> pd.DataFrame:
         return pd.read_csv(self.folder / file, index_col=0, keep_default_na=False, na_values=[""])
@@ -136,18 +138,20 @@ class Lab:
         if not (listing.root / listing.params_file).is_file():
             return []
         for name in listing.names("tournaments"):
-            entry = listing.params["tournaments"][name]
-            specs = [Spec.parse(player) for player in entry.get("players", [])]
+            try:
+                entry = listing.entry("tournaments", name, PlayedTournament)
+                specs = [Spec.parse(player) for player in entry.players]
+            except NoughtsError:
+                continue  # `make bench` reports it, and the default pipeline must not depend on it
             ours = all(spec.name in names(self.project) or spec.file for spec in specs)
-            if len(specs) != 2 or not ours or "move_time" not in entry:
+            if len(specs) != 2 or not ours or entry.move_time is None:
                 continue
             file = listing.report("metrics", f"{name}.json")
             summary = json.loads(file.read_bytes()) if file.is_file() else {}
-            recipes = {spec.name: identity(spec.name, self.project) for spec in specs}
-            figures = summary["match"] if summary.get("recipes") == recipes else {}
-            bank = f", bank {entry['time_bank']:g} ms" if entry.get("time_bank") else ""
-            clock = f"{entry['move_time']:g} ms{bank}"
-            found.append(TimedMatch(specs[0].text, specs[1].text, entry["game"], clock, figures))
+            current = summary.get(RECIPE) == recipe(entry, self.project)
+            bank = f", bank {entry.time_bank:g} ms" if entry.time_bank else ""
+            facts = specs[0].text, specs[1].text, entry.game, f"{entry.move_time:g} ms{bank}"
+            found.append(TimedMatch(*facts, summary["match"] if current else {}))
         return found
 
     def against_mcts(self, agent: str) -> list[TimedMatch]:

@@ -41,7 +41,9 @@ def render(project: Project) -> str:
         learners=learners,
         lowest=min((value for r in learners for _, value in r.record.curves[_CURVE]), default=0),
         grids={
-            name: charts.embedded("png", (result.folder / GRID_PLOT).read_bytes())
+            (name, result.record.game == "tictactoe"): charts.embedded(
+                "png", (result.folder / GRID_PLOT).read_bytes()
+            )
             for name, result in lab.results.items()
             if GRID_PLOT in result.record.files
         },

@@ -73,13 +73,11 @@ def _commit(folder: Path, names: list[str]) -> None:
             ["git", *words], cwd=folder, env=environment, capture_output=True, text=True
         )
         if check and done.returncode:
-            raise NoughtsError(f"git {words[0]} failed, so nothing was made: {done.stderr.strip()}")
+            raise NoughtsError(f"git failed, so nothing was made: {done.stderr.strip()}")
         return done.stdout.strip()
 
     git("init", "--quiet")
-    # `dvc exp run` commits too, so the stand-in is kept, for this repository alone.
-    for key, stand_in in _IDENTITY.items():
-        if not git("config", key, check=False):
-            git("config", key, stand_in)
     git("add", "--force", "--", *names)
-    git("commit", "--quiet", "--message", "Start a Noughts project")
+    unset = [key for key in _IDENTITY if not git("config", key, check=False)]
+    stand_ins = [word for key in unset for word in ("-c", f"{key}={_IDENTITY[key]}")]
+    git(*stand_ins, "commit", "--quiet", "--message", "Start a Noughts project")

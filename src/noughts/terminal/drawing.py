@@ -56,7 +56,7 @@ def figures(view: View) -> str:
     columns = list(dict.fromkeys(column for row in view.moves.values() for column in row))
     ranked = sorted(view.moves.items(), key=lambda item: -(item[1].get("visits") or 0))
     rows = ([move, *(_figure(row.get(key)) for key in columns)] for move, row in ranked)
-    key = "Values are for the mover: 1 wins, 0 draws, -1 loses."
+    key = "Higher is better for the mover. A true value of 1 wins, 0 draws and -1 loses."
     return f"{key}\n\n{table(['move', *columns], rows)}" if columns else ""
 
 

@@ -9,6 +9,7 @@ from noughts.arena.spec import Spec
 from noughts.core.clock import Clock
 from noughts.core.errors import NoughtsError
 from noughts.core.games import Game, Position, Seat
+from noughts.core.progress import notice
 from noughts.core.project import Project
 from noughts.core.text import for_a_terminal
 from noughts.formats.games import GameRecord
@@ -38,7 +39,9 @@ class Table:
             print("The game is over.")
             return
         view = analysis.view(self.adviser, position, self.project, self.seconds, self.seed)
-        print(f"{self.adviser.text} would play {view.move}. {drawing.figures(view)}")
+        choices = [move for move, row in view.moves.items() if row.get("probability")]
+        print(f"{self.adviser.text} would play {' or '.join(choices) or view.move}.")
+        print(drawing.figures(view))
 
 
 def play(table: Table, seats: dict[Seat, Spec]) -> None:
@@ -47,6 +50,8 @@ def play(table: Table, seats: dict[Seat, Spec]) -> None:
         seat: entrants.own_entrant(spec, table.game, table.project).new_player(table.seed + index)
         for index, (seat, spec) in enumerate(seats.items())
     }
+    if table.game != "tictactoe":
+        notice("Loading the search. The first time, that takes about 20 s.")
     entrants.warm_up(table.game)
     clock = Clock(table.seconds, table.seconds) if table.seconds else None
     watching, moves = len(players) == 2, list[str]()

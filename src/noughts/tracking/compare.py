@@ -95,6 +95,7 @@ def _past_run(text: str, store: Store) -> Side:
     )
     if len(found) != 1:
         hint = suggest(text, labels) if "@" in text else "`noughts ui` shows each run's full id."
+        hint += " A result that was seen before keeps its earlier run." * ("@" in text)
         raise NoughtsError(f"MLflow has {len(found) or 'no'} runs like '{text}'. {hint}")
     run = found[0]
     parts = [part for part in runs if part.data.tags.get(PARENT_TAG) == run.info.run_id]

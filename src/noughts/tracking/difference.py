@@ -56,6 +56,11 @@ def _margin(a: Side, b: Side, metric: str, alpha: float, gap: float) -> float | 
     noises = [noise for side in (a, b) if (noise := _noise(side, metric)) is not None]
     if len(noises) < 2:
         return None
+    # Seeds that happen to agree are no proof of less spread than the other side has.
+    counts = len(a.seeds), len(b.seeds)
+    for one, other in ((0, 1), (1, 0)) if min(counts) > 1 and not a.exact and not b.exact else ():
+        if noises[one][0] == 0:
+            noises[one] = noises[other][0] * counts[other] / counts[one], noises[other][1]
     total = sum(spread for spread, _ in noises)
     if total < 1e-24:
         return 0.0 if not gap or _chance_of_a_clean_split(a, b) <= alpha else None

@@ -9,7 +9,7 @@ from mlflow.exceptions import MlflowException
 from sqlalchemy.exc import SQLAlchemyError
 
 from noughts.core.errors import NoughtsError
-from noughts.tracking.store import CATCH_UP, EXPERIMENT, FINGERPRINT_TAG, Store
+from noughts.tracking.store import CATCH_UP, EXPERIMENT, FINGERPRINT_TAG, OWNER_TAG, Store
 
 PARENT_TAG = "mlflow.parentRunId"
 
@@ -47,7 +47,7 @@ def open_experiment(client: MlflowClient, store: Store) -> tuple[str, dict[str, 
         client.restore_experiment(experiment)
     runs = {run.info.run_id: run for run in all_runs(client, experiment)}
     deleted = {key for key, run in runs.items() if run.info.lifecycle_stage == "deleted"}
-    unfinished = {key for key, run in runs.items() if _is_unfinished(run, runs)}
+    unfinished = {key for key, run in runs.items() if _is_unfinished(run, runs, store.owner)}
     unwanted = unfinished | (store.deleted_runs() & runs.keys() if was_deleted else set())
     for run_id in unwanted - deleted:
         outputs = runs[run_id].outputs
@@ -63,8 +63,8 @@ def open_experiment(client: MlflowClient, store: Store) -> tuple[str, dict[str, 
     }
 
 
-def _is_unfinished(run: Run, runs: dict[str, Run]) -> bool:
-    """A result's run is finished last, after all its children. Users' own runs are left alone."""
+def _is_unfinished(run: Run, runs: dict[str, Run], owner: str) -> bool:
+    """A result's run is finished last, after its children. Others' runs are left alone."""
     while run.data.tags.get(PARENT_TAG) in runs:
         run = runs[run.data.tags[PARENT_TAG]]
-    return FINGERPRINT_TAG in run.data.tags and run.info.status != "FINISHED"
+    return run.data.tags.get(OWNER_TAG) == owner and run.info.status != "FINISHED"

@@ -1,5 +1,6 @@
 """Logs an agent as an MLflow model."""
 
+import re
 import tempfile
 import warnings
 from pathlib import Path
@@ -34,7 +35,8 @@ def log_model(
             pip_requirements=["mlflow", "pandas"],
         )
         client.log_artifacts(run_id, path, "model")
-        model = client.create_logged_model(experiment, record.name, run_id).model_id
+        name = re.sub(r"[^\w=,-]", "_", record.name)  # MLflow refuses : and . here
+        model = client.create_logged_model(experiment, name, run_id).model_id
         client.log_model_artifacts(model, path)
     client.finalize_logged_model(model, LoggedModelStatus.READY)
     client.log_outputs(run_id, [LoggedModelOutput(model, 0)])

@@ -11,6 +11,7 @@ from pathlib import Path
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
 
+from noughts.core.files import digest
 from noughts.core.progress import progress
 from noughts.core.project import Project
 from noughts.core.results import (
@@ -22,10 +23,10 @@ from noughts.core.results import (
     fingerprint,
     provenance,
 )
-from noughts.core.store import MODEL_FILE
+from noughts.core.store import MODEL_FILE, damaged
 from noughts.tracking.experiment import PARENT_TAG, connected, open_experiment
 from noughts.tracking.models import log_model
-from noughts.tracking.store import FINGERPRINT_TAG, TRAINING_VIEW, Store
+from noughts.tracking.store import FINGERPRINT_TAG, OWNER_TAG, TRAINING_VIEW, Store
 
 # A description is a tag, and tags are limited in length.
 MAX_LINKS = 30
@@ -54,6 +55,10 @@ class _Mirror:
         if key in self.run_ids or key not in folders:
             return
         record = Record.load(folders[key])
+        # A run is made only once, so a damaged file would stay in it.
+        for name, expected in record.files.items():
+            if not (file := folders[key] / name).is_file() or digest(file) != expected:
+                raise damaged(file)
         for used in record.inputs.values():
             self.add(used["fingerprint"], folders)
         noted = circumstances_path(self.project, folders[key])
@@ -68,7 +73,11 @@ class _Mirror:
             "game": record.game,
             **{_TAG_NAMES.get(name, name): value for name, value in made_from.items()},
         }
-        own_tags = {FINGERPRINT_TAG: key, **self._links(record)}
+        own_tags = {
+            FINGERPRINT_TAG: key,
+            OWNER_TAG: Store.of(self.project).owner,
+            **self._links(record),
+        }
         self.run_ids[key] = self._log(folders[key], tags, own_tags, timings)
         self.added.append(record.name)
 
@@ -90,7 +99,8 @@ class _Mirror:
                 self.client.log_artifacts(run_id, str(part), part.name)
         for child in children(folder):
             self._log(child, tags, {PARENT_TAG: run_id}, {})
-        if record.kind == "agent" and MODEL_FILE in record.files and PARENT_TAG not in own_tags:
+        is_a_seed = PARENT_TAG in own_tags and re.search(r"[:,]seed=\d+$", record.name)
+        if record.kind == "agent" and MODEL_FILE in record.files and not is_a_seed:
             log_model(self.client, self.experiment, run_id, record, folder)
         # Runs are made after the work, so their duration is set to that of the stage.
         end = now + int(timings.get("time/seconds", 0) * 1000)

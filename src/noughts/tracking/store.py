@@ -1,7 +1,9 @@
 """Where runs are kept, and what can be done there without the slow import of MLflow."""
 
+import hashlib
 import json
 import os
+import platform
 import sqlite3
 import urllib.parse
 from contextlib import closing
@@ -14,6 +16,7 @@ from noughts.core.project import Project
 
 EXPERIMENT = "noughts"
 FINGERPRINT_TAG = "noughts.fingerprint"
+OWNER_TAG = "noughts.synced_by"
 TRAINING_VIEW = "workflowType=machine_learning"
 
 # MLflow reads these as it is imported. Left alone, it reports usage to its makers, fetches a
@@ -50,6 +53,12 @@ class Store:
     @property
     def uri(self) -> str:
         return self.outside_uri or f"sqlite:///{self.database}"
+
+    @property
+    def owner(self) -> str:
+        """Tells apart the projects that share a store, without saying where they are."""
+        place = f"{platform.node()}:{self.home}" if self.outside_uri else ""
+        return hashlib.sha256(os.fsencode(place)).hexdigest()[:12]
 
     @property
     def is_server(self) -> bool:

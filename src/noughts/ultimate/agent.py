@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from numpy.typing import NDArray
 
@@ -16,10 +16,8 @@ from noughts.core.store import Stored
 from noughts.ultimate.grid import TEXT_OF_MOVE
 from noughts.ultimate.position import Ultimate
 from noughts.ultimate.search import Searcher
-from noughts.ultimate.settings import RuleSet, Search
+from noughts.ultimate.settings import RULE_SETS, VALUE_SEARCH, RuleSet, Search
 from noughts.ultimate.shipped import champion_folder
-
-RULE_SETS: tuple[RuleSet, ...] = get_args(RuleSet)
 
 
 @dataclass(frozen=True)
@@ -101,11 +99,7 @@ class SearchPlayer(Player):
 
 
 def value_agent(game: RuleSet, weights: dict[str, NDArray[Any]]) -> SearchAgent:
-    """A self-taught net, with the search settings that suit one."""
-    settings = Search(
-        guide="value", exploration=0.45, expand_after=0, prior_visits=5, minimax=0.35, caution=0.3
-    )
-    return SearchAgent(settings, (game,), "value", weights)
+    return SearchAgent(VALUE_SEARCH, (game,), "value", weights)
 
 
 def champion(game: RuleSet) -> SearchAgent:

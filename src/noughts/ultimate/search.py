@@ -29,7 +29,7 @@ class MoveReport:
 
     visits: int
     value: float | None
-    """From -1 to 1, or None for a move that was never tried."""
+    """From -1 to 1, or None for a move that nothing has valued."""
     proof: int | None
     """1, 0 or -1 once the result under best play is certain."""
 
@@ -75,7 +75,7 @@ class Searcher:
         for child in range(root.first_child, root.first_child + root.children):
             node = self.tree.nodes[child]
             proof = None if node.proof == UNPROVEN else int(node.proof)
-            mean = float(node.average) if node.visits else None
+            mean = float(node.average) if node.visits or self.settings.guide == "value" else None
             value = mean if proof is None else float(proof)
             reports[TEXT_OF_MOVE[node.move]] = MoveReport(int(node.visits), value, proof)
         return reports

@@ -1,6 +1,6 @@
 """The settings of Ultimate entries in `params.yaml`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import Field
 
@@ -8,6 +8,7 @@ from noughts.core.experiments.grid import Experiment
 from noughts.core.settings import Settings
 
 RuleSet = Literal["ultimate", "ultimate-count"]
+RULE_SETS: tuple[RuleSet, ...] = get_args(RuleSet)
 NetKind = Literal["move_value", "cell"]
 Games = Annotated[int, Field(ge=1, le=10**8)]
 Width = Annotated[int, Field(ge=1, le=4096)]
@@ -52,6 +53,12 @@ class Search(Settings):
 
     def needs_net(self) -> str | None:
         return {"none": None, "top_k": "cell", "value": "value"}.get(self.guide, "move_value")
+
+
+# The settings that suit a self-taught net.
+VALUE_SEARCH = Search(
+    guide="value", exploration=0.45, expand_after=0, prior_visits=5, minimax=0.35, caution=0.3
+)
 
 
 class SearchEntry(Search, Experiment):

@@ -2,6 +2,7 @@
 
 import random
 import threading
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from itertools import islice
 from pathlib import Path
@@ -18,7 +19,7 @@ from noughts.core.games import Game
 from noughts.core.project import Project
 from noughts.formats.games import GameRecord
 
-MAX_MILLISECONDS = 2000
+MAX_MOVE_TIME = 2000
 PAGE = 200
 # One search at a time bounds the memory, and gives each its full time.
 _thinking = threading.Lock()
@@ -33,12 +34,16 @@ class Moves(BaseModel):
 
 class Question(Moves):
     agent: str = Field(max_length=64)
-    move_time: float = Field(default=200, ge=1, le=MAX_MILLISECONDS)
+    move_time: float = Field(default=200, ge=1, le=MAX_MOVE_TIME)
 
 
 def warm_up() -> None:
     with _thinking:
         entrants.warm_up("ultimate")
+
+
+def _turn_to_think(game: Game) -> AbstractContextManager[object]:
+    return nullcontext() if game == "tictactoe" else _thinking
 
 
 def routes(root: Path | None) -> APIRouter:
@@ -57,9 +62,8 @@ def routes(root: Path | None) -> APIRouter:
     @router.get("/options")
     def options() -> dict[str, Any]:
         here = project()
-        listings = [agents.describe(name, here) for name in agents.names(here)]
         return {
-            "agents": [asdict(agent) for agent in listings if agent.ready],
+            "agents": [asdict(agent) for agent in agents.playable(here)],
             "tournaments": list(saved_games.tournaments(here)),
         }
 
@@ -76,14 +80,14 @@ def routes(root: Path | None) -> APIRouter:
         now, seconds = games.set_up(asked.game, moves=asked.moves), asked.move_time / 1000
         if now.result is not None:
             raise NoughtsError("The game is over.")
-        with _thinking:
+        with _turn_to_think(asked.game):
             player = entrant.new_player(random.randrange(2**32))
             return {"move": player.choose(now, Clock(seconds, seconds))}
 
     @router.post("/view")
     def view(asked: Question) -> dict[str, Any]:
         spec, now = listed(asked.agent), games.set_up(asked.game, moves=asked.moves)
-        with _thinking:
+        with _turn_to_think(asked.game):
             return asdict(analysis.view(spec, now, project(), asked.move_time / 1000, seed=1))
 
     @router.get("/beaten")

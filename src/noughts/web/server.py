@@ -28,7 +28,7 @@ _HEADERS = {
 def serve(project: Project | None, port: int) -> None:
     with listen(port) as listening, suppress(KeyboardInterrupt):
         print(f"Open http://{HOST}:{port}/", flush=True)
-        notice("Ctrl-C stops it.")
+        notice("Ctrl-C stops it. The first time, Ultimate takes about 20 s to compile.")
         threading.Thread(target=warm_up, daemon=True).start()
         config = uvicorn.Config(_new_app(project, port), log_level="warning")
         uvicorn.Server(config).run([listening])

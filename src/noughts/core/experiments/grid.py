@@ -47,11 +47,14 @@ class Experiment(Settings):
         return grid
 
     @model_validator(mode="after")
-    def _not_too_many_trials(self) -> Self:
+    def _trials_are_few_and_distinct(self) -> Self:
         seeds = self.seeds if isinstance(self.seeds, int) else len(self.seeds)
         trials = seeds * math.prod(len(values) for values in self.axes.values())
         if trials > MAX_TRIALS:
             raise ValueError(f"its seeds and grid make {trials:,} runs, over {MAX_TRIALS:,}")
+        for key in {"seed", "random_state"}.intersection(getattr(self, "settings", ())):
+            if seeds > 1:
+                raise ValueError(f"`settings.{key}` would make all its seeds the same. Remove it")
         return self
 
     @property

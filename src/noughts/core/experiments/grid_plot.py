@@ -1,7 +1,7 @@
 """A grid's results as a table, and as a plot of each headline metric against the first setting."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,12 @@ from matplotlib.figure import Figure
 
 from noughts.core.experiments.grid import text_of
 from noughts.core.experiments.summary import interval_of
-from noughts.core.results import Record, headline_keys
+from noughts.core.results import Metrics, Record, headline_keys
 from noughts.core.text import for_a_plot, for_a_spreadsheet
 
 PANELS = 3
 GRID_PLOT = "grid.png"
-_MARKERS = "os^Dv"
+_MARKERS = "os^DvP*X"
 
 
 def write_grid(
@@ -54,17 +54,9 @@ def _panel(axes: Axes, grid: dict[str, list[Any]], points: Sequence[Record], key
     places = values if numeric else list(range(len(values)))
     lines = list(itertools.product(*(grid[other] for other in others)))
     for line, held in enumerate(lines):
-        along = sorted(zip(places, points[line :: len(lines)], strict=True), key=lambda at: at[0])
+        along = zip(places, (point.metrics for point in points[line :: len(lines)]), strict=True)
         label = ", ".join(f"{k}={text_of(v)}" for k, v in zip(others, held, strict=True))
-        (drawn,) = axes.plot(
-            [place for place, _ in along],
-            [point.metrics[key] for _, point in along],
-            marker=_MARKERS[line % len(_MARKERS)],
-            label=for_a_plot(label),
-        )
-        for place, point in along:
-            if interval := interval_of(point.metrics, key):
-                axes.plot([place, place], interval, marker="_", color=drawn.get_color())
+        plot_with_intervals(axes, label, along, key)
     if numeric and 0 < 10 * min(values) <= max(values):
         axes.set_xscale("log")
         axes.minorticks_off()
@@ -73,3 +65,16 @@ def _panel(axes: Axes, grid: dict[str, list[Any]], points: Sequence[Record], key
     axes.set_xticks(places, labels, rotation=40 * crowded, ha="right" if crowded else "center")
     axes.set(xlabel=for_a_plot(setting), title=key)
     axes.grid(alpha=0.3)
+
+
+def plot_with_intervals(
+    axes: Axes, label: str, points: Iterable[tuple[float, Metrics]], key: str
+) -> None:
+    """A line with a marker of its own, through one metric of several results."""
+    places, results = zip(*sorted(points, key=lambda point: point[0]), strict=True)
+    marker = _MARKERS[len(axes.get_legend_handles_labels()[0]) % len(_MARKERS)]
+    values = [metrics[key] for metrics in results]
+    (line,) = axes.plot(places, values, marker=marker, label=for_a_plot(label))
+    for place, metrics in zip(places, results, strict=True):
+        if interval := interval_of(metrics, key):
+            axes.plot([place, place], interval, marker="_", color=line.get_color())

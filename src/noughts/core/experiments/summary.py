@@ -45,13 +45,14 @@ def summarise_metrics(seeds: Sequence[Metrics]) -> Metrics:
 
 
 def summarise_curves(seeds: Sequence[Curves]) -> Curves:
-    """At the steps that every seed reached."""
+    """Seeds may report at different steps, so each counts with its latest value."""
     summary: Curves = {}
-    for key in seeds[0]:
-        by_step = [dict(curves.get(key, [])) for curves in seeds]
-        for step in by_step[0]:
-            if all(step in curve for curve in by_step):
-                for name, value in mean_and_interval(key, [c[step] for c in by_step]).items():
+    for key in [key for key in seeds[0] if all(key in curves for curves in seeds)]:
+        by_step, latest = [dict(curves[key]) for curves in seeds], dict[int, float]()
+        for step in sorted(set().union(*by_step)):
+            latest |= {seed: curve[step] for seed, curve in enumerate(by_step) if step in curve}
+            if len(latest) == len(seeds):
+                for name, value in mean_and_interval(key, list(latest.values())).items():
                     summary.setdefault(name, []).append((step, value))
     return summary
 

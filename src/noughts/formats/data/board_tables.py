@@ -13,6 +13,7 @@ from noughts.formats.data.contents import Contents
 from noughts.formats.data.findings import WHOLE_FILE, Findings
 from noughts.formats.data.sheet import Sheet
 from noughts.tictactoe import rules
+from noughts.tictactoe.policy import TOLERANCE
 from noughts.tictactoe.rules import EMPTY, Flags, Ints, O, X
 from noughts.tictactoe.tree import NO_MOVE, game_tree, loose_boards
 
@@ -134,7 +135,10 @@ def sift_table(sheet: Sheet, findings: Findings) -> tuple[Ints, NDArray[np.float
 
 def table(sheet: Sheet, findings: Findings) -> Contents:
     codes, chances = sift_table(sheet, findings)
-    row, move = np.nonzero(chances)
+    likeliest = chances >= chances.max(axis=1, keepdims=True, initial=0) - TOLERANCE
+    if chances[~likeliest].any():
+        findings.note(WHOLE_FILE, "a learner is shown only each board's likeliest moves")
+    row, move = np.nonzero(likeliest)
     by_move = _contents("table", codes[row], move=move)
     return Contents("table", "tictactoe", len(codes), by_move.boards, 0, None, by_move.dataset)
 

@@ -5,7 +5,8 @@ import json
 import re
 from array import array
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, get_args
 
@@ -16,7 +17,7 @@ from noughts.core.games import Game
 from noughts.formats.data.board_tables import UNFINISHED
 from noughts.formats.data.findings import Findings
 from noughts.formats.data.played import MAX_MOVES, Games
-from noughts.formats.data.text import Line, numbered_lines
+from noughts.formats.data.text import MAX_TITLES, Line, numbered_lines
 from noughts.ultimate.grid import MOVE_OF_TEXT
 
 _GAPS = str.maketrans(dict.fromkeys(",;|\"'\N{ZERO WIDTH NO-BREAK SPACE}", " "))
@@ -30,8 +31,22 @@ _DECODER = json.JSONDecoder()
 def split_game(line: str) -> tuple[list[str], dict[str, Any]]:
     """A line's moves and tags. Raises ValueError for tags that are not JSON."""
     moves, _, comment = line.partition("#")
-    plain = moves.replace(" ", "").isdecimal()
-    return (moves if plain else moves.translate(_GAPS)).split(), _tags(comment)
+    if moves.replace(" ", "").isdecimal():
+        return moves.split(), _tags(comment)
+    # A spreadsheet quotes a line with tags, and doubles the quotes inside it.
+    comment = comment.replace('""', '"') if comment.lstrip().startswith('{""') else comment
+    return [word.removesuffix(".0") for word in moves.translate(_GAPS).split()], _tags(comment)
+
+
+def _has_index(sample: Sequence[Line]) -> bool:
+    """Whether lines start with their row number, as pandas writes them under a header like ,0,1."""
+    firsts = [re.split(r"[,;\t]", line)[0] for _, line in sample]
+    counting = len(firsts) > 1 and firsts[1:] == list(map(str, range(len(firsts) - 1)))
+    return counting and not firsts[0]
+
+
+def _without_index(lines: Iterable[Line]) -> Iterator[Line]:
+    return ((number, re.sub(r"^\d+", "", line)) for number, line in islice(lines, 1, None))
 
 
 @functools.lru_cache(1024)
@@ -49,7 +64,7 @@ def _tags(comment: str) -> dict[str, Any]:
 def looks_like_games(sample: Sequence[Line]) -> tuple[float, Game | None]:
     """The share of the lines that are games, counting from the first, and the game they name."""
     fit, named = [], Counter[Game]()
-    for _, line in sample:
+    for _, line in _without_index(sample) if _has_index(sample) else sample:
         try:
             words, tags = split_game(line)
         except ValueError:
@@ -76,19 +91,24 @@ def _are_ultimate_moves(words: list[str]) -> bool:
 
 
 def read_games(path: Path, sample: Sequence[Line], game: Game | None, findings: Findings) -> Games:
-    known = game or looks_like_games(sample)[1]
-    words = [word for _, line in sample for word in re.findall(r"\d+", line.partition("#")[0])]
+    known, lines_of_games = game or looks_like_games(sample)[1], numbered_lines(path)
+    if _has_index(sample):
+        sample, lines_of_games = list(_without_index(sample)), _without_index(lines_of_games)
+    words = [
+        word for _, line in sample for word in re.findall(r"(?<![.\d])\d+", line.partition("#")[0])
+    ]
     game = known or ("ultimate" if _are_ultimate_moves(words) else "tictactoe")
     notation = _CELLS if game == "tictactoe" else _SQUARES
     moves, facts = bytearray(), array("q")
-    for number, line in numbered_lines(path):
+    for number, line in lines_of_games:
         try:
             words, tags = split_game(line)
             played = bytes(map(notation.__getitem__, words))
         except ValueError:
             findings.problem(number, "its tags are not valid JSON")
         except KeyError as error:
-            if facts or words[0].isdecimal():
+            is_prose = any(re.search(r"[^\W\d]{2}", word) for word in words)
+            if facts or number > MAX_TITLES or not is_prose:
                 findings.problem(number, f"{error.args[0][:20]!r} is not a move of {game}")
             else:
                 findings.note(number, "skipped as a title or a header")

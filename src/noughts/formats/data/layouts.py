@@ -58,20 +58,27 @@ def _board(text: str) -> float:
 
 
 _BOARD = Cell(_board, "a board of nine cells")
-_FIELD = _whole(0, 2)
+_BIT, _FIELD = _whole(0, 1), _whole(0, 2)
+_DUMMY = Cell(lambda text: _BIT.read({"true": "1", "false": "0"}.get(text, text)), "0 or 1")
 _MARK = _words("x, o or b", x=1, o=2, b=0)
 X_WON = _words("positive, negative, true or false", positive=1, negative=0, true=1, false=0)
 _CHANCE = Cell(lambda text: _number(text or "0"), "a probability")
 _SQUARES = [
     (row, side) for row in ("top", "middle", "bottom") for side in ("left", "middle", "right")
 ]
+# The column after these may have any name, and is found by what it holds.
+_SQUARE_NAMES = (
+    tuple(f"{row[0]}{side[0]}" for row, side in _SQUARES),
+    tuple(f"{row}{side}" for row, side in _SQUARES),
+    tuple(f"{row}{side}square" for row, side in _SQUARES),
+)
 _DUMMIES = [
     f"{row}{column}{player}" for row in range(3) for column in range(3) for player in (1, 2)
 ]
 
 _ALL = (
-    Layout("states", (_FIELD,) * 9 + (_whole(-1, 2),), np.int8),
-    Layout("labelled", (_whole(-1, 1),) * 9 + (_whole(0, 8),), np.int8),
+    Layout("states", (_FIELD,) * 9 + (_whole(-1, 2),), np.int8, _SQUARE_NAMES),
+    Layout("labelled", (_whole(-1, 1),) * 9 + (_whole(0, 8),), np.int8, _SQUARE_NAMES),
     Layout("positions", (_FIELD,) * 82, np.int8),
     Layout(
         "values",
@@ -81,21 +88,11 @@ _ALL = (
     ),
     Layout(
         "moves",
-        (_whole(0, 10**9), _whole(0, 9), *[_whole(0, 1)] * 18, *[_whole(-1, 2)] * 2, _FIELD),
+        (_whole(0, 10**9), _whole(0, 9), *[_DUMMY] * 18, *[_whole(-1, 2)] * 2, _FIELD),
         np.int32,
         (("gamenr", "movenr", *_DUMMIES, "movei", "movej", "winner"),),
     ),
-    # The last column may have any name, and is found by what it holds.
-    Layout(
-        "endgame",
-        (_MARK,) * 9 + (X_WON,),
-        np.int8,
-        (
-            tuple(f"{row[0]}{side[0]}" for row, side in _SQUARES),
-            tuple(f"{row}{side}" for row, side in _SQUARES),
-            tuple(f"{row}{side}square" for row, side in _SQUARES),
-        ),
-    ),
+    Layout("endgame", (_MARK,) * 9 + (X_WON,), np.int8, _SQUARE_NAMES),
     Layout(
         "table",
         (_BOARD,) + (_CHANCE,) * 9,

@@ -11,6 +11,7 @@ from noughts.tictactoe.rules import PLACE_VALUES, O, X
 
 
 def moves(sheet: Sheet, findings: Findings) -> Contents:
+    sheet = _in_order_of_play(sheet)
     known, table = atlas(), sheet.values
     held_by_x, held_by_o = table[:, 2:20:2], table[:, 3:20:2]
     both = (held_by_x & held_by_o).any(axis=1)
@@ -60,3 +61,11 @@ def moves(sheet: Sheet, findings: Findings) -> Contents:
     x_wins, games = int((winner[~goes_on] == X).sum()), int((~goes_on).sum())
     boards = np.unique(codes[sound])
     return Contents("moves", "tictactoe", int(sound.sum()), boards, x_wins, games, dataset)
+
+
+def _in_order_of_play(sheet: Sheet) -> Sheet:
+    """Undoes any sorting or shuffling, unless a game's number is used twice."""
+    places = sheet.values[:, 0].astype(np.int64) * 10 + sheet.values[:, 1]
+    order = np.argsort(places, kind="stable")
+    distinct = np.diff(places[order]).all()
+    return Sheet(sheet.lines[order], sheet.values[order]) if distinct else sheet

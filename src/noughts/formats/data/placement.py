@@ -14,6 +14,8 @@ from noughts.formats.data.text import Line
 SEPARATORS = (",", ";", "\t", "|", None)
 HEADER_WITHIN = 30
 _PADDING = " \t\n\"',;\N{NO-BREAK SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\x1a"
+# A spreadsheet's errors, such as #N/A and #REF!, are bad cells and not comments.
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 
 Row = list[str]
 Splits = dict[str | None, list[Row]]
@@ -31,7 +33,7 @@ def tidy(cell: str) -> str:
 
 def tidy_row(line: str, separator: str | None) -> Row:
     """Without the empty cells at its end, and so empty for a blank row or a comment."""
-    cells = [] if line.lstrip(_PADDING).startswith("#") else list(map(tidy, split(line, separator)))
+    cells = [] if _COMMENT.match(line.lstrip(_PADDING)) else list(map(tidy, split(line, separator)))
     while cells and not cells[-1]:
         cells.pop()
     return cells
@@ -75,7 +77,9 @@ def best_placement(layout: Layout, splits: Splits) -> tuple[float, Placement | N
         for placement, named in _placements(layout, separator, rows):
             fit = [placement.fits(row) for row in rows]
             if (named, sum(fit)) > best[0]:
-                share = 1.0 if named else sum(fit) / (len(fit) - fit.index(True))
+                share = sum(fit) / (len(fit) - fit.index(True)) if any(fit) else 0.0
+                # With its header, a table is known even if every row is damaged.
+                share = max(share, named / 2)
                 best = (named, sum(fit)), share, placement
     return best[1:]
 

@@ -7,7 +7,7 @@ from noughts.core.games import Game
 from noughts.core.progress import progress
 from noughts.formats.data import board_tables, game_list, move_table, ultimate_boards
 from noughts.formats.data.contents import Contents, combine
-from noughts.formats.data.findings import Findings
+from noughts.formats.data.findings import WHOLE_FILE, Findings, refuse_problems
 from noughts.formats.data.layouts import LAYOUTS
 from noughts.formats.data.placement import Placement, best_placement, split_each_way
 from noughts.formats.data.played import check_games
@@ -25,17 +25,25 @@ def read_data(
     if not path.is_dir():
         contents, findings = _read_file(path, format, game)
         return contents, [findings]
-    files = visible_files(path)
-    read = [_read_file(file, format, game) for file in progress(files, "Reading")]
-    first = read[0][0]
-    for file, (contents, findings) in zip(files, read, strict=True):
+    parts, found = list[Contents](), list[Findings]()
+    for file in progress(visible_files(path), "Reading"):
+        try:
+            contents, findings = _read_file(file, format, game)
+        except NoughtsError as error:
+            findings = Findings("")
+            findings.problem(WHOLE_FILE, str(error).removeprefix(str(file)).strip(" ,."))
+        else:
+            parts.append(contents)
+            if (contents.format, contents.game) != (parts[0].format, parts[0].game):
+                raise NoughtsError(
+                    f"{file} is `{contents.format}` of {contents.game}, but those before it are "
+                    f"`{parts[0].format}` of {parts[0].game}. Give each a folder of its own."
+                )
         findings.file = file.relative_to(path.parent).as_posix()
-        if (contents.format, contents.game) != (first.format, first.game):
-            raise NoughtsError(
-                f"{file} is `{contents.format}` of {contents.game}, but {files[0].name} is "
-                f"`{first.format}` of {first.game}. Give each a folder of its own."
-            )
-    return combine([contents for contents, _ in read]), [findings for _, findings in read]
+        found.append(findings)
+    if not parts:
+        refuse_problems(found, "No file in the folder can be read.")
+    return combine(parts), found
 
 
 def _read_file(path: Path, format: Format | None, game: Game | None) -> tuple[Contents, Findings]:
@@ -52,6 +60,8 @@ def _read_file(path: Path, format: Format | None, game: Game | None) -> tuple[Co
     best = [
         reading for reading, count in zip(readings, faults, strict=True) if count == min(faults)
     ]
+    if not any(contents.rows or findings.problems for contents, findings in best):
+        raise NoughtsError(f"{path} has no rows.")
     if len(best) > 1:
         names = " or ".join(f"`{contents.format}`" for contents, _ in best)
         raise NoughtsError(f"{path} could be {names}: its rows fit both equally well. {_SETTLE}")

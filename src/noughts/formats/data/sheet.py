@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from noughts.formats.data.findings import Findings
 from noughts.formats.data.placement import Placement, Row, tidy, tidy_row
-from noughts.formats.data.text import blocks_of_lines
+from noughts.formats.data.text import MAX_TITLES, blocks_of_lines, looks_like_data
 
 Numbers = NDArray[np.int64]
 
@@ -38,19 +38,23 @@ def read_sheet(path: Path, placement: Placement, findings: Findings) -> Sheet:
 class _Reader:
     def __init__(self, placement: Placement, findings: Findings) -> None:
         self.placement, self.findings = placement, findings
-        self.header, self.begun = placement.header, False
+        self.header, self.begun, self.titles = placement.header, False, 0
 
     def skip_title(self, first: int, block: list[str]) -> int:
         """How many lines of the block come before the table's first row."""
         placement = self.placement
         for at, line in enumerate([] if self.begun else block):
             cells = tidy_row(line, placement.separator)
-            if not cells or cells == self.header:
+            self.begun = bool(cells) and cells == placement.header
+            if self.begun:
+                return at + 1
+            if not cells:
                 continue
             # A damaged first row is no title.
-            if 2 * len(placement.unreadable(cells)) < len(placement.columns):
-                self.begun = True
+            self.begun = placement.fits(cells) or looks_like_data(line) or self.titles == MAX_TITLES
+            if self.begun:
                 return at
+            self.titles += 1
             self.header = self.header or (cells if len(cells) == placement.width else None)
             self.findings.note(first + at, "skipped as a title or a header")
         return 0 if self.begun else len(block)
@@ -69,7 +73,8 @@ class _Reader:
             if (row := self._second_look(first + at, block[at]))
         }
         cells = [cell for row in mended.values() for cell in row]
-        values[list(mended)] = self._values(pa.array(cells, pa.string()))
+        row_starts = np.arange(len(mended)) * self.placement.width
+        values[list(mended)] = self._values(pa.array(cells, pa.string()), row_starts)
         sound = ~np.isnan(values).any(axis=1)
         return first + np.flatnonzero(sound), values[sound]
 
@@ -88,17 +93,17 @@ class _Reader:
             rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
         else:
             rows = pc.split_pattern(pc.ascii_rtrim(lines, f"{separator} "), separator)
-        regular = np.flatnonzero(pc.list_value_length(rows).to_numpy() == self.placement.width)
-        values = np.full((len(block), len(self.placement.columns)), np.nan)
-        values[regular] = self._values(
-            (rows.take(regular) if len(regular) < len(rows) else rows).values
-        )
+        # A row may stop short of columns that are not ours, such as one for comments.
+        lengths, placement = pc.list_value_length(rows).to_numpy(), self.placement
+        regular = (max(placement.columns) < lengths) & (lengths <= placement.width)
+        values = np.full((len(block), len(placement.columns)), np.nan)
+        values[regular] = self._values(rows.values, rows.offsets.to_numpy()[:-1][regular])
         return values
 
-    def _values(self, cells: Any) -> NDArray[np.float64]:
+    def _values(self, cells: Any, row_starts: Numbers) -> NDArray[np.float64]:
         coded = cells.dictionary_encode()
-        codes = coded.indices.to_numpy().reshape(-1, self.placement.width)
-        return self._decode(codes, coded.dictionary.to_pylist())
+        places = row_starts[:, None] + np.arange(max(self.placement.columns) + 1)
+        return self._decode(coded.indices.to_numpy().take(places), coded.dictionary.to_pylist())
 
     def _decode(self, codes: NDArray[Any], words: list[str]) -> NDArray[np.float64]:
         """Each distinct cell is read once, however often it occurs."""

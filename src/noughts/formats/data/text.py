@@ -1,6 +1,7 @@
 """A data file's lines, however they were saved."""
 
 import json
+import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -13,6 +14,7 @@ MAX_LINE = 100_000
 MAX_LINES = 10_000_000
 MAX_FILES = 100_000
 SAMPLE_LINES = 200
+MAX_TITLES = 20
 # In characters: few enough that what is made from them stays in the processor's cache.
 BLOCK = 200_000
 
@@ -59,7 +61,10 @@ def visible_files(folder: Path) -> list[Path]:
         file
         for file in sorted(found)
         if not file.is_dir()
-        and not any(part.startswith((".", "__")) for part in file.relative_to(folder).parts)
+        and not any(
+            part.startswith((".", "__MACOSX", "__pycache__"))
+            for part in file.relative_to(folder).parts
+        )
         and file.name.lower() not in ("thumbs.db", "desktop.ini")
     ]
     if not files or len(found) > MAX_FILES:
@@ -75,3 +80,10 @@ def first_lines(path: Path) -> list[Line]:
     if any("\0" in text for _, text in sample):
         raise NoughtsError(f"{path} is not text. Save it as CSV.")
     return sample
+
+
+def looks_like_data(line: str) -> bool:
+    """Mostly numbers or marks, some of them the same, which is true of no title or header."""
+    words = re.findall(r"[\w.-]+", line.lower())
+    marks = [word for word in words if re.fullmatch(r"-?[\d.]+|[xob]|true|false", word)]
+    return 2 * len(marks) > len(words) and len(set(marks)) < len(marks)

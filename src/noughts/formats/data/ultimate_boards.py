@@ -22,7 +22,7 @@ MAX_REPLAY_BYTES = 20_000_000
 # Files list the grid row by row, and our moves go small board by small board.
 _IN_MOVE_ORDER = np.argsort(GRID.ravel())
 # The site has numbered its players both from 0 and from 1, so a bare number can mean two things.
-_REPLAY_WINNERS = {"player1": [1], "player2": [2], "0": [0, 1], "1": [1, 2], "2": [2]}
+_REPLAY_WINNERS = {"player1": [1], "player2": [2], "0": [0, 1], "1": [1, 2], "2": [2], "draw": [0]}
 
 
 def positions(sheet: Sheet, game: Game | None, findings: Findings) -> Contents:
@@ -96,6 +96,10 @@ def replay(path: Path, game: Game | None, findings: Findings) -> Contents:
 
     # Where the winner could mean two things, the board decides which, if it can.
     count, meanings = int(not findings.problems), _REPLAY_WINNERS.get(str(winner).lower(), [])
+    if not meanings and str(winner).lower() != "none":
+        findings.note(
+            WHOLE_FILE, f"its winner, {str(winner)[:20]!r}, is unknown: the board decides"
+        )
     fitting = [meaning for meaning in meanings if check(meaning, Findings("")).rows]
     return check(UNFINISHED if len(fitting) > 1 else [*fitting, *meanings, UNFINISHED][0], findings)
 

@@ -4,6 +4,7 @@ import { Board, viewTable } from "./board.js";
 const YOU = "";
 const MORE = "more";
 const WATCHING_PAUSE = 500;
+const BOARDS = ["top left", "top", "top right", "left", "centre", "right", "bottom left", "bottom", "bottom right"];
 const RULES = {
   tictactoe: "Three in a row wins.",
   ultimate: "Your cell picks your opponent's board. Three won boards in a row win; otherwise it is a draw.",
@@ -19,10 +20,18 @@ let turn = 0;
 async function ask(path, body) {
   const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
   const response = await fetch(`api/${path}`, sent).catch(() => {
-    throw new Error("The server does not answer. Start `noughts serve` again.");
+    throw new Error("The server does not answer. Start `noughts serve` again.", { cause: "connection" });
   });
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
+  const answer = await response.json().catch(() => ({}));
+  if (!response.ok) throw new Error(answer.error ?? "The server failed. Its terminal says why.");
+  return answer;
+}
+
+// One search at a time, and none for a position that has been left since it was asked for.
+let searching = Promise.resolve();
+function think(path, question, mine) {
+  const answer = searching.then(() => (mine === turn ? ask(path, question) : {}));
+  searching = answer.catch(() => {});
   return answer;
 }
 
@@ -32,7 +41,9 @@ function reporting(action) {
     try {
       await action(...given);
     } catch (error) {
-      Object.assign(ui.error, { hidden: false, textContent: error.message });
+      ui.error.hidden = false;
+      ui["error-text"].textContent = error.message;
+      ui.retry.hidden = error.cause !== "connection";
       ui.error.scrollIntoView({ block: "nearest" });
     }
   };
@@ -54,13 +65,13 @@ const refresh = reporting(async () => {
   show(position, agent, null);
 
   if (ui["show-view"].checked && !position.result && (!agentMoves || watching())) {
-    const view = await ask("view", question(ui.adviser.value));
+    const view = await think("view", question(ui.adviser.value), mine);
     if (mine !== turn) return;
     show(position, agent, view);
   }
   if (agentMoves) {
     const pause = new Promise((done) => setTimeout(done, watching() ? WATCHING_PAUSE : 0));
-    const [{ move }] = await Promise.all([ask("move", question(agent)), pause]);
+    const [{ move }] = await Promise.all([think("move", question(agent), mine), pause]);
     if (mine !== turn) return;
     state.moves.push(move);
     refresh();
@@ -77,20 +88,22 @@ function show(position, agent, view) {
   // Not `disabled`, which would take the keyboard's focus away.
   Object.assign(ui.undo, { textContent: record ? "Back" : "Undo", ariaDisabled: undoTo() < 0 });
   Object.assign(ui.forward, { hidden: !record, ariaDisabled: moves.length === record?.moves.length });
-  Object.assign(ui.pause, { hidden: !watching(), textContent: state.paused ? "Go on" : "Pause" });
+  Object.assign(ui.pause, { hidden: !watching(), textContent: state.paused ? "Play on" : "Pause" });
 }
 
-function describe({ result, mover }, agent) {
+function describe({ result, mover, boards }, agent) {
   const { moves, record } = state;
   const last = moves.length ? `${moves.length % 2 ? "X" : "O"} played ${moves.at(-1)}. ` : "";
   const ending = result && (result === "draw" ? "A draw." : `${result.toUpperCase()} has won.`);
   if (record) {
     const forfeit = moves.length === record.moves.length && record.forfeit && `Forfeit: ${record.forfeit}.`;
-    return `${record.x} (X) against ${record.o} (O). Move ${moves.length} of ${record.moves.length}. ${ending || forfeit || ""}`;
+    return `${record.x} (X) against ${record.o} (O). Move ${moves.length} of ${record.moves.length}. ${last}${ending || forfeit || ""}`;
   }
   if (ending) return last + ending;
-  if (agent === YOU) return `${last}Your move as ${mover.toUpperCase()}.`;
-  return watching() && state.paused ? `${last}Paused.` : `${last}${agent} is thinking…`;
+  const playable = (boards ?? []).flatMap((board, index) => (board === "playable" ? [BOARDS[index]] : []));
+  const where = playable.length > 1 ? ", in any open board" : playable.map((name) => `, in the ${name} board`);
+  if (agent === YOU) return `${last}Your move as ${mover.toUpperCase()}${where}.`;
+  return watching() && state.paused ? `${last}Two agents, paused. Press Play on.` : `${last}${agent} is thinking…`;
 }
 
 function play(move) {
@@ -134,6 +147,7 @@ function start(record = null) {
 
 async function listGames(more) {
   const [tournament, first] = [ui.tournament.value, more ? state.saved.length : 0];
+  if (!more) state.saved = [];
   const page = await ask(`games?${new URLSearchParams({ tournament, start: first })}`);
   if (tournament !== ui.tournament.value) return;
   state.saved = [...state.saved.slice(0, first), ...page.games];
@@ -145,7 +159,8 @@ async function listGames(more) {
 
 function changeSeat({ target }) {
   if (target.value !== YOU) ui.adviser.value = target.value;
-  state.record = null;
+  // The arrow keys pass through every choice of a list, which must not play moves on the way.
+  Object.assign(state, { record: null, paused: true });
   refresh();
 }
 
@@ -170,7 +185,11 @@ const actions = {
       fill(ui.adviser, [ui.victim.value]);
       start(record);
     },
-    "open-saved": () => start(state.saved[ui["saved-game"].value]),
+    "open-saved"() {
+      const record = state.saved[ui["saved-game"].value];
+      if (record) start(record);
+    },
+    retry: () => (state.agents.length ? refresh() : location.reload()),
   },
   change: {
     game: () => start(),

@@ -12,11 +12,16 @@ const COLUMNS = {
   true_value: ["True value", (value) => TRUTH[value]],
 };
 
+// An agent that plays at random may choose any of several.
+function isChoice(view, move) {
+  return move === view.move || view.moves[move]?.probability > 0;
+}
+
 function signed(value) {
   return `${value > 0 ? "+" : ""}${value.toFixed(2)}`;
 }
 
-export function element(tag, className = "", text = "") {
+function element(tag, className = "", text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
@@ -53,10 +58,14 @@ export class Board {
   }
 
   walk(event) {
+    const index = this.cells.indexOf(event.target);
+    if (event.key.toLowerCase() === "n" && !event.ctrlKey && !event.metaKey) {
+      const onwards = [...this.cells.slice(index + 1), ...this.cells];
+      onwards.find((cell) => cell.classList.contains("legal"))?.focus();
+    }
     if (!(event.key in STEPS)) return;
     event.preventDefault();
     const [down, right] = STEPS[event.key];
-    const index = this.cells.indexOf(event.target);
     const wrap = (value) => (value + this.size) % this.size;
     this.cells[wrap(Math.floor(index / this.size) + down) * this.size + wrap(index + right)].focus();
   }
@@ -72,7 +81,7 @@ export class Board {
     });
     this.cells.forEach((cell, index) => {
       const [move, mark] = [cell.dataset.move, position.cells[index].replace(".", "")];
-      const flags = { legal: position.legal.includes(move), last: move === last, choice: move === view?.move };
+      const flags = { legal: position.legal.includes(move), last: move === last, choice: Boolean(view) && isChoice(view, move) };
       const set = Object.keys(flags).filter((flag) => flags[flag]);
       cell.className = ["cell", mark, ...set].join(" ");
       cell.textContent = mark.toUpperCase();
@@ -105,13 +114,13 @@ export function viewTable(view, agent) {
   rows.sort(([a, ofA], [b, ofB]) => (ofB.visits ?? 0) - (ofA.visits ?? 0) || a.localeCompare(b));
   const keys = Object.keys(COLUMNS).filter((key) => rows.some(([, row]) => row[key] != null));
   const table = element("table");
-  table.createCaption().textContent = `★ is the choice of ${agent}. Higher is better for the mover.`;
+  table.createCaption().textContent = `★ marks what ${agent} might play. Higher is better for the mover.`;
   const headings = ["Move", ...keys.map((key) => COLUMNS[key][0])];
   table.createTHead().insertRow().append(...headings.map((text) => element("th", "", text)));
   const body = table.createTBody();
   for (const [move, row] of rows) {
     const texts = keys.map((key) => (row[key] == null ? "–" : COLUMNS[key][1](row[key])));
-    const name = move === view.move ? `${move} ★` : move;
+    const name = isChoice(view, move) ? `${move} ★` : move;
     body.insertRow().append(...[name, ...texts].map((text) => element("td", "", text)));
   }
   return table;
