@@ -149,7 +149,7 @@ def test_a_damaged_file_in_a_folder_is_a_problem_of_its_own(tmp_path):
 def test_games_that_went_through_pandas_or_a_spreadsheet(read, game):
     played = [moves for moves, _ in samples.games(game)]
     clean = read("2024 club games\n" + "\n".join(map(" ".join, played)))[0].dataset()
-    ragged = pd.DataFrame([list(map(int, moves)) for moves in played]).to_csv()
+    ragged = pd.DataFrame([dict(enumerate(map(int, moves))) for moves in played]).to_csv()
     lines = [GameRecord(tuple(moves), game, "a", "b").line().strip() for moves in played]
     for saved in (ragged, pd.Series(lines).to_csv(index=False, header=False)):
         contents, findings = read(saved)

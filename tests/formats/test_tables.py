@@ -245,3 +245,12 @@ def test_the_rows_and_not_the_names_of_the_squares_tell_the_format(read):
 def test_a_table_teaches_its_likeliest_moves(read):
     contents, _ = read("board,p0,p1,p2,p3,p4,p5,p6,p7,p8\n.........,.01,0,0,0,.99,0,0,0,0")
     assert contents.dataset()["move"].tolist() == [4]
+
+
+def test_a_missing_or_empty_column_is_named(read):
+    header, rows, _ = samples.moves()
+    with pytest.raises(NoughtsError, match="lacks a column: winner"):
+        read(text(header[:-1], [row[:-1] for row in rows]))
+    header, rows, _ = samples.endgame()
+    (message,) = read(text(header, [[*row[:-1], ""] for row in rows]))[1].problems
+    assert message.startswith("column 10 is empty, and should be positive")

@@ -1,5 +1,6 @@
 """Reads the `games` format, which `formats/games.py` writes."""
 
+import csv
 import functools
 import json
 import re
@@ -33,8 +34,9 @@ def split_game(line: str) -> tuple[list[str], dict[str, Any]]:
     moves, _, comment = line.partition("#")
     if moves.replace(" ", "").isdecimal():
         return moves.split(), _tags(comment)
-    # A spreadsheet quotes a line with tags, and doubles the quotes inside it.
-    comment = comment.replace('""', '"') if comment.lstrip().startswith('{""') else comment
+    if comment.lstrip().startswith('{""'):
+        # A spreadsheet has quoted the line, and doubled the quotes inside it.
+        comment = ",".join(next(csv.reader([line]))).partition("#")[2]
     return [word.removesuffix(".0") for word in moves.translate(_GAPS).split()], _tags(comment)
 
 

@@ -79,7 +79,8 @@ def best_placement(layout: Layout, splits: Splits) -> tuple[float, Placement | N
             if (named, sum(fit)) > best[0]:
                 share = sum(fit) / (len(fit) - fit.index(True)) if any(fit) else 0.0
                 # With its header, a table is known even if every row is damaged.
-                share = max(share, named / 2)
+                readable = 1 - len(placement.unreadable(rows[-1])) / len(layout.cells)
+                share = max(share, named * (0.5 + 0.3 * readable))
                 best = (named, sum(fit)), share, placement
     return best[1:]
 
@@ -92,7 +93,7 @@ def _placements(
     for header in rows[:HEADER_WITHIN]:
         if len(set(header)) < wanted:
             continue
-        names = [re.sub(r"[^a-z0-9]", "", cell) for cell in header]
+        names = _names(header)
         known = [
             [names.index(name) for name in spelling]
             for spelling in layout.headers
@@ -111,6 +112,20 @@ def _placements(
             for last in reversed(places if layout.cells[-1] is X_WON else places[-1:]):
                 columns = [at for at in places if at != last]
                 yield Placement(layout, separator, width, (*columns, last)), False
+
+
+def missing_columns(layout: Layout, splits: Splits) -> list[str]:
+    """Those that a header lacks, if it has most of the layout's."""
+    for header in (row for rows in splits.values() for row in rows[:HEADER_WITHIN]):
+        for spelling in layout.headers:
+            missing = [name for name in spelling if name not in _names(header)]
+            if 3 * len(missing) <= len(spelling):
+                return missing or ["the one after the cells"]
+    return []
+
+
+def _names(header: Row) -> Row:
+    return [re.sub(r"[^a-z0-9]", "", cell) for cell in header]
 
 
 def _numbered(names: Row, wanted: int) -> Iterator[list[int]]:

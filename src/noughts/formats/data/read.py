@@ -9,7 +9,12 @@ from noughts.formats.data import board_tables, game_list, move_table, ultimate_b
 from noughts.formats.data.contents import Contents, combine
 from noughts.formats.data.findings import WHOLE_FILE, Findings, refuse_problems
 from noughts.formats.data.layouts import LAYOUTS
-from noughts.formats.data.placement import Placement, best_placement, split_each_way
+from noughts.formats.data.placement import (
+    Placement,
+    best_placement,
+    missing_columns,
+    split_each_way,
+)
 from noughts.formats.data.played import check_games
 from noughts.formats.data.settings import FORMATS, Format
 from noughts.formats.data.sheet import read_sheet
@@ -83,12 +88,15 @@ def _likely_ways(path: Path, sample: list[Line], format: Format | None) -> list[
         ]
         fits.append((share, None))
     top = max(share for share, _ in fits)
+    for layout in layouts if top < 0.5 else []:
+        if missing := missing_columns(layout, splits):
+            raise NoughtsError(f"{path} lacks a column: {', '.join(missing)}.")
     if format and top == 0:
         columns = len(LAYOUTS[format].cells)
         raise NoughtsError(f"{path} has no row of the format `{format}`, with {columns} columns.")
     if not format and top < 0.5:
         raise NoughtsError(
-            f"{path} is in none of the formats {', '.join(FORMATS)}, or most of its rows are "
+            f"{path} is in none of the formats {', '.join(FORMATS)}, or a column is missing or "
             f"damaged. {_SETTLE}"
         )
     # A few damaged rows must not decide between two formats that are much alike.
