@@ -11,7 +11,7 @@ bench: .noughts/checked .git
 	.venv/bin/dvc repro benchmarks/dvc.yaml
 
 test: $(INSTALLED)
-	.venv/bin/pytest -n 2 --dist loadfile
+	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

@@ -39,3 +39,9 @@ def browser():
     with sync_playwright() as playwright:
         # With none installed, Playwright looks for its own, and says how to get it.
         yield playwright.chromium.launch(executable_path=installed, args=quiet)
+
+
+def pytest_collection_modifyitems(items):
+    """The slowest files go first, so that the workers finish together."""
+    first = ["test_repro.py", "test_own_project.py"]
+    items.sort(key=lambda item: [*first, item.path.name].index(item.path.name))

@@ -83,7 +83,7 @@ def random_game(game, seed):
 def repro(folder, *options, **variables):
     """The stages of entries that really ran."""
     output = run("dvc", "repro", *options, cwd=folder, **variables).stdout
-    return set(re.findall(r"Running stage '\w+@(\w+)'", output))
+    return set(re.findall(r"Running stage '\S+@(\w+)'", output))
 
 
 def outputs(folder):

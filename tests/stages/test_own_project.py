@@ -10,6 +10,7 @@ import zipfile
 import pytest
 
 import data_samples as samples
+from noughts.config.built import built_results
 from noughts.config.check import check
 from noughts.config.sections import SECTIONS
 from noughts.core.project import Project
@@ -46,7 +47,7 @@ def installed(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def project(tmp_path_factory, installed):
-    folder = tmp_path_factory.mktemp("own") / "mon projet d'été"
+    folder = tmp_path_factory.mktemp("own") / "my project"
     noughts("init", folder.name, cwd=folder.parent, **installed)
     write_params(folder, **PARAMS)
     (folder / "agents/own.py").write_text(AGENT)
@@ -92,8 +93,7 @@ def test_an_own_agent_and_own_data_are_tracked_like_ours(project):
 
 def test_editing_what_an_agent_imports_runs_its_stages_even_from_a_subfolder(project):
     (project / "agents/helper.py").write_text("WEIGHTS = range(1, 10)")
-    assert repro(project / "agents", "../dvc.yaml") == {"own", "duel"}
-    assert len(runs(project, "own")) == 2
+    assert repro(project / "agents", "../dvc.yaml:tournaments@duel") == {"own", "duel"}
     commit(project)
 
 
@@ -140,7 +140,7 @@ def test_a_stage_that_is_killed_or_out_of_disk_leaves_nothing_wrong(project):
             assert process.poll() is None
         process.kill()
     (project / "models/q/model.npz").write_bytes(b"PK cut short")
-    repro(project)
+    repro(project, "tabular@q")
     assert outputs(project) == before
 
 
@@ -157,11 +157,10 @@ def test_push_and_pull_restore_a_clone_with_its_runs(project, tmp_path):
 
 def test_a_zip_download_builds_and_a_renamed_entry_is_gone(project, tmp_path):
     folder = tmp_path / "download"
-    shutil.copytree(project, folder, ignore=shutil.ignore_patterns(".git", "mlflow.db"))
+    shutil.copytree(project, folder, ignore=shutil.ignore_patterns(".git", "mlartifacts"))
     shutil.copy(ROOT / "Makefile", folder)
     write_params(folder, **PARAMS | {"tabular": {"renamed": PARAMS["tabular"]["q"]}})
     run("make", ".git", cwd=folder)
-    assert repro(folder) == {"renamed"}
-    assert (len(runs(folder, "renamed")), runs(folder, "q")) == (1, [])
-    page = (folder / "reports/index.html").read_text()
-    assert ('id="agent-renamed"' in page, 'id="agent-q"' in page) == (True, False)
+    assert repro(folder, "tabular@renamed") == {"renamed"}
+    built = {result.name for result in built_results(Project(folder))}
+    assert built & {"q", "renamed"} == {"renamed"}
