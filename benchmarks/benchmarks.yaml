@@ -50,7 +50,7 @@ selfplay:
     game: ultimate-count
     start: benchmarks/selfplay/count_leg_3
     hidden: 256
-    generations: 34
+    generations: 35
     games: 2000
     simulations: 300
     opening_plies: 8
@@ -92,7 +92,7 @@ selfplay:
     game: ultimate
     start: benchmarks/selfplay/draw_leg_2
     hidden: 256
-    generations: 34
+    generations: 29
     games: 2000
     simulations: 300
     opening_plies: 8
