@@ -331,4 +331,4 @@ tournaments:
     players: all
     anchor: mcts
     simulations: 1000
-    games: 40
+    games: 30
