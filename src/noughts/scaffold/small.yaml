@@ -29,6 +29,7 @@ tabular:
     epsilon: 0.3
     epsilon_end: 0.0
     exploring_starts: true
+    snapshots: 10
     seeds: 3
   sarsa:
     algorithm: sarsa
@@ -38,7 +39,7 @@ tabular:
     epsilon: 0.3
     exploring_starts: true
     snapshots: 5
-    seeds: 3
+    seeds: 2
     grid:
       alpha: [0.02, 0.2]
 
@@ -85,7 +86,7 @@ books:
 
 selfplay:
   apprentice:
-    game: ultimate-count
+    game: ultimate
     start: models/none
     hidden: 32
     generations: 4

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from mlflow.models import set_model
 from mlflow.pyfunc.model import PythonModel
 
@@ -13,11 +14,8 @@ class AgentModel(PythonModel):
     def load_context(self, context: Any) -> None:
         self.path, self.game = Path(context.artifacts["agent"]), context.model_config["game"]
 
-    def predict(self, context, model_input, params=None):  # type: ignore[no-untyped-def]
-        """A move for each row's `board`, or None where the game is over.
-
-        It has no type hints, because MLflow would take them for the signature.
-        """
+    def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
+        """A move for each row's `board`, or None where the game is over."""
         agent, moves = noughts.load_agent(self.path, self.game), []
         for row, board in enumerate(model_input["board"]):
             try:
