@@ -92,7 +92,7 @@ selfplay:
     game: ultimate
     start: benchmarks/selfplay/draw_leg_2
     hidden: 256
-    generations: 29
+    generations: 17
     games: 2000
     simulations: 300
     opening_plies: 8
