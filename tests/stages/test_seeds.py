@@ -135,7 +135,7 @@ def test_equal_methods_seldom_differ_on_any_of_several_metrics():
     ("a", "b", "verdict"),
     [
         (side([0, 0]), side([-1, -1]), "needs more seeds"),
-        (side([0, 0]), side([0, 0] + [-1] * 8), "within noise"),
+        (side([0, 0]), side([0, 0] + [-1] * 8), "needs more seeds"),
         (side([0] * 5), side([-1] * 5), "a is higher"),
         (side([0], exact=True), side([1], exact=True), "b is higher"),
         (side([1, 1]), side([1, 1]), "within noise"),

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from statistics import mean, variance
 from typing import Literal
 
+import numpy as np
 from scipy.special import stdtrit
+from scipy.stats import permutation_test
 
 from noughts.arena.statistics import Z
 from noughts.core.experiments.summary import interval_of
@@ -43,15 +45,15 @@ def differences(a: Side, b: Side, metrics: list[str]) -> list[Difference]:
 def _difference(a: Side, b: Side, metric: str, alpha: float) -> Difference:
     means = [float(mean(seed[metric] for seed in side.seeds)) for side in (a, b)]
     gap = round(means[0] - means[1], 12)
-    margin = _margin(a, b, metric, alpha, gap)
-    if margin is None:
+    margin = _margin(a, b, metric, alpha)
+    if margin is None or (abs(gap) > margin and _chance_with_ties(a, b, metric) > alpha):
         return Difference(metric, means[0], means[1], gap, None, None, "needs more seeds")
     higher: Verdict = "a is higher" if gap > 0 else "b is higher"
     verdict: Verdict = higher if abs(gap) > margin else "within noise"
     return Difference(metric, means[0], means[1], gap, gap - margin, gap + margin, verdict)
 
 
-def _margin(a: Side, b: Side, metric: str, alpha: float, gap: float) -> float | None:
+def _margin(a: Side, b: Side, metric: str, alpha: float) -> float | None:
     """Half of Welch's interval, or None where the noise can't be told."""
     noises = [noise for side in (a, b) if (noise := _noise(side, metric)) is not None]
     if len(noises) < 2:
@@ -63,7 +65,7 @@ def _margin(a: Side, b: Side, metric: str, alpha: float, gap: float) -> float | 
             noises[one] = noises[other][0] * counts[other] / counts[one], noises[other][1]
     total = sum(spread for spread, _ in noises)
     if total < 1e-24:
-        return 0.0 if not gap or _chance_of_a_clean_split(a, b) <= alpha else None
+        return 0.0
     freedom = total**2 / max(sum(spread**2 / degrees for spread, degrees in noises), 1e-300)
     return float(stdtrit(min(freedom, 1e9), 1 - alpha / 2)) * math.sqrt(total)
 
@@ -80,9 +82,15 @@ def _noise(side: Side, metric: str) -> tuple[float, float] | None:
     return None
 
 
-def _chance_of_a_clean_split(a: Side, b: Side) -> float:
-    """A few seeds that all agree show no spread, yet may do so by luck."""
-    counts = [len(side.seeds) for side in (a, b) if not side.exact]
-    if len(counts) == 2:
-        return 2 / math.comb(sum(counts), counts[0])
-    return 2 * 0.5 ** counts[0] if counts else 0.0
+def _chance_with_ties(a: Side, b: Side, metric: str) -> float:
+    """Seeds that all agree may do so by luck, which an exact test can tell and Welch's can't."""
+    samples = [[seed[metric] for seed in side.seeds] for side in (a, b) if not side.exact]
+    if not any(len(sample) > 1 and len(set(sample)) == 1 for sample in samples):
+        return 0.0
+    if len(samples) == 1:
+        return 2 * 0.5 ** len(samples[0])
+
+    def gap(x: np.ndarray, y: np.ndarray, axis: int) -> np.ndarray:
+        return np.asarray(np.abs(x.mean(axis) - y.mean(axis)))
+
+    return float(permutation_test(samples, gap, alternative="greater", rng=0).pvalue)
