@@ -182,7 +182,7 @@ tournaments:
     anchor: random
     margin: 0
     start_up: 1000
-    games: 100
+    games: 30
 
   # What each part of the champion is worth: the whole, against itself without that part.
   worth_of_training:

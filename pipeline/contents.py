@@ -7,8 +7,13 @@ from noughts.core.results import fingerprint
 def main() -> None:
     """List what the report is made from. A dependency on a benchmark would make DVC run it."""
     project = Project.find()
-    hashes = {folder: fingerprint(folder) for folder in built_results(project)}
     benchmarks = project.benchmarks()
+    # Of the benchmarks, the report reads only what is committed.
+    hashes = {
+        folder: fingerprint(folder)
+        for folder in built_results(project)
+        if not folder.is_relative_to(benchmarks.report()) or folder.parent.name == "selfplay"
+    }
     for file in (project.root / benchmarks.params_file, *benchmarks.report("metrics").glob("*")):
         if file.is_file():
             hashes[file] = digest(file)
