@@ -102,6 +102,20 @@ selfplay:
     learning_rate: 0.0004
     learning_rate_end: 0.0001
     rating_games: 10
+  draw_leg_4:
+    game: ultimate
+    start: benchmarks/selfplay/draw_leg_3
+    hidden: 256
+    generations: 4
+    games: 2000
+    simulations: 300
+    opening_plies: 8
+    noise: 0.3
+    window: 12
+    passes: 5
+    learning_rate: 0.0001
+    learning_rate_end: 0.00005
+    rating_games: 10
 
 # The legs that ship in the package.
 champion:
