@@ -119,8 +119,8 @@ selfplay:
 
 # The legs that ship in the package.
 champion:
-  ultimate: benchmarks/selfplay/draw_leg_1
-  ultimate-count: benchmarks/selfplay/count_leg_2
+  ultimate: benchmarks/selfplay/draw_leg_4
+  ultimate-count: benchmarks/selfplay/count_leg_4
 
 tournaments:
   uniform_10ms:
