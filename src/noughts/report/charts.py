@@ -113,6 +113,6 @@ def legs(results: Sequence[Result]) -> str:
         plot_with_intervals(axes, game, [(games(leg), leg.metrics) for leg in own], _SCORE)
     axes.set(xlabel="games of self-play", ylabel="score against mcts")
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    axes.legend(loc="lower right", frameon=False)
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return _picture(figure)
