@@ -1,5 +1,6 @@
 """`noughts serve` in headless Chromium, and what its server refuses."""
 
+import re
 import signal
 import subprocess
 import sys
@@ -52,12 +53,8 @@ def moves_on(page):
 
 
 def wait_for_our_turn(page, after):
-    page.wait_for_function(
-        """after => document.getElementById("moves").textContent.split(" ").length > after + 1
-            && /Your move|won|draw/.test(document.getElementById("status").textContent)""",
-        arg=after,
-        timeout=120_000,
-    )
+    expect(page.locator("#moves")).to_have_text(re.compile(rf"Moves:( \d+){{{after + 1},}}"))
+    expect(page.locator("#status")).to_have_text(re.compile("Your move|won|draw"))
 
 
 @pytest.mark.parametrize("game", ["tictactoe", "ultimate", "ultimate-count"])
