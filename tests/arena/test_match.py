@@ -82,7 +82,7 @@ ENDLESS = "mcts:simulations=1000000000,nodes=100000"
     [
         (["analyse", ENDLESS], signal.SIGINT),
         (["match", ENDLESS, ENDLESS], signal.SIGINT),
-        (["perft", "30"], signal.SIGTERM),
+        (["perft", "12"], signal.SIGTERM),
     ],
 )
 def test_ctrl_c_stops_work_that_would_take_hours(tmp_path, command, stop):
@@ -105,3 +105,8 @@ def test_any_command_fits_in_the_picture_of_a_cross_table(tmp_path):
     scores = pd.DataFrame([[None, 0.3], [0.7, None]], names, names, dtype=float)
     draw_cross_table(scores, "league", tmp_path / "table.png")
     assert (tmp_path / "table.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_work_that_would_take_days_is_refused(tmp_path):
+    done = noughts("perft", "13", "--game", "ultimate", cwd=tmp_path, status=2)
+    assert "deepest perft is 12" in done.stderr
