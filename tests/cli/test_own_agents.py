@@ -75,7 +75,7 @@ def test_the_worked_example_learns_to_be_unbeatable(grader):
 
 
 def test_an_object_in_memory_is_the_same_agent_as_its_file(grader):
-    learner = runpy.run_path(EXAMPLE)["PlainQLearner"](seed=3, episodes=500)
+    learner = runpy.run_path(str(EXAMPLE))["PlainQLearner"](seed=3, episodes=500)
     list(learner.learn())
     policy = run_own_agent(EXAMPLE, OwnAgent(source="", settings={"episodes": 500}), 3)[-1].policy
     assert api.grade(learner).items() >= grader.grade(policy).figures.items()
