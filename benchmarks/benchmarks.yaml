@@ -60,6 +60,20 @@ selfplay:
     learning_rate: 0.0004
     learning_rate_end: 0.0001
     rating_games: 10
+  count_leg_5:
+    game: ultimate-count
+    start: benchmarks/selfplay/count_leg_4
+    hidden: 256
+    generations: 80
+    games: 2000
+    simulations: 150
+    opening_plies: 8
+    noise: 0.3
+    window: 16
+    passes: 4
+    learning_rate: 0.0006
+    learning_rate_end: 0.0001
+    rating_games: 10
   draw_leg_1:
     game: ultimate
     start: benchmarks/selfplay/count_leg_1
