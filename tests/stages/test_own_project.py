@@ -133,6 +133,7 @@ def test_a_stage_that_is_killed_or_out_of_disk_leaves_nothing_wrong(project):
     )
     assert (full.returncode, "File too large" in full.stderr) == (2, True)
     assert outputs(project) == before
+    assert not (project / ".git/index.lock").exists()
 
     shutil.rmtree(project / "data/positions")
     with subprocess.Popen(stage, cwd=project, env=environment()) as process:

@@ -16,5 +16,7 @@ def has_edits(folder: Path, *paths: str) -> bool:
 def _git(folder: Path, *arguments: str) -> str:
     if shutil.which("git") is None:
         return ""
-    done = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
+    # `status` would otherwise lock the index to refresh it, and leave the lock if it was killed.
+    command = ["git", "--no-optional-locks", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return done.stdout.strip() if done.returncode == 0 else ""
