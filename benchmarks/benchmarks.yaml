@@ -74,6 +74,21 @@ selfplay:
     learning_rate: 0.0006
     learning_rate_end: 0.0001
     rating_games: 10
+  count_leg_6:
+    game: ultimate-count
+    start: benchmarks/selfplay/count_leg_5
+    hidden: 256
+    generations: 100
+    games: 3000
+    simulations: 100
+    opening_plies: 8
+    noise: 0.3
+    window: 16
+    passes: 5
+    batch_size: 2048
+    learning_rate: 0.002
+    learning_rate_end: 0.0004
+    rating_games: 10
   draw_leg_1:
     game: ultimate
     start: benchmarks/selfplay/count_leg_1

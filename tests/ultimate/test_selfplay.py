@@ -1,70 +1,21 @@
 import json
 
-import numpy as np
 import pytest
-import torch
 
 from noughts.arena import measures
 from noughts.arena.referee import Entrant
 from noughts.core.files import digest
 from noughts.core.store import MODEL_FILE
 from noughts.ultimate.agent import RULE_SETS, SearchAgent, champion, champion_folder, value_agent
-from noughts.ultimate.features import FEATURES, GROUP_SIZE
-from noughts.ultimate.grid import TEXT_OF_MOVE
 from noughts.ultimate.learners import selfplay
 from noughts.ultimate.learners.selfplay_games import play_generation
-from noughts.ultimate.learners.value_training import ValueModel, to_tensors
 from noughts.ultimate.position import Ultimate
 from noughts.ultimate.settings import Search, SelfPlay
 from noughts.ultimate.solver import solve_moves
-from noughts.ultimate.tree import ROOT as ROOT_NODE
-from noughts.ultimate.tree import UNPROVEN
 from support import ROOT, SHIPPED, random_game
 
 GAME = "ultimate-count"
 POSITIONS = [p for seed in range(3) for p in random_game(GAME, seed)[1][:-1]]
-
-
-def tensors(position, symmetry=0):
-    return to_tensors(position.state, np.array([symmetry]))
-
-
-def test_the_inputs_of_a_known_position():
-    position = Ultimate.start()
-    for move in ["01", "03", "02", "06"]:
-        position = position.play(move)
-    on = {divmod(int(index), GROUP_SIZE) for index in tensors(position)[0][0].nonzero()}
-    own_marks, taking_cell = {(0, 1), (0, 2)}, {(0, 18)}
-    other_marks, forced_and_takeable = {(1, 9), (2, 9)}, {(9, 18), (9, 27)}
-    assert on == own_marks | taking_cell | other_marks | forced_and_takeable
-
-
-@pytest.mark.parametrize("symmetry", range(8))
-def test_turning_the_inputs_is_turning_the_board(symmetry):
-    for position in POSITIONS:
-        turned, expected = tensors(position, symmetry), tensors(position.transformed(symmetry))
-        assert all(map(torch.equal, turned, expected))
-
-
-def test_the_compiled_net_agrees_with_torch():
-    agent, model = champion(GAME), ValueModel(256)
-    model.set_integers(agent.arrays)
-    searcher = agent.changed("", reuse=False).new_player(1).searcher
-    for position in POSITIONS:
-        searcher.search(position, simulations=1)
-        root = searcher.tree.nodes[ROOT_NODE]
-        for child in searcher.tree.nodes[root.first_child : root.first_child + root.children]:
-            if child.proof == UNPROVEN:
-                after = position.play(TEXT_OF_MOVE[child.move])
-                assert child.estimate == pytest.approx(-model(*tensors(after)).item(), abs=1e-4)
-
-
-def test_integer_weights_lose_little():
-    torch.manual_seed(1)
-    floats, rounded = ValueModel(64), ValueModel(64)
-    rounded.set_integers(floats.integers())
-    inputs, forced = (torch.rand(99, FEATURES) < 0.1).float(), torch.arange(99) % 10
-    assert torch.allclose(floats(inputs, forced), rounded(inputs, forced), atol=0.02)
 
 
 def test_the_nets_search_proves_only_what_the_solver_finds():

@@ -1,75 +1,137 @@
-"""What the value net sees: a few hundred inputs that are on or off, from the mover's side.
+"""What the value net sees: 885 inputs that are on or off, from the mover's side.
 
-They come in ten groups, one for each small board and one for the big board. A group is a bit mask
-of four 3x3 planes and then four flags, so a move changes two masks, and few bits in each.
+A position falls into 13 parts, and each part has so few states that all of them can be numbered.
+That number is its key. The search works with keys alone, so an input costs it nothing.
 
-    plane   of an open small board             of the big board
-    0, 1    the marks of each side             the small boards that would win each side the game
-    2, 3    the cells that would take it       the forced board, and the same if it can be taken
-
-    flag    of a closed small board            of the big board
-    0, 1    won by each side                   a free move, and the mover can win at once
-    2       drawn                              the opponent threatens to win the game
+    9 small boards   the marks, the cells that would take it, and how far each side is from that
+    2 goals          the small boards that would win each side the game
+    the turn         the forced board, how it stands, and who threatens to win the game
+    the exits        where the forced board's free cells would send the opponent
 """
+
+import functools
+import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from noughts.core.kernels import inline, kernel
 from noughts.core.records import Records
-from noughts.ultimate.bits import COMPLETING, count, lowest_bit
-from noughts.ultimate.grid import CELL_IMAGES
+from noughts.ultimate.bits import COMPLETING, count
+from noughts.ultimate.grid import FORCED_IMAGES, MASK_IMAGES
+from noughts.ultimate.patterns import PATTERNS, STANDING, STANDINGS, pattern, pattern_inputs
 from noughts.ultimate.rules import ANYWHERE, State, playable, taking_cells, threatened
 
-GROUPS, GROUP_SIZE = 10, 39
-BIG_BOARD = 9
-FLAGS = 4 * 9
-FEATURES = GROUPS * GROUP_SIZE
+Keys = NDArray[np.uint32]
 
-
-def _images(cells: NDArray[np.int64]) -> NDArray[np.int64]:
-    within = np.concatenate([*(9 * plane + cells for plane in range(4)), range(FLAGS, GROUP_SIZE)])
-    return np.asarray(np.append(cells, BIG_BOARD)[:, None] * GROUP_SIZE + within).ravel()
-
-
-# Where each input ends up under each symmetry.
-FEATURE_IMAGES = np.array([_images(cells) for cells in CELL_IMAGES])
-
-
-@inline
-def small_board_features(state: State, me: int, board: int) -> int:
-    """The marks inside a closed board no longer matter, and are left out."""
-    if state.free[board] == 0:
-        mine, yours = state.won[me] >> board & 1, state.won[me ^ 1] >> board & 1
-        return int(np.int64(mine | yours << 1 | (1 ^ mine ^ yours) << 2) << FLAGS)
-    marks = state.marks[me, board] | state.marks[me ^ 1, board] << 9
-    takes = taking_cells(state, me, board) | taking_cells(state, me ^ 1, board) << 9
-    return int(np.int64(marks | takes << 18))
+PARTS = 13
+MY_GOALS, YOUR_GOALS, TURN, EXITS = range(9, PARTS)
+# The forced board, its standing, whether the mover can win at once, and whether the opponent could.
+TURN_SHAPE = (10, STANDINGS, 2, 2)
+# The forced board, three counts of its free cells, and how safely it can be taken.
+EXITS_SHAPE = (10, 4, 4, 4, 3)
+_STATES = [*[PATTERNS] * 9, 512, 512, math.prod(TURN_SHAPE), math.prod(EXITS_SHAPE)]
+FIRST_KEY, KEYS = np.cumsum([0, *_STATES[:-1]]), sum(_STATES)
+# Stored nets with 390 inputs have only the first few of each part's, so those must stay first.
+SMALL_NET_INPUTS = [*[39] * 9, 9, 9, 21, 0]
 
 
 @inline
-def big_board_features(state: State, my_threats: int, your_threats: int) -> int:
-    mine = COMPLETING[state.won[state.mover]] & state.open
-    yours = COMPLETING[state.won[state.mover ^ 1]] & state.open
-    forced = 0 if state.forced == ANYWHERE else 1 << state.forced
-    wins_now = mine & my_threats & playable(state) != 0
-    flags = (forced == 0) | wins_now << 1 | (yours & your_threats != 0) << 2
-    return int(mine | yours << 9 | forced << 18 | (forced & my_threats) << 27 | flags << FLAGS)
+def board_key(state: State, me: int, board: int) -> int:
+    return board * PATTERNS + pattern(state, me, board)
+
+
+@inline
+def fill_shared_keys(state: State, my_threats: int, your_threats: int, keys: Keys) -> None:
+    """The keys of all parts but the small boards. Threats are the boards that a side can take."""
+    my_goals = np.int64(COMPLETING[state.won[state.mover]] & state.open)
+    your_goals = np.int64(COMPLETING[state.won[state.mover ^ 1]] & state.open)
+    standing = free = takes = np.int64(0)
+    if state.forced != ANYWHERE:
+        standing = np.int64(STANDING[pattern(state, state.mover, state.forced)])
+        free = np.int64(state.free[state.forced])
+        takes = np.int64(taking_cells(state, state.mover, state.forced))
+
+    turn = state.forced * STANDINGS + standing
+    turn = turn * 2 + (my_goals & my_threats & playable(state) != 0)
+    turn = turn * 2 + (your_goals & your_threats != 0)
+
+    # A cell's number is that of the board it sends to, so masks of cells and of boards can mix.
+    confining, safe = state.open, state.open & ~your_threats
+    exits = state.forced * 4 + min(count(free & confining), 3)
+    exits = exits * 4 + min(count(free & safe), 3)
+    exits = exits * 4 + min(count(free & confining & ~my_threats), 3)
+    takes &= ~(1 << state.forced)  # taking a board with its own cell frees the next move
+    exits = exits * 3 + (takes & confining != 0) + (takes & safe != 0)
+
+    keys[MY_GOALS] = FIRST_KEY[MY_GOALS] + my_goals
+    keys[YOUR_GOALS] = FIRST_KEY[YOUR_GOALS] + your_goals
+    keys[TURN] = FIRST_KEY[TURN] + turn
+    keys[EXITS] = FIRST_KEY[EXITS] + exits
 
 
 @kernel
-def fill_inputs(
-    states: Records[State], symmetries: NDArray[np.int64], inputs: NDArray[np.float32]
+def fill_keys(
+    states: Records[State], symmetries: NDArray[np.int64], turned: Records[State], keys: Keys
 ) -> None:
-    """Sets the inputs that are on, in rows of zeros, for torch to train on."""
+    """A row of keys for each state under its symmetry, for torch to train on."""
     for row in range(len(states)):
-        state, images = states[row], FEATURE_IMAGES[symmetries[row]]
+        state = turned[row]
+        _turn(states[row], symmetries[row], state)
         me = state.mover
-        for group in range(GROUPS):
-            if group == BIG_BOARD:
-                mask = big_board_features(state, threatened(state, me), threatened(state, me ^ 1))
-            else:
-                mask = small_board_features(state, me, group)
-            for _ in range(count(mask)):
-                inputs[row, images[group * GROUP_SIZE + lowest_bit(mask)]] = 1
-                mask &= mask - 1  # clears the lowest bit
+        for board in range(9):
+            keys[row, board] = board_key(state, me, board)
+        fill_shared_keys(state, threatened(state, me), threatened(state, me ^ 1), keys[row])
+
+
+@inline
+def _turn(state: State, symmetry: int, turned: State) -> None:
+    masks, boards = MASK_IMAGES[symmetry], FORCED_IMAGES[symmetry]
+    for side in range(2):
+        turned.won[side] = masks[state.won[side]]
+        for board in range(9):
+            turned.marks[side, boards[board]] = masks[state.marks[side, board]]
+    for board in range(9):
+        turned.free[boards[board]] = masks[state.free[board]]
+    turned.open, turned.forced = masks[state.open], boards[state.forced]
+    turned.mover, turned.result = state.mover, state.result
+
+
+@functools.cache
+def part_inputs() -> list[NDArray[np.bool_]]:
+    """For each part, the inputs that each of its states switches on."""
+    goals = np.arange(512)[:, None] >> np.arange(9) & 1 == 1
+    return [*[pattern_inputs()] * 9, goals, goals, _turn_inputs(), _exit_inputs()]
+
+
+def rows_by_part(rows: NDArray[Any]) -> list[NDArray[Any]]:
+    """Splits weights that have a row for each input. A small net's missing rows are zeros."""
+    sizes = [inputs.shape[1] for inputs in part_inputs()]
+    held = SMALL_NET_INPUTS if len(rows) == sum(SMALL_NET_INPUTS) else sizes
+    parts = zip(np.split(rows, np.cumsum(held)[:-1]), sizes, strict=True)
+    return [np.pad(part, ((0, size - len(part)), (0, 0))) for part, size in parts]
+
+
+def _turn_inputs() -> NDArray[np.bool_]:
+    forced, standing, i_win, you_win = np.indices(TURN_SHAPE).reshape(len(TURN_SHAPE), -1)
+    my_distance, your_distance = np.divmod(standing, 4)
+    where = _one_hot(forced, 9)
+    flags = np.column_stack([forced == ANYWHERE, i_win == 1, you_win == 1])
+    distances = [_for_each_board(forced, d, 4) for d in (my_distance, your_distance)]
+    return np.hstack([where, where & (my_distance == 0)[:, None], flags, *distances])
+
+
+def _exit_inputs() -> NDArray[np.bool_]:
+    forced, *facts = np.indices(EXITS_SHAPE).reshape(len(EXITS_SHAPE), -1)
+    sizes = zip(facts, EXITS_SHAPE[1:], strict=True)
+    return np.hstack([_for_each_board(forced, fact, size) for fact, size in sizes])
+
+
+def _for_each_board(forced: NDArray[Any], fact: NDArray[Any], size: int) -> NDArray[np.bool_]:
+    """An input for each board and each value of a fact. A free move switches on none."""
+    return _one_hot(forced * size + fact, 9 * size)
+
+
+def _one_hot(numbers: NDArray[Any], size: int) -> NDArray[np.bool_]:
+    return np.equal.outer(numbers, np.arange(size))

@@ -39,6 +39,8 @@ from noughts.ultimate.tree import (
 
 # Appeals beyond any real one: try each move once, and never a lost one while there is another.
 UNTRIED, HOPELESS = 1000.0, -1e9
+# A move that is better by this much gets e times the share of exploration.
+TEMPERATURE = 0.2
 
 
 class Tuning(NamedTuple):
@@ -47,6 +49,7 @@ class Tuning(NamedTuple):
     prior_visits: int
     minimax: float
     caution: float
+    puct: float
 
 
 @kernel
@@ -67,7 +70,7 @@ def _simulate_once(tree: Tree, evaluator: Evaluator, tuning: Tuning, dice: Dice)
     while node.proof == UNPROVEN:
         if node.children:
             depth += 1
-            tree.path[depth] = _select(tree.nodes, node, tuning.exploration)
+            tree.path[depth] = _select(tree.nodes, node, tuning)
             node = tree.nodes[tree.path[depth]]
             play(state, node.move)
         # Most leaves are seldom visited, and need no children. With the pool full, none gets any.
@@ -87,12 +90,19 @@ def _simulate_once(tree: Tree, evaluator: Evaluator, tuning: Tuning, dice: Dice)
 
 
 @inline
-def _select(nodes: Records[Node], parent: Node, exploration: float) -> int:
-    """UCB1: the child with the highest mean + exploration * sqrt(ln(parent's visits) / visits)."""
-    bonus = np.float32(exploration) * np.sqrt(np.log(np.float32(parent.visits + 1)))
+def _select(nodes: Records[Node], parent: Node, tuning: Tuning) -> int:
+    """The child with the highest mean plus two bonuses, where N is the parent's visits.
+
+    UCB1's is exploration * sqrt(ln(N) / visits), and PUCT's is puct * share * sqrt(N) / visits.
+    """
+    tries = np.float32(parent.visits + 1)
+    bonus = np.float32(tuning.exploration) * np.sqrt(np.log(tries))
+    pull = np.float32(tuning.puct) * np.sqrt(tries)
     best, best_score = unsigned(parent.first_child), np.float32(-np.inf)
     for child in children_of(parent):
         score = nodes[child].appeal + bonus * nodes[child].doubt
+        if pull:
+            score += pull * nodes[child].hint * nodes[child].doubt ** 2
         if score > best_score:
             best, best_score = child, score
     return best
@@ -120,8 +130,21 @@ def _expand(
             leaf.appeal = UNTRIED + leaf.hint + leaf.estimate
         ends_game |= _prove_if_final(tree, leaf, state)
         index = index + 1 if index + 1 < kept else 0
+    if evaluator.guide == VALUE and tuning.puct:
+        _share_out(tree.nodes, node)
     if ends_game:
         _prove_from_children(tree.nodes, node)
+
+
+@inline
+def _share_out(nodes: Records[Node], parent: Node) -> None:
+    """A softmax of the children's values stands in for a policy net."""
+    whole = np.float32(0)
+    for child in children_of(parent):
+        nodes[child].hint = np.exp(nodes[child].estimate * np.float32(1 / TEMPERATURE))
+        whole += nodes[child].hint
+    for child in children_of(parent):
+        nodes[child].hint /= whole
 
 
 @inline

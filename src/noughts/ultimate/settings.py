@@ -38,6 +38,8 @@ class Search(Settings):
     """How to use a net: prune by a threshold, bias, keep the top cells, or replace the playouts."""
     minimax: float = Field(default=0.5, ge=0, le=1)
     """With a value net, the weight of a move's minimax value against its mean."""
+    puct: float = Field(default=0.0, ge=0, le=100)
+    """With a value net, the weight of a second exploration term, for the moves that it likes."""
     caution: float = Field(default=0.0, ge=0, le=100)
     """Play the move with the best value less this many times its doubt. 0 is the most visited."""
     threshold: float = Field(default=0.5, ge=0, le=1)

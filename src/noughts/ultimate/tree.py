@@ -24,7 +24,7 @@ class Node:
     average: Annotated[float, "f4"]
     """The mean of the values, from -1 to 1, that passed through here."""
     hint: Annotated[float, "f4"]
-    """A first impression, which fades with `doubt`."""
+    """A first impression, which fades with `doubt`. From a value net, it is the move's share."""
     visits: Annotated[int, "i4"]
     first_child: Annotated[int, "i4"]
     estimate: Annotated[float, "f4"]

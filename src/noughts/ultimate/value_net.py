@@ -1,10 +1,11 @@
 """The self-taught net, as the search runs it: one hidden layer, in 16-bit integers.
 
-The hidden sums are a sum of weight rows, one for each input that is on. A move switches only a few
-inputs, so a child costs a few rows, and all of a position's children cost about one playout.
-Whole numbers also give the same result on every processor.
+The hidden sums are a sum of weight rows, one for each input that is on. A table adds those up in
+advance for every key, so a position costs 13 rows, of which siblings share eight. Whole numbers
+also give the same result on every processor.
 """
 
+import functools
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -12,36 +13,47 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.core.kernels import inline, subroutine
+from noughts.core.kernels import inline, kernel, subroutine
 from noughts.core.records import Records, allocate
-from noughts.ultimate.bits import ALL, lowest_bit, unsigned
+from noughts.ultimate import vectors
+from noughts.ultimate.bits import ALL
 from noughts.ultimate.features import (
-    BIG_BOARD,
-    GROUP_SIZE,
-    GROUPS,
-    big_board_features,
-    small_board_features,
+    EXITS,
+    FIRST_KEY,
+    KEYS,
+    MY_GOALS,
+    PARTS,
+    TURN,
+    YOUR_GOALS,
+    Keys,
+    board_key,
+    fill_shared_keys,
+    part_inputs,
+    rows_by_part,
 )
-from noughts.ultimate.rules import Moves, State, play, taking_cells, threatened
+from noughts.ultimate.rules import MOVES, Moves, State, play, taking_cells, threatened
 
 Integers = NDArray[np.int16]
 
 # What 1.0 is in the hidden sums, and in the output weights.
 HIDDEN_ONE, OUTPUT_ONE = 255, 128
+LINE_BYTES, LINE_UNITS = 64, 32  # of the processor's cache
 
 
 class ValueNet(NamedTuple):
-    rows: Integers
-    """(features, hidden)"""
+    table: Integers
+    """(keys, hidden): the sum of the rows of each key's inputs."""
+    bias: Integers
     heads: Integers
     """(10, hidden): the output weights, which differ with the forced board."""
     head_bias: NDArray[np.float32]
-    sums: Integers
-    """(2, hidden): for each side to move, the hidden sums of the masks in `seen`."""
-    seen: NDArray[np.int64]
-    """(2, groups). The last position is usually much like the next, so only changes are added."""
-    child_sums: Integers
+    rest: Integers
+    """Room for the bias plus the rows of the small boards that a move leaves alone."""
+    rest_keys: Keys
     child: Records[State]
+    child_keys: Keys
+    """(moves, parts)"""
+    child_forced: Moves
 
 
 def value_net(arrays: Mapping[str, NDArray[Any]]) -> ValueNet:
@@ -49,22 +61,48 @@ def value_net(arrays: Mapping[str, NDArray[Any]]) -> ValueNet:
     bias = arrays.get("value_bias", np.zeros(0, dtype=np.int16))
     nothing = np.zeros((0, 0), dtype=np.int16)
     return ValueNet(
-        rows=_aligned(arrays.get("value_rows", nothing)),
-        heads=_aligned(arrays.get("value_heads", nothing)),
+        table=_table(arrays["value_rows"].tobytes(), len(bias)) if len(bias) else nothing,
+        bias=_in_lines(bias),
+        heads=_in_lines(arrays.get("value_heads", nothing)),
         head_bias=arrays.get("value_head_bias", np.zeros(0, dtype=np.float32)),
-        sums=_aligned(np.stack([bias, bias])),
-        seen=np.zeros((2, GROUPS), dtype=np.int64),
-        child_sums=_aligned(bias),
+        rest=_in_lines(bias),
+        rest_keys=np.zeros(8, dtype=np.uint32),
         child=allocate(State, 1),
+        child_keys=np.zeros((MOVES, PARTS), dtype=np.uint32),
+        child_forced=np.zeros(MOVES, dtype=np.uint8),
     )
 
 
-def _aligned(array: Integers) -> Integers:
-    """A copy that starts on a cache line, so that no vector load straddles two."""
-    room = np.zeros(array.size + 32, dtype=np.int16)
-    start = -room.ctypes.data % 64 // 2
-    copy = room[start : start + array.size].reshape(array.shape)
-    copy[...] = array
+@functools.lru_cache(maxsize=2)
+def _table(weights: bytes, hidden: int) -> Integers:
+    """It takes up to 53 MB, so all the players of one net share it."""
+    rows = np.frombuffer(weights, dtype=np.int16).reshape(-1, hidden)
+    table = _zero_lines((KEYS, hidden))
+    for first, inputs, own_rows in zip(FIRST_KEY, part_inputs(), rows_by_part(rows), strict=True):
+        _add_rows(inputs, own_rows, table[first:])
+    return table
+
+
+@kernel
+def _add_rows(inputs: NDArray[np.bool_], rows: Integers, table: Integers) -> None:
+    for key in range(len(inputs)):
+        for row in range(len(rows)):
+            if inputs[key, row]:
+                for unit in range(rows.shape[1]):
+                    table[key, unit] += rows[row, unit]
+
+
+def _zero_lines(shape: tuple[int, ...]) -> Integers:
+    """Each row is padded to fill whole cache lines, so that no vector is short or straddles two."""
+    shape = (*shape[:-1], math.ceil(shape[-1] / LINE_UNITS) * LINE_UNITS)
+    room = np.zeros(2 * math.prod(shape) + LINE_BYTES, dtype=np.uint8)
+    start = -room.ctypes.data % LINE_BYTES
+    return room[start : start - LINE_BYTES].view(np.int16).reshape(shape)
+
+
+def _in_lines(array: Integers) -> Integers:
+    copy = _zero_lines(array.shape)
+    copy[..., : array.shape[-1]] = array
     return copy
 
 
@@ -73,54 +111,58 @@ def move_values(
     net: ValueNet, state: State, moves: Moves, found: int, values: NDArray[np.float32]
 ) -> None:
     """What each move is worth to the mover: minus what the net says of the position after it."""
-    me, you = state.mover, state.mover ^ 1
-    sums, seen = net.sums[you], net.seen[you]
-    for group in range(9):
-        mask = small_board_features(state, you, group)
-        _switch(net.rows, sums, group, seen[group], mask)
-        seen[group] = mask
-    mine, yours = threatened(state, me), threatened(state, you)
-
+    _find_keys(net, state, moves, found)
     for index in range(found):
         board = moves[index] // 9
+        if index == 0 or board != moves[index - 1] // 9:
+            _sum_rest(net, state, board)
+        values[index] = -_output(net, net.child_keys[index], board, net.child_forced[index])
+
+
+@inline
+def _find_keys(net: ValueNet, state: State, moves: Moves, found: int) -> None:
+    """For all the children first, so that their rows can be on the way from memory together."""
+    me, you = state.mover, state.mover ^ 1
+    mine, yours = threatened(state, me), threatened(state, you)
+    for index in range(found):
+        board, keys = moves[index] // 9, net.child_keys[index]
         net.child[0] = state
         child = net.child[0]
         play(child, moves[index])
+        net.child_forced[index] = child.forced
+        keys[board] = board_key(child, you, board)
+        for unit in range(0, len(net.rest), LINE_UNITS):
+            vectors.prefetch(net.table[keys[board]], unit)
         others = ALL ^ 1 << board
-        big = big_board_features(
+        fill_shared_keys(
             child,
             yours & others | (taking_cells(child, you, board) != 0) << board,
             mine & others | (taking_cells(child, me, board) != 0) << board,
+            keys,
         )
-        _switch(net.rows, sums, BIG_BOARD, seen[BIG_BOARD], big)
-        seen[BIG_BOARD] = big
-        for unit in range(len(sums)):
-            net.child_sums[unit] = sums[unit]
-        _switch(
-            net.rows, net.child_sums, board, seen[board], small_board_features(child, you, board)
-        )
-        values[index] = -_output(net, child.forced)
 
 
 @inline
-def _switch(rows: Integers, sums: Integers, group: int, old: int, new: int) -> None:
-    """Adds the rows of a group's inputs that came on, and subtracts those that went off."""
-    changed = old ^ new
-    while changed:
-        bit = lowest_bit(changed)
-        row = rows[unsigned(group * GROUP_SIZE + bit)]
-        sign = np.int16(2 * (new >> bit & 1) - 1)
-        for unit in range(len(sums)):
-            sums[unit] += sign * row[unit]
-        changed &= changed - 1  # clears the lowest bit
+def _sum_rest(net: ValueNet, state: State, board: int) -> None:
+    for nth in range(8):
+        net.rest_keys[nth] = board_key(state, state.mover ^ 1, nth + (nth >= board))
+    for unit in range(0, len(net.rest), vectors.LANES):
+        sums = vectors.load(net.bias, unit)
+        for nth in range(8):
+            sums = vectors.add(sums, vectors.load(net.table[net.rest_keys[nth]], unit))
+        vectors.store(net.rest, unit, sums)
 
 
 @inline
-def _output(net: ValueNet, forced: int) -> float:
-    """Each sum is clipped to 0-1 and squared. The casts let the compiler use 16-bit lanes."""
-    weights, total = net.heads[forced], np.int32(0)
-    for unit in range(len(net.child_sums)):
-        active = min(max(net.child_sums[unit], np.int16(0)), np.int16(HIDDEN_ONE))
-        total = np.int32(total + np.int32(np.int16(active * weights[unit])) * np.int32(active))
-    lead = total * (1 / (HIDDEN_ONE * HIDDEN_ONE * OUTPUT_ONE)) + net.head_bias[forced]
+def _output(net: ValueNet, keys: Keys, board: int, forced: int) -> float:
+    """Each hidden sum is clipped to 0-1, squared and weighted."""
+    products = vectors.no_products()
+    for unit in range(0, len(net.rest), vectors.LANES):
+        sums = vectors.load(net.rest, unit)
+        for key in (keys[board], keys[MY_GOALS], keys[YOUR_GOALS], keys[TURN], keys[EXITS]):
+            sums = vectors.add(sums, vectors.load(net.table[key], unit))
+        active = vectors.clip_to_byte(sums)
+        weighted = vectors.multiply(active, vectors.load(net.heads[forced], unit))
+        products = vectors.add(products, vectors.products(weighted, active))
+    lead = vectors.total(products) * (1 / (HIDDEN_ONE**2 * OUTPUT_ONE)) + net.head_bias[forced]
     return float(lead / math.sqrt(1 + lead * lead))

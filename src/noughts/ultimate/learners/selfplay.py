@@ -11,7 +11,8 @@ from noughts.core import seeds, torch_setup
 from noughts.core.results import Metrics
 from noughts.ultimate.agent import SearchAgent, value_agent
 from noughts.ultimate.learners.selfplay_games import Experience, gather, play_generation
-from noughts.ultimate.learners.value_training import Arrays, ValueModel, to_tensors, train
+from noughts.ultimate.learners.sparse_inputs import batch_of
+from noughts.ultimate.learners.value_training import Arrays, ValueModel, train
 from noughts.ultimate.settings import SelfPlay
 
 FRESH_SAMPLE = 20_000
@@ -72,7 +73,6 @@ def generations(
 
 def _loss(model: ValueModel, experience: Experience) -> float:
     states, targets = experience.states[:FRESH_SAMPLE], experience.targets[:FRESH_SAMPLE]
-    tensors = to_tensors(states, np.zeros(len(states), dtype=np.int64))
     with torch.no_grad():
-        values = model(*(tensor.to(model.rows.device) for tensor in tensors))
+        values = model(batch_of(states, np.zeros(len(states), dtype=np.int64)))
     return float(np.mean((values.cpu().numpy() - targets) ** 2))

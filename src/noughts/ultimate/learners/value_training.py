@@ -8,8 +8,9 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from noughts.ultimate.features import FEATURES, fill_inputs
-from noughts.ultimate.grid import FORCED_IMAGES, SYMMETRIES
+from noughts.ultimate.features import part_inputs, rows_by_part
+from noughts.ultimate.grid import SYMMETRIES
+from noughts.ultimate.learners.sparse_inputs import Batch, batch_of, summed_rows
 from noughts.ultimate.value_net import HIDDEN_ONE, OUTPUT_ONE
 
 Arrays = dict[str, NDArray[Any]]
@@ -17,7 +18,7 @@ Arrays = dict[str, NDArray[Any]]
 HEADS = 10
 # With a greater output weight, its product with a hidden sum would not fit 16 bits.
 HEAD_LIMIT = 127 / OUTPUT_ONE
-# At most 96 inputs are on at once, and this keeps the sum of their rows within 16 bits.
+# About 60 inputs are on at once, and it would take 99 at this limit to overflow 16 bits.
 ROW_LIMIT = 1.3
 WARM_UP = 0.05
 _SCALES = {"rows": HIDDEN_ONE, "bias": HIDDEN_ONE, "heads": OUTPUT_ONE}
@@ -26,15 +27,17 @@ _SCALES = {"rows": HIDDEN_ONE, "bias": HIDDEN_ONE, "heads": OUTPUT_ONE}
 class ValueModel(nn.Module):
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.rows = nn.Parameter(torch.randn(FEATURES, hidden) * 0.05)
+        inputs = sum(part.shape[1] for part in part_inputs())
+        self.rows = nn.Parameter(torch.randn(inputs, hidden) * 0.03)
         self.bias = nn.Parameter(torch.full((hidden,), 0.2))
         self.heads = nn.Parameter((torch.randn(hidden) * 0.02).repeat(HEADS, 1))
         self.head_bias = nn.Parameter(torch.zeros(HEADS))
 
-    def forward(self, inputs: Tensor, forced: Tensor) -> Tensor:
-        active = nn.functional.hardtanh(torch.addmm(self.bias, inputs, self.rows), 0, 1).square()
+    def forward(self, batch: Batch) -> Tensor:
+        sums = summed_rows(self.rows, batch.inputs) + self.bias
+        active = nn.functional.hardtanh(sums, 0, 1).square()
         leads = nn.functional.linear(active, self.heads, self.head_bias)
-        lead = leads.gather(1, forced[:, None])[:, 0]
+        lead = leads.gather(1, torch.tensor(batch.forced, device=leads.device)[:, None])[:, 0]
         return lead * torch.rsqrt(1 + lead * lead)
 
     def floats(self) -> Arrays:
@@ -52,13 +55,8 @@ class ValueModel(nn.Module):
 
     def set_integers(self, arrays: Mapping[str, NDArray[Any]]) -> None:
         names = self.state_dict()
-        self.set_floats({name: arrays[f"value_{name}"] / _SCALES.get(name, 1) for name in names})
-
-
-def to_tensors(states: NDArray[np.void], symmetries: NDArray[np.int64]) -> tuple[Tensor, Tensor]:
-    inputs = np.zeros((len(states), FEATURES), dtype=np.float32)
-    fill_inputs(states, symmetries, inputs)
-    return torch.from_numpy(inputs), torch.from_numpy(FORCED_IMAGES[symmetries, states["forced"]])
+        floats = {name: arrays[f"value_{name}"] / _SCALES.get(name, 1) for name in names}
+        self.set_floats(floats | {"rows": np.concatenate(rows_by_part(floats["rows"]))})
 
 
 def train(
@@ -82,8 +80,7 @@ def train(
         done = (step + 0.5) / steps
         optimiser.param_groups[0]["lr"] = learning_rate * min(done / WARM_UP, 1 - done)
         rows = luck.integers(len(states), size=batch_size)
-        inputs, forced = to_tensors(states.take(rows), luck.integers(SYMMETRIES, size=batch_size))
-        values = model(inputs.to(device), forced.to(device))
+        values = model(batch_of(states.take(rows), luck.integers(SYMMETRIES, size=batch_size)))
         loss = nn.functional.mse_loss(values, torch.from_numpy(targets[rows]).to(device))
         optimiser.zero_grad()
         loss.backward()  # type: ignore[no-untyped-call]

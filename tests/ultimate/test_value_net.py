@@ -1,0 +1,145 @@
+import numpy as np
+import pytest
+import torch
+
+from noughts.ultimate.agent import SearchAgent, champion, value_agent
+from noughts.ultimate.grid import TEXT_OF_MOVE
+from noughts.ultimate.learners.sparse_inputs import batch_of, summed_rows
+from noughts.ultimate.learners.value_training import ValueModel
+from noughts.ultimate.position import Ultimate
+from noughts.ultimate.tree import ROOT as ROOT_NODE
+from noughts.ultimate.tree import UNPROVEN
+from support import ROOT, random_game
+
+GAME = "ultimate-count"
+POSITIONS = [p for seed in range(6) for p in random_game(GAME, seed)[1][:-1]]
+STATES = np.concatenate([position.state for position in POSITIONS])
+LINES = [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {0, 3, 6}, {1, 4, 7}, {2, 5, 8}, {0, 4, 8}, {2, 4, 6}]
+
+
+def batch(position, symmetry=0):
+    return batch_of(position.state, np.array([symmetry]))
+
+
+def has_line(cells):
+    return any(line <= cells for line in LINES)
+
+
+def on(chosen, size=9):
+    return [index in chosen for index in range(size)]
+
+
+class PlainBoard:
+    """Pairs are (the mover's, the opponent's)."""
+
+    def __init__(self, marks, mover):
+        self.held = [{c for c in range(9) if marks[c] == mark} for mark in (mover, 3 - mover)]
+        self.won = [has_line(cells) for cells in self.held]
+        self.free = set() if any(self.won) else set(range(9)) - self.held[0] - self.held[1]
+        self.takes = [{c for c in self.free if has_line(cells | {c})} for cells in self.held]
+        self.on_lines = [
+            [-1 if line & other else len(line & own) for line in LINES]
+            for own, other in (self.held, self.held[::-1])
+        ]
+        self.distance = [2 - max(marks) for marks in self.on_lines]
+
+    def inputs(self):
+        if not self.free:
+            return [False] * 36 + [*self.won, not any(self.won)] + [False] * 32
+        cells = [bit for chosen in (*self.held, *self.takes) for bit in on(chosen)]
+        begun = [marks == 1 for side in self.on_lines for marks in side]
+        return cells + [False] * 3 + begun + on({4 * self.distance[0] + self.distance[1]}, 16)
+
+
+def plain_inputs(position):
+    boards = [PlainBoard(marks, 1 + position.ply % 2) for marks in position.marks.reshape(9, 9)]
+    unfinished = {b for b in range(9) if boards[b].free}
+    won = [{b for b in range(9) if boards[b].won[side]} for side in range(2)]
+    goals = [{b for b in unfinished if has_line(held | {b})} for held in won]
+    mine, yours = ({b for b in range(9) if boards[b].takes[side]} for side in range(2))
+    forced = {position.forced} & unfinished
+    inputs = [bit for board in boards for bit in board.inputs()] + on(goals[0]) + on(goals[1])
+    inputs += on(forced) + on(forced & mine)
+    inputs += [not forced, bool(goals[0] & mine & (forced or unfinished)), bool(goals[1] & yours)]
+    if not forced:
+        return inputs + [False] * 9 * 23
+    board, safe = boards[position.forced], unfinished - yours
+    exits = [min(len(board.free & to), 3) for to in (unfinished, safe, unfinished - mine)]
+    for fact in (*board.distance, *exits):
+        inputs += on({4 * position.forced + fact}, 36)
+    takes = board.takes[0] - forced
+    return inputs + on({3 * position.forced + bool(takes & unfinished) + bool(takes & safe)}, 27)
+
+
+def test_the_inputs_are_those_of_a_plain_reading_of_the_board():
+    for position in POSITIONS:
+        assert batch(position).inputs.toarray()[0].tolist() == plain_inputs(position)
+
+
+@pytest.mark.parametrize("symmetry", range(8))
+def test_turning_the_inputs_is_turning_the_board(symmetry):
+    turned = batch_of(STATES, np.full(len(STATES), symmetry))
+    states = np.concatenate([position.transformed(symmetry).state for position in POSITIONS])
+    expected = batch_of(states, np.zeros(len(STATES), dtype=np.int64))
+    assert np.array_equal(turned.inputs.toarray(), expected.inputs.toarray())
+    assert np.array_equal(turned.forced, expected.forced)
+
+
+def test_the_sparse_sum_and_its_gradient_are_the_dense_ones():
+    inputs = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64)).inputs
+    torch.manual_seed(1)
+    rows = torch.randn(inputs.shape[1], 5, requires_grad=True)
+    sums = summed_rows(rows, inputs), torch.tensor(inputs.toarray()).float() @ rows
+    gradients = [torch.autograd.grad(one.sin().sum(), rows)[0] for one in sums]
+    assert torch.allclose(*sums, atol=1e-4)
+    assert torch.allclose(*gradients, atol=1e-3)
+
+
+def estimates(agent, position):
+    searcher = agent.changed("", nodes=100).new_player(1).searcher
+    searcher.search(position, simulations=1)
+    root = searcher.tree.nodes[ROOT_NODE]
+    children = searcher.tree.nodes[root.first_child : root.first_child + root.children]
+    return {TEXT_OF_MOVE[c.move]: c.estimate for c in children if c.proof == UNPROVEN}
+
+
+@pytest.mark.parametrize("hidden", [1, 40, 256])
+def test_the_compiled_net_agrees_with_torch(hidden):
+    arrays = {
+        name: array if name == "value_head_bias" else array[..., :hidden].copy()
+        for name, array in champion(GAME).arrays.items()
+    }
+    model = ValueModel(hidden)
+    model.set_integers(arrays)
+    for position in POSITIONS[::3]:
+        for move, estimate in estimates(value_agent(GAME, arrays), position).items():
+            assert estimate == pytest.approx(-model(batch(position.play(move))).item(), abs=1e-4)
+
+
+def test_a_net_with_390_inputs_keeps_its_values():
+    agent, position = SearchAgent.load(ROOT / "benchmarks/selfplay/count_leg_4"), Ultimate.start()
+    for move in ["01", "03", "02", "06", "00", "44", "43", "31"]:
+        position = position.play(move)
+    assert len(agent.arrays["value_rows"]) == 390
+    known = {
+        "04": 0.19208,
+        "05": 0.17441,
+        "13": 0.21914,
+        "14": 0.07138,
+        "15": 0.23345,
+        "23": 0.2382,
+        "24": 0.20461,
+        "25": 0.19466,
+    }
+    assert estimates(agent, position) == pytest.approx(known, abs=1e-5)
+    model = ValueModel(256)
+    model.set_integers(agent.arrays)
+    assert estimates(value_agent(GAME, model.integers()), position) == estimates(agent, position)
+
+
+def test_integer_weights_lose_little():
+    torch.manual_seed(1)
+    floats, rounded = ValueModel(64), ValueModel(64)
+    rounded.set_integers(floats.integers())
+    positions = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64))
+    assert torch.allclose(floats(positions), rounded(positions), atol=0.02)
