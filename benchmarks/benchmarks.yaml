@@ -78,16 +78,16 @@ selfplay:
     game: ultimate-count
     start: benchmarks/selfplay/count_leg_5
     hidden: 256
-    generations: 100
+    generations: 90
     games: 3000
     simulations: 100
     opening_plies: 8
     noise: 0.3
-    window: 16
+    window: 24
     passes: 5
     batch_size: 2048
-    learning_rate: 0.002
-    learning_rate_end: 0.0004
+    learning_rate: 0.001
+    learning_rate_end: 0.00015
     rating_games: 10
   draw_leg_1:
     game: ultimate
