@@ -145,6 +145,21 @@ selfplay:
     learning_rate: 0.0001
     learning_rate_end: 0.00005
     rating_games: 10
+  draw_leg_5:
+    game: ultimate
+    start: benchmarks/selfplay/draw_leg_4
+    hidden: 256
+    generations: 80
+    games: 3000
+    simulations: 100
+    opening_plies: 8
+    noise: 0.3
+    window: 24
+    passes: 5
+    batch_size: 2048
+    learning_rate: 0.001
+    learning_rate_end: 0.0001
+    rating_games: 10
 
 # The legs that ship in the package.
 champion:
