@@ -47,7 +47,7 @@ def _learn(
     if history:
         notice(f"Resuming after generation {len(history)}.")
     for generation in selfplay.generations(model, settings, seed, earlier):
-        rating = measures.rating(value_agent(settings.game, model.integers()), settings, seed)
+        rating = measures.rating(model.integers(), settings, seed)
         history.append(generation.metrics | rating)
         if timed:
             history[-1]["train/core_seconds"] = spent + time.process_time() - began

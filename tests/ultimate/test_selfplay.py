@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 
 from noughts.arena import measures
@@ -27,6 +28,25 @@ def test_the_nets_search_proves_only_what_the_solver_finds():
             assert report.proof in (None, values[move])
             proofs += report.proof is not None
     assert proofs > 30
+
+
+def test_puct_shares_the_search_out_by_the_nets_first_values():
+    agent = champion(GAME).changed("", exploration=0, puct=100, prior_visits=1, nodes=10**6)
+    searcher = agent.new_player(1).searcher
+    searcher.search(POSITIONS[10], simulations=1)
+    liking = {move: np.exp(report.value / 0.2) for move, report in searcher.reports().items()}
+    searcher.search(POSITIONS[10], simulations=2000)
+    shares = {move: weight / sum(liking.values()) for move, weight in liking.items()}
+    visits = {move: report.visits / 2000 for move, report in searcher.reports().items()}
+    assert max(shares.values()) > 2 * min(shares.values())
+    assert visits == pytest.approx(shares, abs=0.02)
+
+
+def test_puct_changes_no_search_without_a_net():
+    searchers = [SearchAgent(Search(puct=puct)).new_player(1).searcher for puct in (0, 5)]
+    for searcher in searchers:
+        searcher.search(POSITIONS[10], simulations=500)
+    assert searchers[0].reports() == searchers[1].reports()
 
 
 def test_a_full_pool_stops_no_net():

@@ -1,6 +1,9 @@
 """Measures of an Ultimate agent that do not depend on who else was trained."""
 
 from collections.abc import Callable
+from typing import Any
+
+from numpy.typing import NDArray
 
 from noughts.arena.match import MatchPlan, play_match
 from noughts.arena.referee import Entrant
@@ -9,7 +12,7 @@ from noughts.core.results import Metrics
 from noughts.core.seeds import derive
 from noughts.formats.games import GameRecord
 from noughts.ultimate import endgames
-from noughts.ultimate.agent import SearchAgent
+from noughts.ultimate.agent import SearchAgent, brief_agent
 from noughts.ultimate.position import Ultimate
 from noughts.ultimate.settings import RuleSet, Search, SelfPlay
 
@@ -50,10 +53,9 @@ def against(
     return {f"vs_{opponent.name}/{key}": figures[key] for key in figures if "forfeit" not in key}
 
 
-def rating(agent: SearchAgent, settings: SelfPlay, seed: int) -> Metrics:
+def rating(weights: dict[str, NDArray[Any]], settings: SelfPlay, seed: int) -> Metrics:
     """A net against the top yardstick, with so little search that the score stays below 100%."""
-    brief = agent.changed("net", simulations=RATING_SIMULATIONS, exploration=settings.exploration)
-    entrant = Entrant("net", brief.new_player)
+    entrant = Entrant("net", brief_agent(settings, weights, RATING_SIMULATIONS).new_player)
     figures = against(
         entrant, YARDSTICKS[-1], settings.game, settings.rating_games, seed, lambda game: None
     )

@@ -16,7 +16,7 @@ from noughts.core.store import Stored
 from noughts.ultimate.grid import TEXT_OF_MOVE
 from noughts.ultimate.position import Ultimate
 from noughts.ultimate.search import Searcher
-from noughts.ultimate.settings import RULE_SETS, VALUE_SEARCH, RuleSet, Search
+from noughts.ultimate.settings import RULE_SETS, VALUE_SEARCH, RuleSet, Search, SelfPlay
 from noughts.ultimate.shipped import champion_folder
 
 
@@ -100,6 +100,23 @@ class SearchPlayer(Player):
 
 def value_agent(game: RuleSet, weights: dict[str, NDArray[Any]]) -> SearchAgent:
     return SearchAgent(VALUE_SEARCH, (game,), "value", weights)
+
+
+def brief_agent(
+    settings: SelfPlay, weights: dict[str, NDArray[Any]], simulations: int
+) -> SearchAgent:
+    """A net with the short search of self-play. Tuning `VALUE_SEARCH` changes no training."""
+    search = Search(
+        guide="value",
+        simulations=simulations,
+        nodes=max(100 * simulations, 1000),
+        exploration=settings.exploration,
+        expand_after=0,
+        prior_visits=5,
+        minimax=0.35,
+        caution=0.3,
+    )
+    return SearchAgent(search, (settings.game,), "value", weights)
 
 
 def champion(game: RuleSet) -> SearchAgent:

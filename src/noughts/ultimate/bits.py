@@ -9,6 +9,7 @@ from typing import Any, cast
 import numpy as np
 from numba import types
 from numba.extending import intrinsic
+from numpy.typing import NDArray
 
 from noughts.core.kernels import inline
 
@@ -28,6 +29,11 @@ NTH = np.array(
 )
 
 
+def cells_of(masks: NDArray[Any]) -> NDArray[np.bool_]:
+    """(masks, 9): which cells each mask holds."""
+    return np.asarray(masks[:, None] >> np.arange(9) & 1 == 1)
+
+
 def _population_count(context: Any, mask: Any) -> Any:
     return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
 
@@ -43,6 +49,8 @@ def holds(mask: int, cell: int) -> bool:
 
 # An index that can't be negative spares the check for one that counts from the end.
 unsigned = cast(Callable[[int], int], np.uint64)
+# Where a variable may hold either kind of whole number, numba would make it a float.
+signed = cast(Callable[[int], int], np.int64)
 
 
 @inline

@@ -18,8 +18,8 @@ from numpy.typing import NDArray
 
 from noughts.core.kernels import inline, kernel
 from noughts.core.records import Records
-from noughts.ultimate.bits import COMPLETING, count
-from noughts.ultimate.grid import FORCED_IMAGES, MASK_IMAGES
+from noughts.ultimate.bits import COMPLETING, cells_of, count, signed
+from noughts.ultimate.grid import CELL_IMAGES, FORCED_IMAGES
 from noughts.ultimate.patterns import PATTERNS, STANDING, STANDINGS, pattern, pattern_inputs
 from noughts.ultimate.rules import ANYWHERE, State, playable, taking_cells, threatened
 
@@ -35,6 +35,8 @@ _STATES = [*[PATTERNS] * 9, 512, 512, math.prod(TURN_SHAPE), math.prod(EXITS_SHA
 FIRST_KEY, KEYS = np.cumsum([0, *_STATES[:-1]]), sum(_STATES)
 # Stored nets with 390 inputs have only the first few of each part's, so those must stay first.
 SMALL_NET_INPUTS = [*[39] * 9, 9, 9, 21, 0]
+# Where each nine-bit mask ends up under each symmetry.
+MASK_IMAGES = ((1 << CELL_IMAGES) @ cells_of(np.arange(512)).T).astype(np.uint16)
 
 
 @inline
@@ -45,13 +47,13 @@ def board_key(state: State, me: int, board: int) -> int:
 @inline
 def fill_shared_keys(state: State, my_threats: int, your_threats: int, keys: Keys) -> None:
     """The keys of all parts but the small boards. Threats are the boards that a side can take."""
-    my_goals = np.int64(COMPLETING[state.won[state.mover]] & state.open)
-    your_goals = np.int64(COMPLETING[state.won[state.mover ^ 1]] & state.open)
-    standing = free = takes = np.int64(0)
+    my_goals = signed(COMPLETING[state.won[state.mover]] & state.open)
+    your_goals = signed(COMPLETING[state.won[state.mover ^ 1]] & state.open)
+    standing = free = takes = 0
     if state.forced != ANYWHERE:
-        standing = np.int64(STANDING[pattern(state, state.mover, state.forced)])
-        free = np.int64(state.free[state.forced])
-        takes = np.int64(taking_cells(state, state.mover, state.forced))
+        standing = signed(STANDING[pattern(state, state.mover, state.forced)])
+        free = signed(state.free[state.forced])
+        takes = signed(taking_cells(state, state.mover, state.forced))
 
     turn = state.forced * STANDINGS + standing
     turn = turn * 2 + (my_goals & my_threats & playable(state) != 0)
@@ -101,7 +103,7 @@ def _turn(state: State, symmetry: int, turned: State) -> None:
 @functools.cache
 def part_inputs() -> list[NDArray[np.bool_]]:
     """For each part, the inputs that each of its states switches on."""
-    goals = np.arange(512)[:, None] >> np.arange(9) & 1 == 1
+    goals = cells_of(np.arange(512))
     return [*[pattern_inputs()] * 9, goals, goals, _turn_inputs(), _exit_inputs()]
 
 
@@ -134,4 +136,4 @@ def _for_each_board(forced: NDArray[Any], fact: NDArray[Any], size: int) -> NDAr
 
 
 def _one_hot(numbers: NDArray[Any], size: int) -> NDArray[np.bool_]:
-    return np.equal.outer(numbers, np.arange(size))
+    return np.asarray(numbers[:, None] == np.arange(size))

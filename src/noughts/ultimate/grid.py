@@ -13,8 +13,6 @@ _SMALL = np.arange(9).reshape(3, 3)
 CELL_IMAGES = np.array([np.rot90(grid, k).ravel() for grid in (_SMALL, _SMALL.T) for k in range(4)])
 # The same for the forced board, where "anywhere" stays "anywhere".
 FORCED_IMAGES = np.column_stack([CELL_IMAGES, np.full(len(CELL_IMAGES), 9)])
-# The same for each nine-bit mask.
-MASK_IMAGES = ((1 << CELL_IMAGES) @ (np.arange(512) >> np.arange(9)[:, None] & 1)).astype(np.uint16)
 # Turning the grid turns the arrangement of small boards and each small board alike.
 MOVE_IMAGES = (9 * CELL_IMAGES[:, :, None] + CELL_IMAGES[:, None, :]).reshape(-1, 81)
 SYMMETRIES = len(MOVE_IMAGES)

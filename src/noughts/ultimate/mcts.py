@@ -4,7 +4,8 @@ One simulation walks down the tree by UCB, grows it at the leaf, has the evaluat
 and adds that value to each node on the way back up.
 
 A value net needs no playouts. It values all the children as they are made, so the leaf is worth
-what its best child leaves it, and each node keeps a minimax value beside its mean.
+what its best child leaves it, and each node keeps a minimax value beside its mean. Those first
+values also share out the exploration, as a policy does in AlphaZero's PUCT.
 """
 
 from typing import NamedTuple
@@ -67,10 +68,11 @@ def _simulate_once(tree: Tree, evaluator: Evaluator, tuning: Tuning, dice: Dice)
     tree.spare[0] = tree.root[0]
     state, node, depth = tree.spare[0], tree.nodes[ROOT], 0
     tree.path[0] = ROOT
+    puct = tuning.puct if evaluator.guide == VALUE else 0.0
     while node.proof == UNPROVEN:
         if node.children:
             depth += 1
-            tree.path[depth] = _select(tree.nodes, node, tuning)
+            tree.path[depth] = _select(tree.nodes, node, tuning.exploration, puct)
             node = tree.nodes[tree.path[depth]]
             play(state, node.move)
         # Most leaves are seldom visited, and need no children. With the pool full, none gets any.
@@ -90,14 +92,14 @@ def _simulate_once(tree: Tree, evaluator: Evaluator, tuning: Tuning, dice: Dice)
 
 
 @inline
-def _select(nodes: Records[Node], parent: Node, tuning: Tuning) -> int:
+def _select(nodes: Records[Node], parent: Node, exploration: float, puct: float) -> int:
     """The child with the highest mean plus two bonuses, where N is the parent's visits.
 
     UCB1's is exploration * sqrt(ln(N) / visits), and PUCT's is puct * share * sqrt(N) / visits.
     """
     tries = np.float32(parent.visits + 1)
-    bonus = np.float32(tuning.exploration) * np.sqrt(np.log(tries))
-    pull = np.float32(tuning.puct) * np.sqrt(tries)
+    bonus = np.float32(exploration) * np.sqrt(np.log(tries))
+    pull = np.float32(puct) * np.sqrt(tries)
     best, best_score = unsigned(parent.first_child), np.float32(-np.inf)
     for child in children_of(parent):
         score = nodes[child].appeal + bonus * nodes[child].doubt
@@ -139,7 +141,7 @@ def _expand(
 @inline
 def _share_out(nodes: Records[Node], parent: Node) -> None:
     """A softmax of the children's values stands in for a policy net."""
-    whole = np.float32(0)
+    whole = 0.0
     for child in children_of(parent):
         nodes[child].hint = np.exp(nodes[child].estimate * np.float32(1 / TEMPERATURE))
         whole += nodes[child].hint

@@ -9,15 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.core.kernels import inline
-from noughts.ultimate.bits import ALL, COMPLETING, HAS_LINE, LINES
+from noughts.ultimate.bits import ALL, COMPLETING, HAS_LINE, LINES, cells_of
 from noughts.ultimate.rules import State
 
 WON, LOST, FULL, FIRST_OPEN = range(4)
 STANDINGS = 16
-
-
-def _cells(masks: NDArray[Any]) -> NDArray[np.bool_]:
-    return np.asarray(masks[:, None] >> np.arange(9) & 1 == 1)
 
 
 def _marks_on_lines(own: NDArray[Any], other: NDArray[Any]) -> NDArray[np.int64]:
@@ -27,7 +23,7 @@ def _marks_on_lines(own: NDArray[Any], other: NDArray[Any]) -> NDArray[np.int64]
 
 # A board is a number in base 3, with a digit for each cell: 0 free, 1 mine, 2 yours.
 _BITS, _PLACES = 1 << np.arange(9), 3 ** np.arange(9)
-_BASE_3 = (_cells(np.arange(ALL + 1)) @ _PLACES).astype(np.uint16)
+_BASE_3 = (cells_of(np.arange(ALL + 1)) @ _PLACES).astype(np.uint16)
 _digits = np.arange(3**9)[:, None] // _PLACES % 3
 _mine, _yours = (_digits == 1) @ _BITS, (_digits == 2) @ _BITS
 _closed = [HAS_LINE[_mine], HAS_LINE[_yours], _mine | _yours == ALL]
@@ -54,8 +50,8 @@ def pattern_inputs() -> NDArray[np.bool_]:
     def if_open(*blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.pad(np.hstack(blocks), ((FIRST_OPEN, 0), (0, 0)))
 
-    marks = if_open(*(_cells(own) for own, _ in _SIDES))
-    taking_cells = if_open(*(_cells(COMPLETING[own] & ~other) for own, other in _SIDES))
+    marks = if_open(*(cells_of(own) for own, _ in _SIDES))
+    taking_cells = if_open(*(cells_of(COMPLETING[own] & ~other) for own, other in _SIDES))
     how_closed = np.eye(PATTERNS, FIRST_OPEN, dtype=np.bool_)
     lines_begun = if_open(*(marks == 1 for marks in _ON_LINES))
     standing = if_open(STANDING[FIRST_OPEN:, None] == np.arange(STANDINGS))

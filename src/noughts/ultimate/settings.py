@@ -59,7 +59,13 @@ class Search(Settings):
 
 # The settings that suit a self-taught net.
 VALUE_SEARCH = Search(
-    guide="value", exploration=0.45, expand_after=0, prior_visits=5, minimax=0.35, caution=0.3
+    guide="value",
+    exploration=0.12,
+    puct=0.7,
+    expand_after=0,
+    prior_visits=3,
+    minimax=0.35,
+    caution=0.6,
 )
 
 
@@ -143,7 +149,7 @@ class SelfPlay(Experiment):
     simulations: int = Field(default=100, ge=1, le=10_000)
     """Simulations for each move of those games. Each one values all of a leaf's children."""
     exploration: float = Field(default=0.15, ge=0, le=100)
-    """Exploration in those games and in rating. So short a search wants less than real play."""
+    """Exploration in those games and in rating, where the search is too short to need `puct`."""
     opening_plies: int = Field(default=6, ge=0, le=81)
     """Each game starts with up to this many random moves."""
     noise: float = Field(default=0.3, ge=0, le=100)

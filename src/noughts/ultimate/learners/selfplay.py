@@ -9,7 +9,7 @@ import torch
 
 from noughts.core import seeds, torch_setup
 from noughts.core.results import Metrics
-from noughts.ultimate.agent import SearchAgent, value_agent
+from noughts.ultimate.agent import SearchAgent, brief_agent
 from noughts.ultimate.learners.selfplay_games import Experience, gather, play_generation
 from noughts.ultimate.learners.sparse_inputs import batch_of
 from noughts.ultimate.learners.value_training import Arrays, ValueModel, train
@@ -44,11 +44,7 @@ def generations(
     if earlier:
         model.set_floats(earlier[-1].weights)
     for number in range(earlier[-1].number + 1 if earlier else 1, settings.generations + 1):
-        player = value_agent(settings.game, model.integers()).changed(
-            "self-play",
-            exploration=settings.exploration,
-            nodes=max(100 * settings.simulations, 1000),
-        )
+        player = brief_agent(settings, model.integers(), settings.simulations)
         fresh = play_generation(player, settings, seeds.derive(seed, "games", number))
         window.append(fresh)
         fresh_loss = _loss(model, fresh)
