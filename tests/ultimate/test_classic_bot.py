@@ -134,6 +134,15 @@ def test_a_stored_agent_plays_the_same(tmp_path):
         agent.changed("agent", guide="bias")
 
 
+@pytest.mark.parametrize("name", ["first_weights", "second_weights", "last_bias"])
+def test_a_stored_net_of_the_wrong_shape_is_refused(tmp_path, name):
+    stored = agent_with("cell", network_for("cell"), guide="top_k").stored()
+    stored.arrays[name] = stored.arrays[name][:-1]
+    stored.save(tmp_path / MODEL_FILE)
+    with pytest.raises(NoughtsError, match=f"its array '{name}'"):
+        SearchAgent.load(tmp_path)
+
+
 @pytest.fixture(scope="module")
 def dataset():
     games = list(play_games(RandomPlayer, UltimateDataset(source="", games=300), seed=1))

@@ -1,14 +1,20 @@
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 import torch
 
+from noughts.core.errors import NoughtsError
 from noughts.ultimate.agent import SearchAgent, champion, value_agent
+from noughts.ultimate.features import FIRST_KEY
 from noughts.ultimate.grid import TEXT_OF_MOVE
 from noughts.ultimate.learners.sparse_inputs import batch_of, summed_rows
 from noughts.ultimate.learners.value_training import ValueModel
 from noughts.ultimate.position import Ultimate
+from noughts.ultimate.settings import RULE_SETS, VALUE_SEARCH
 from noughts.ultimate.tree import ROOT as ROOT_NODE
 from noughts.ultimate.tree import UNPROVEN
+from noughts.ultimate.value_net import value_net
 from support import ROOT, random_game
 
 GAME = "ultimate-count"
@@ -105,11 +111,11 @@ def estimates(agent, position):
 
 @pytest.mark.parametrize("hidden", [1, 40, 256])
 def test_the_compiled_net_agrees_with_torch(hidden):
-    arrays = {
-        name: array if name == "value_head_bias" else array[..., :hidden].copy()
-        for name, array in champion(GAME).arrays.items()
-    }
+    torch.manual_seed(1)
     model = ValueModel(hidden)
+    for weights in model.parameters():
+        torch.nn.init.normal_(weights, std=0.1)  # so that every input counts, and some sums clip
+    arrays = model.integers()
     model.set_integers(arrays)
     for position in POSITIONS[::3]:
         for move, estimate in estimates(value_agent(GAME, arrays), position).items():
@@ -135,6 +141,35 @@ def test_a_net_with_390_inputs_keeps_its_values():
     model = ValueModel(256)
     model.set_integers(agent.arrays)
     assert estimates(value_agent(GAME, model.integers()), position) == estimates(agent, position)
+
+
+@pytest.mark.parametrize("game", RULE_SETS)
+def test_no_position_can_overflow_the_champions_sums(game):
+    by_part = np.split(value_net(champion(game).arrays).table, FIRST_KEY[1:])
+    furthest = sum(np.abs(rows).max(axis=0).astype(int) for rows in by_part)
+    assert (furthest + np.abs(champion(game).arrays["value_bias"])).max() < 2**15
+
+
+def test_threads_share_one_table():
+    torch.manual_seed(2)
+    with ThreadPoolExecutor(4) as threads:
+        nets = list(threads.map(value_net, [ValueModel(64).integers()] * 4))
+    assert all(net.table is nets[0].table for net in nets)
+
+
+@pytest.mark.parametrize("name", ["value_rows", "value_bias", "value_heads", "value_head_bias"])
+@pytest.mark.parametrize("spoil", [np.float64, lambda array: array[:-1], lambda array: array[None]])
+def test_a_stored_net_of_the_wrong_type_or_shape_is_refused(tmp_path, name, spoil):
+    arrays = champion(GAME).arrays
+    value_agent(GAME, arrays | {name: spoil(arrays[name])}).stored().save(tmp_path / "model.npz")
+    with pytest.raises(NoughtsError, match="is damaged: its array 'value_"):
+        SearchAgent.load(tmp_path)
+
+
+def test_a_stored_agent_without_the_net_that_it_needs_is_refused(tmp_path):
+    SearchAgent(VALUE_SEARCH).stored().save(tmp_path / "model.npz")
+    with pytest.raises(NoughtsError, match="needs a value net"):
+        SearchAgent.load(tmp_path)
 
 
 def test_integer_weights_lose_little():

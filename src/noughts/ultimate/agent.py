@@ -14,6 +14,7 @@ from noughts.core.players import Player
 from noughts.core.settings import validate
 from noughts.core.store import Stored
 from noughts.ultimate.grid import TEXT_OF_MOVE
+from noughts.ultimate.layouts import misfit
 from noughts.ultimate.position import Ultimate
 from noughts.ultimate.search import Searcher
 from noughts.ultimate.settings import RULE_SETS, VALUE_SEARCH, RuleSet, Search, SelfPlay
@@ -47,7 +48,13 @@ class SearchAgent:
         stored = Stored.load(path, kind="search")
         details = stored.details
         settings = validate(details["settings"], path.name, Search)
-        return cls(settings, tuple(details["games"]), details["net_kind"], stored.arrays)
+        if name := misfit(details["net_kind"], stored.arrays):
+            raise NoughtsError(
+                f"{path} is damaged: its array '{name}' is missing, or has the wrong type or "
+                "shape. Run `dvc repro` to rebuild it."
+            )
+        agent = cls(settings, tuple(details["games"]), details["net_kind"], stored.arrays)
+        return agent.changed(str(path))  # which checks that it has the net that its guide needs
 
     def stored(self) -> Stored:
         settings = self.settings.model_dump()

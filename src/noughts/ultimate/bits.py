@@ -51,9 +51,3 @@ def holds(mask: int, cell: int) -> bool:
 unsigned = cast(Callable[[int], int], np.uint64)
 # Where a variable may hold either kind of whole number, numba would make it a float.
 signed = cast(Callable[[int], int], np.int64)
-
-
-@inline
-def lowest_bit(mask: int) -> int:
-    """Subtracting 1 turns the zeros below the lowest set bit into ones, which are then counted."""
-    return count(~mask & mask - 1)

@@ -25,16 +25,17 @@ from noughts.ultimate.rules import ANYWHERE, State, playable, taking_cells, thre
 
 Keys = NDArray[np.uint32]
 
+HEADS = 10  # the net has output weights for each forced board, and for a free move
 PARTS = 13
 MY_GOALS, YOUR_GOALS, TURN, EXITS = range(9, PARTS)
 # The forced board, its standing, whether the mover can win at once, and whether the opponent could.
-TURN_SHAPE = (10, STANDINGS, 2, 2)
+TURN_SHAPE = (HEADS, STANDINGS, 2, 2)
 # The forced board, three counts of its free cells, and how safely it can be taken.
-EXITS_SHAPE = (10, 4, 4, 4, 3)
+EXITS_SHAPE = (HEADS, 4, 4, 4, 3)
 _STATES = [*[PATTERNS] * 9, 512, 512, math.prod(TURN_SHAPE), math.prod(EXITS_SHAPE)]
 FIRST_KEY, KEYS = np.cumsum([0, *_STATES[:-1]]), sum(_STATES)
-# Stored nets with 390 inputs have only the first few of each part's, so those must stay first.
-SMALL_NET_INPUTS = [*[39] * 9, 9, 9, 21, 0]
+# A stored net may have just 390 inputs: this many from the front of each part.
+FIRST_390 = [*[39] * 9, 9, 9, 21, 0]
 # Where each nine-bit mask ends up under each symmetry.
 MASK_IMAGES = ((1 << CELL_IMAGES) @ cells_of(np.arange(512)).T).astype(np.uint16)
 
@@ -60,6 +61,7 @@ def fill_shared_keys(state: State, my_threats: int, your_threats: int, keys: Key
     turn = turn * 2 + (your_goals & your_threats != 0)
 
     # A cell's number is that of the board it sends to, so masks of cells and of boards can mix.
+    # A confining cell gives no free move, and a safe one gives no board to take either.
     confining, safe = state.open, state.open & ~your_threats
     exits = state.forced * 4 + min(count(free & confining), 3)
     exits = exits * 4 + min(count(free & safe), 3)
@@ -75,12 +77,12 @@ def fill_shared_keys(state: State, my_threats: int, your_threats: int, keys: Key
 
 @kernel
 def fill_keys(
-    states: Records[State], symmetries: NDArray[np.int64], turned: Records[State], keys: Keys
+    states: Records[State], symmetries: NDArray[np.int64], image: Records[State], keys: Keys
 ) -> None:
     """A row of keys for each state under its symmetry, for torch to train on."""
     for row in range(len(states)):
-        state = turned[row]
-        _turn(states[row], symmetries[row], state)
+        state = image[row]
+        _transform(states[row], symmetries[row], state)
         me = state.mover
         for board in range(9):
             keys[row, board] = board_key(state, me, board)
@@ -88,16 +90,16 @@ def fill_keys(
 
 
 @inline
-def _turn(state: State, symmetry: int, turned: State) -> None:
+def _transform(state: State, symmetry: int, image: State) -> None:
     masks, boards = MASK_IMAGES[symmetry], FORCED_IMAGES[symmetry]
     for side in range(2):
-        turned.won[side] = masks[state.won[side]]
+        image.won[side] = masks[state.won[side]]
         for board in range(9):
-            turned.marks[side, boards[board]] = masks[state.marks[side, board]]
+            image.marks[side, boards[board]] = masks[state.marks[side, board]]
     for board in range(9):
-        turned.free[boards[board]] = masks[state.free[board]]
-    turned.open, turned.forced = masks[state.open], boards[state.forced]
-    turned.mover, turned.result = state.mover, state.result
+        image.free[boards[board]] = masks[state.free[board]]
+    image.open, image.forced = masks[state.open], boards[state.forced]
+    image.mover, image.result, image.count_rules = state.mover, state.result, state.count_rules
 
 
 @functools.cache
@@ -107,10 +109,14 @@ def part_inputs() -> list[NDArray[np.bool_]]:
     return [*[pattern_inputs()] * 9, goals, goals, _turn_inputs(), _exit_inputs()]
 
 
+def input_counts() -> list[int]:
+    return [inputs.shape[1] for inputs in part_inputs()]
+
+
 def rows_by_part(rows: NDArray[Any]) -> list[NDArray[Any]]:
-    """Splits weights that have a row for each input. A small net's missing rows are zeros."""
-    sizes = [inputs.shape[1] for inputs in part_inputs()]
-    held = SMALL_NET_INPUTS if len(rows) == sum(SMALL_NET_INPUTS) else sizes
+    """Splits weights that have a row for each input. Inputs that a net lacks get zeros."""
+    sizes = input_counts()
+    held = FIRST_390 if len(rows) == sum(FIRST_390) else sizes
     parts = zip(np.split(rows, np.cumsum(held)[:-1]), sizes, strict=True)
     return [np.pad(part, ((0, size - len(part)), (0, 0))) for part, size in parts]
 

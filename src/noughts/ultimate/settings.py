@@ -13,6 +13,7 @@ NetKind = Literal["move_value", "cell"]
 Games = Annotated[int, Field(ge=1, le=10**8)]
 Width = Annotated[int, Field(ge=1, le=4096)]
 Simulations = Annotated[int, Field(ge=1, le=10**9)]
+MAX_HIDDEN = 256
 
 
 class Search(Settings):
@@ -140,7 +141,7 @@ class SelfPlay(Experiment):
     """The rule set."""
     start: str
     """An earlier entry to go on from, for either rule set, or `models/none` for random weights."""
-    hidden: int = Field(default=128, ge=1, le=256)
+    hidden: int = Field(default=128, ge=1, le=MAX_HIDDEN)
     """Hidden units. With more than 256, the output's sum could overflow 32 bits."""
     generations: int = Field(default=20, ge=1, le=100_000)
     """Rounds of playing and training."""

@@ -7,6 +7,7 @@ also give the same result on every processor.
 
 import functools
 import math
+import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -37,7 +38,9 @@ Integers = NDArray[np.int16]
 
 # What 1.0 is in the hidden sums, and in the output weights.
 HIDDEN_ONE, OUTPUT_ONE = 255, 128
-LINE_BYTES, LINE_UNITS = 64, 32  # of the processor's cache
+# A line of the processor's cache, which is a whole number of vectors.
+LINE_BYTES, LINE_UNITS = 64, 2 * vectors.LANES
+_ONE_TABLE_AT_A_TIME = threading.Lock()
 
 
 class ValueNet(NamedTuple):
@@ -60,8 +63,10 @@ def value_net(arrays: Mapping[str, NDArray[Any]]) -> ValueNet:
     """With no arrays, a net of no size, for searches that use none."""
     bias = arrays.get("value_bias", np.zeros(0, dtype=np.int16))
     nothing = np.zeros((0, 0), dtype=np.int16)
+    with _ONE_TABLE_AT_A_TIME:
+        table = _table(arrays["value_rows"].tobytes(), len(bias)) if len(bias) else nothing
     return ValueNet(
-        table=_table(arrays["value_rows"].tobytes(), len(bias)) if len(bias) else nothing,
+        table=table,
         bias=_in_lines(bias),
         heads=_in_lines(arrays.get("value_heads", nothing)),
         head_bias=arrays.get("value_head_bias", np.zeros(0, dtype=np.float32)),
@@ -161,7 +166,7 @@ def _output(net: ValueNet, keys: Keys, board: int, forced: int) -> float:
         sums = vectors.load(net.rest, unit)
         for key in (keys[board], keys[MY_GOALS], keys[YOUR_GOALS], keys[TURN], keys[EXITS]):
             sums = vectors.add(sums, vectors.load(net.table[key], unit))
-        active = vectors.clip_to_byte(sums)
+        active = vectors.clip(sums, HIDDEN_ONE)
         weighted = vectors.multiply(active, vectors.load(net.heads[forced], unit))
         products = vectors.add(products, vectors.products(weighted, active))
     lead = vectors.total(products) * (1 / (HIDDEN_ONE**2 * OUTPUT_ONE)) + net.head_bias[forced]

@@ -31,7 +31,7 @@ _SHORTS, _TOTALS = _Vector(16, LANES), _Vector(32, LANES // 2)
 
 
 def _operation(function: Callable[..., Any]) -> Callable[..., Any]:
-    return cast(Callable[..., Any], intrinsic(function))
+    return cast(Callable[..., Any], intrinsic(prefer_literal=True)(function))
 
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -83,14 +83,17 @@ def multiply(_: Any, one: Any, other: Any) -> Any:
 
 
 @_operation
-def clip_to_byte(_: Any, vector: Any) -> Any:
+def clip(_: Any, vector: Any, top: Any) -> Any:
+    """From 0 to `top`, which must be a constant."""
+
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         clipped = values[0]
-        for beyond, limit in (("<", _SHORTS.full_of(0)), (">", _SHORTS.full_of(255))):
+        for beyond, number in (("<", 0), (">", top.literal_value)):
+            limit = _SHORTS.full_of(number)
             clipped = builder.select(builder.icmp_signed(beyond, clipped, limit), limit, clipped)
         return clipped
 
-    return _SHORTS(_SHORTS), write
+    return _SHORTS(_SHORTS, top), write
 
 
 @_operation

@@ -15,6 +15,7 @@ from noughts.core.progress import progress
 from noughts.core.results import Metrics
 from noughts.ultimate.datasets import marks_of, moves_of
 from noughts.ultimate.grid import FORCED_IMAGES, MOVE_IMAGES, SYMMETRIES
+from noughts.ultimate.layouts import CLASSIC_SIZES
 from noughts.ultimate.rules import ANYWHERE, MOVES
 from noughts.ultimate.settings import ClassicNetwork, NetKind
 
@@ -67,7 +68,7 @@ def labels(kind: NetKind, examples: Examples) -> Tensor:
 
 
 def new_network(kind: NetKind, hidden: tuple[int, int]) -> nn.Sequential:
-    width, classes = (4 * MOVES, 2) if kind == "move_value" else (2 * MOVES + 9, 9)
+    width, classes = CLASSIC_SIZES[kind]
     first, second = hidden
     return nn.Sequential(
         nn.Linear(width, first),

@@ -37,7 +37,7 @@ def _key_inputs() -> sparse.csr_array:
 
 
 def summed_rows(rows: Tensor, inputs: sparse.csr_array) -> Tensor:
-    """`inputs @ rows`. With torch's own gradient for it, a step takes twice as long."""
+    """`inputs @ rows`, for inputs of 0 and 1. With torch's own gradient it takes twice as long."""
     return cast(Tensor, _SummedRows.apply(rows, inputs))  # type: ignore[no-untyped-call]
 
 

@@ -8,17 +8,17 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from noughts.ultimate.features import part_inputs, rows_by_part
+from noughts.ultimate.features import HEADS, input_counts, rows_by_part
 from noughts.ultimate.grid import SYMMETRIES
 from noughts.ultimate.learners.sparse_inputs import Batch, batch_of, summed_rows
 from noughts.ultimate.value_net import HIDDEN_ONE, OUTPUT_ONE
 
 Arrays = dict[str, NDArray[Any]]
 
-HEADS = 10
 # With a greater output weight, its product with a hidden sum would not fit 16 bits.
 HEAD_LIMIT = 127 / OUTPUT_ONE
-# About 60 inputs are on at once, and it would take 99 at this limit to overflow 16 bits.
+# A hidden sum leaves 16 bits only if a hundred inputs are on, and nearly all their weights are at
+# this limit with one sign. A trained net stays far from that, and a test checks the champion.
 ROW_LIMIT = 1.3
 WARM_UP = 0.05
 _SCALES = {"rows": HIDDEN_ONE, "bias": HIDDEN_ONE, "heads": OUTPUT_ONE}
@@ -27,8 +27,7 @@ _SCALES = {"rows": HIDDEN_ONE, "bias": HIDDEN_ONE, "heads": OUTPUT_ONE}
 class ValueModel(nn.Module):
     def __init__(self, hidden: int) -> None:
         super().__init__()
-        inputs = sum(part.shape[1] for part in part_inputs())
-        self.rows = nn.Parameter(torch.randn(inputs, hidden) * 0.03)
+        self.rows = nn.Parameter(torch.randn(sum(input_counts()), hidden) * 0.03)
         self.bias = nn.Parameter(torch.full((hidden,), 0.2))
         self.heads = nn.Parameter((torch.randn(hidden) * 0.02).repeat(HEADS, 1))
         self.head_bias = nn.Parameter(torch.zeros(HEADS))
