@@ -89,6 +89,21 @@ selfplay:
     learning_rate: 0.001
     learning_rate_end: 0.00015
     rating_games: 10
+  count_leg_7:
+    game: ultimate-count
+    start: benchmarks/selfplay/count_leg_6
+    hidden: 256
+    generations: 40
+    games: 3000
+    simulations: 200
+    opening_plies: 8
+    noise: 0.3
+    window: 24
+    passes: 8
+    batch_size: 4096
+    learning_rate: 0.0003
+    learning_rate_end: 0.00008
+    rating_games: 10
   draw_leg_1:
     game: ultimate
     start: benchmarks/selfplay/count_leg_1
@@ -159,6 +174,21 @@ selfplay:
     batch_size: 2048
     learning_rate: 0.001
     learning_rate_end: 0.0001
+    rating_games: 10
+  draw_leg_6:
+    game: ultimate
+    start: benchmarks/selfplay/draw_leg_5
+    hidden: 256
+    generations: 40
+    games: 3000
+    simulations: 200
+    opening_plies: 8
+    noise: 0.3
+    window: 24
+    passes: 8
+    batch_size: 4096
+    learning_rate: 0.0003
+    learning_rate_end: 0.00008
     rating_games: 10
 
 # The legs that ship in the package.
