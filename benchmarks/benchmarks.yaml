@@ -193,8 +193,8 @@ selfplay:
 
 # The legs that ship in the package.
 champion:
-  ultimate: benchmarks/selfplay/draw_leg_4
-  ultimate-count: benchmarks/selfplay/count_leg_4
+  ultimate: benchmarks/selfplay/draw_leg_6
+  ultimate-count: benchmarks/selfplay/count_leg_7
 
 tournaments:
   uniform_10ms:
@@ -254,6 +254,13 @@ tournaments:
     players: [champion, mcts]
     move_time: 100
     games: 200
+  # A top contest bot scores 90% against a textbook search in C, on this clock.
+  champion_textbook_90ms:
+    game: ultimate-count
+    players: [champion, "mcts:playout=uniform,hints=0,prior_visits=0,expand_after=1,exploration=1"]
+    anchor: champion
+    move_time: 90
+    games: 100
   apprentice_10ms:
     game: ultimate-count
     players: [apprentice, mcts]
@@ -273,9 +280,26 @@ tournaments:
     games: 30
 
   # What each part of the champion is worth: the whole, against itself without that part.
+  # A leg keeps the search settings that it was stored with, so the champion's are spelled out.
   worth_of_training:
     game: ultimate-count
-    players: [champion, "benchmarks/selfplay/count_leg_2"]
+    players:
+      - champion
+      - benchmarks/selfplay/count_leg_2:exploration=0.12,puct=0.7,prior_visits=3,minimax=0.35,caution=0.6
+    anchor: champion
+    move_time: 10
+    games: 200
+  worth_of_inputs:
+    game: ultimate-count
+    players:
+      - champion
+      - benchmarks/selfplay/count_leg_5:exploration=0.12,puct=0.7,prior_visits=3,minimax=0.35,caution=0.6
+    anchor: champion
+    move_time: 10
+    games: 200
+  worth_of_puct:
+    game: ultimate-count
+    players: [champion, "champion:puct=0,exploration=0.45"]
     anchor: champion
     move_time: 10
     games: 200
