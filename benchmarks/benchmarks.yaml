@@ -308,13 +308,13 @@ tournaments:
     players: [champion, "champion:minimax=0"]
     anchor: champion
     move_time: 10
-    games: 200
+    games: 1000
   worth_of_prior_visits:
     game: ultimate-count
     players: [champion, "champion:prior_visits=0"]
     anchor: champion
     move_time: 10
-    games: 200
+    games: 1000
   worth_of_tree_reuse:
     game: ultimate-count
     players: [champion, "champion:reuse=false"]
