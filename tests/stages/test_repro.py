@@ -13,6 +13,7 @@ from noughts.core.files import digest
 from noughts.core.project import Project
 from noughts.report.claims import check_claims
 from noughts.report.lab import Lab
+from noughts.report.page import render
 from support import (
     ROOT,
     SHIPPED,
@@ -189,6 +190,23 @@ def test_the_report_works_offline_and_fits_a_phone(project, browser, tmp_path):
     assert f"Loses as O: {card['worst_game_o']}" in page.inner_text("#agent-vi")
     assert "2 of 8 agents can't be beaten" in page.inner_text(".findings")
     page.close()
+
+
+def test_long_agents_leave_the_figures_of_the_report_in_view(project, browser):
+    textbook = "mcts:playout=uniform,hints=0,prior_visits=0,expand_after=1,exploration=1"
+    players = [textbook + ".0000001", textbook]
+    timed = {"game": "ultimate", "players": players, "anchor": textbook, "games": 2, "move_time": 1}
+    entries = {"selfplay": {}, "tournaments": {"timed": timed}}
+    (project / "benchmarks").mkdir()
+    text = json.dumps(SHIPPED.benchmarks().params | entries)
+    (project / "benchmarks/benchmarks.yaml").write_text(text)
+    html = render(Project(project))
+    shutil.rmtree(project / "benchmarks")
+    page = browser.new_page(viewport={"width": 1000, "height": 740}, offline=True)
+    page.set_content(html)
+    table = page.locator(".figures", has_text=textbook).bounding_box()
+    page.close()
+    assert table["x"] + table["width"] <= 1000
 
 
 def test_a_verdict_follows_the_agent_that_bears_the_name(project):
