@@ -91,9 +91,28 @@ def test_the_keyboard_the_view_and_undo(page):
     expect(page.locator("#moves")).to_have_text("")
     page.select_option("#o", "")
     page.click('[data-move="0"]')
+    expect(page.locator("#moves")).to_have_text("Moves: 0")
     page.check("#show-view")
     expect(page.locator('[data-move="4"]')).to_contain_text("true: draw")
     expect(page.locator('[data-move="8"]')).to_contain_text("true: loss")
+
+
+@pytest.mark.parametrize(
+    ("control", "choice"), [("#o", ""), ("#adviser", "random"), ("#show-view", None)]
+)
+def test_a_move_right_after_a_change_of_setting_counts(page, control, choice):
+    page.select_option("#o", "heuristic")
+    # In one script, so that no answer of the server's can come between the two.
+    page.locator(control).evaluate(
+        """(control, choice) => {
+            if (choice === null) control.checked = true;
+            else control.value = choice;
+            control.dispatchEvent(new Event("change"));
+            document.querySelector('[data-move="0"]').click();
+        }""",
+        choice,
+    )
+    expect(page.locator("#moves")).to_contain_text("Moves: 0")
 
 
 def test_the_page_goes_on_once_the_server_is_back(page):

@@ -56,8 +56,7 @@ const refresh = reporting(async () => {
   const mine = ++turn;
   const asked = { game: ui.game.value, moves: [...state.moves] };
   const question = (agent) => ({ ...asked, agent, move_time: Number(ui.time.value) });
-  state.position = null;
-  const position = await ask("position", asked);
+  const position = state.position ?? (await ask("position", asked));
   if (mine !== turn) return;
   state.position = position;
   const agent = state.record || position.result ? YOU : playerAt(asked.moves.length);
@@ -73,10 +72,15 @@ const refresh = reporting(async () => {
     const pause = new Promise((done) => setTimeout(done, watching() ? WATCHING_PAUSE : 0));
     const [{ move }] = await Promise.all([think("move", question(agent), mine), pause]);
     if (mine !== turn) return;
-    state.moves.push(move);
-    refresh();
+    goTo([...state.moves, move]);
   }
 });
+
+// Only this forgets the position, so the board still takes a move while a setting changes.
+function goTo(moves) {
+  Object.assign(state, { moves, position: null });
+  refresh();
+}
 
 function show(position, agent, view) {
   const { moves, record } = state;
@@ -108,8 +112,7 @@ function describe({ result, mover, boards }, agent) {
 
 function play(move) {
   if (state.record || playerAt(state.moves.length) !== YOU || !state.position?.legal.includes(move)) return;
-  state.moves.push(move);
-  refresh();
+  goTo([...state.moves, move]);
 }
 
 // How many moves stay after an undo: those before your last one. It is -1 if you have made none.
@@ -136,13 +139,13 @@ function start(record = null) {
   fill(ui.adviser, agentsOf(game), best);
   ui.time.disabled = game === "tictactoe";
   ui.rules.textContent = RULES[game];
-  Object.assign(state, { moves: [], record, paused: false });
+  Object.assign(state, { record, paused: false });
   if (record) {
     ui.forward.hidden = false;
     ui.forward.focus();
     ui.table.scrollIntoView();
   }
-  refresh();
+  goTo([]);
 }
 
 async function listGames(more) {
@@ -169,13 +172,10 @@ const actions = {
     new: () => start(),
     undo() {
       if (undoTo() < 0) return;
-      Object.assign(state, { moves: state.moves.slice(0, undoTo()), paused: true });
-      refresh();
+      state.paused = true;
+      goTo(state.moves.slice(0, undoTo()));
     },
-    forward() {
-      state.moves = state.record.moves.slice(0, state.moves.length + 1);
-      refresh();
-    },
+    forward: () => goTo(state.record.moves.slice(0, state.moves.length + 1)),
     pause() {
       state.paused = !state.paused;
       refresh();
