@@ -46,6 +46,13 @@ def noughts_json(*arguments, cwd):
     return json.loads(noughts(*arguments, "--json", cwd=cwd).stdout)
 
 
+def stage(folder, *words, **options):
+    """Runs one stage of the checkout's pipeline, without DVC."""
+    return run(
+        sys.executable, "-m", "pipeline", *words, cwd=folder, PYTHONPATH=str(ROOT), **options
+    )
+
+
 def write_params(folder, **sections):
     """A params.yaml with the given maps, and all the others empty."""
     params = {key: {} for key in SHIPPED.params} | {"seed": 1} | sections
