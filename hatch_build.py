@@ -12,7 +12,8 @@ class PackTheCheckout(BuildHookInterface):  # type: ignore[type-arg]
         # An editable install reads the checkout itself.
         if version != "editable":
             sys.path.insert(0, str(Path(self.root, "src")))
-            from noughts.scaffold.create import FROM_CHECKOUT, PACKAGE, PACKED
+            from noughts.apps.scaffold.sources import FOR_THE_LIBRARY, FOR_THE_USER, PACKAGE, PACKED
 
             place = PACKED.relative_to(PACKAGE.parent).as_posix()
-            build_data["force_include"] |= {name: f"{place}/{name}" for name in FROM_CHECKOUT}
+            names = (*FOR_THE_USER, *FOR_THE_LIBRARY)
+            build_data["force_include"] |= {name: f"{place}/{name}" for name in names}

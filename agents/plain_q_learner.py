@@ -24,7 +24,7 @@ class PlainQLearner:
         epsilon: float = 0.8,
         discount: float = 0.9,
     ) -> None:
-        self.luck = random.Random(seed)
+        self.rng = random.Random(seed)
         self.episodes, self.alpha, self.epsilon, self.discount = episodes, alpha, epsilon, discount
         self.q: dict[str, dict[str, float]] = defaultdict(dict)
 
@@ -41,8 +41,8 @@ class PlainQLearner:
                 yield episode, {"boards_seen": len(self.q)}
 
     def step(self, position: noughts.Position) -> noughts.Position:
-        explore = self.luck.random() < self.epsilon
-        move = self.luck.choice(position.legal) if explore else self.best_move(position)
+        explore = self.rng.random() < self.epsilon
+        move = self.rng.choice(position.legal) if explore else self.best_move(position)
         after = position.play(move)
         if after.result is None:
             target = -self.discount * self.value(after, self.best_move(after))

@@ -191,7 +191,7 @@ selfplay:
     learning_rate_end: 0.00008
     rating_games: 10
 
-# The legs that ship in the package.
+# The training runs that ship in the package.
 champion:
   ultimate: benchmarks/selfplay/draw_leg_6
   ultimate-count: benchmarks/selfplay/count_leg_7
@@ -257,7 +257,7 @@ tournaments:
   # A top contest bot scores 90% against a textbook search in C, on this clock.
   champion_textbook_90ms:
     game: ultimate-count
-    players: [champion, "mcts:playout=uniform,hints=0,prior_visits=0,expand_after=1,exploration=1"]
+    players: [champion, "mcts:playout=uniform,progressive_bias=0,prior_visits=0,expand_after=1,exploration=1"]
     anchor: champion
     move_time: 90
     games: 100
@@ -280,12 +280,12 @@ tournaments:
     games: 30
 
   # What each part of the champion is worth: the whole, against itself without that part.
-  # A leg keeps the search settings that it was stored with, so the champion's are spelled out.
+  # A training run keeps the search settings that it was stored with, so the champion's are spelled out.
   worth_of_training:
     game: ultimate-count
     players:
       - champion
-      - benchmarks/selfplay/count_leg_2:exploration=0.12,puct=0.7,prior_visits=3,minimax=0.35,caution=0.6
+      - benchmarks/selfplay/count_leg_2:exploration=0.12,puct=0.7,prior_visits=3,minimax=0.35,confidence_bound=0.6
     anchor: champion
     move_time: 10
     games: 200
@@ -293,7 +293,7 @@ tournaments:
     game: ultimate-count
     players:
       - champion
-      - benchmarks/selfplay/count_leg_5:exploration=0.12,puct=0.7,prior_visits=3,minimax=0.35,caution=0.6
+      - benchmarks/selfplay/count_leg_5:exploration=0.12,puct=0.7,prior_visits=3,minimax=0.35,confidence_bound=0.6
     anchor: champion
     move_time: 10
     games: 200
@@ -323,7 +323,7 @@ tournaments:
     games: 200
   worth_of_caution:
     game: ultimate-count
-    players: [champion, "champion:caution=0"]
+    players: [champion, "champion:confidence_bound=0"]
     anchor: champion
     move_time: 10
     games: 200

@@ -4,22 +4,23 @@
 vars: [benchmarks.yaml]
 
 stages:
+  # As in the main pipeline, each stage depends on a list of the code that it runs.
+  sources:
+    cmd: cd .. && python -m pipeline check --benchmark && python -m pipeline sources --benchmark
+    outs:
+      - .sources: {cache: false}
+    always_changed: true
+
   speed:
     cmd: cd .. && python -m pipeline speed
-    deps:
-      - ../src/noughts/arena
-      - ../src/noughts/core
-      - ../src/noughts/formats
-      - ../src/noughts/tictactoe
-      - ../src/noughts/ultimate
-      - ../pipeline/speed.py
+    deps: [.sources/_speed]
     outs:
       - speed: {cache: false}
     metrics:
       - metrics/speed.json: {cache: false}
 
-  # The champion's training, in legs. They are committed, and depend on no code on purpose: hours
-  # of training are not redone for an edit. Each leg's record names the commit that made it.
+  # The champion's training runs. They are committed, and depend on no code on purpose: hours
+  # of training are not redone for an edit. Each one's record names the commit that made it.
   selfplay:
     foreach: ${selfplay}
     do:
@@ -36,7 +37,7 @@ stages:
     cmd: cd .. && python -m pipeline champion
     params:
       - benchmarks.yaml: [champion]
-    deps: [selfplay, ../pipeline/champion.py, ../src/noughts/core, ../src/noughts/ultimate]
+    deps: [selfplay, .sources/_champion]
     outs:
       - champion: {cache: false}
     metrics:
@@ -56,14 +57,7 @@ stages:
       cmd: cd .. && python -m pipeline tournaments ${key} --benchmark
       params:
         - benchmarks.yaml: [seed, "tournaments.${key}"]
-      deps:
-        - lineups/${key}.json
-        - ../pipeline/tournaments.py
-        - ../src/noughts/arena
-        - ../src/noughts/core
-        - ../src/noughts/formats
-        - ../src/noughts/tictactoe
-        - ../src/noughts/ultimate
+      deps: ["lineups/${key}.json", ".sources/${key}"]
       outs:
         - tournaments/${key}: {cache: false}
       metrics:

@@ -6,29 +6,11 @@ import os
 import sys
 from pathlib import Path
 
-STAGES = {
-    "check": "check",
-    "enumerate": "tictactoe.enumeration",
-    "builtin": "tictactoe.builtin",
-    "sources": "sources",
-    "datasets": "datasets",
-    "tabular": "tictactoe.tabular",
-    "sklearn": "tictactoe.estimators",
-    "torch": "tictactoe.networks",
-    "custom": "tictactoe.custom",
-    "ultimate_datasets": "ultimate.datasets",
-    "ultimate_nets": "ultimate.nets",
-    "books": "ultimate.books",
-    "search": "ultimate.search",
-    "selfplay": "ultimate.selfplay",
-    "champion": "champion",
-    "speed": "speed",
-    "lineups": "lineups",
-    "tournaments": "tournaments",
-    "contents": "contents",
-    "report": "report",
-    "track": "track",
-}
+# Beside these, each map of params.yaml is a stage.
+FIXED_STAGES = (
+    *("check", "sources", "enumerate", "builtin", "lineups", "contents", "report", "track"),
+    *("champion", "speed"),
+)
 HERE = Path(__file__).resolve().parent.parent
 
 
@@ -36,12 +18,14 @@ def main() -> None:
     _enter_environment()
     # `dvc exp run --temp` runs a copy of the project, which must use its own copy of the library.
     sys.path.insert(0, str(HERE / "src"))
-    from noughts.core.command import new_app, run
+    from noughts.experiment.sections import SECTIONS
+    from noughts.runtime.command import new_app, run
 
-    app = new_app()
+    app, stages = new_app(), [*FIXED_STAGES, *SECTIONS]
     app.callback(help="Run one stage of the pipeline.")(lambda: None)
-    for name in [name for name in sys.argv[1:2] if name in STAGES] or STAGES:
-        app.command(name)(importlib.import_module(f"pipeline.{STAGES[name]}").main)
+    for name in [name for name in sys.argv[1:2] if name in stages] or stages:
+        module = SECTIONS[name].stage if name in SECTIONS else name
+        app.command(name)(importlib.import_module(f"pipeline.{module}").main)
     run(app, "python -m pipeline")
 
 

@@ -1,19 +1,44 @@
-from noughts.config.check import check
-from noughts.core.files import write_text
-from noughts.core.project import ITSELF, MCTS, NOTHING, Project
+from noughts.agents.names import BUILTIN
+from noughts.experiment.check import Checked
+from noughts.experiment.project import Project
+from noughts.runtime.files import write_json, write_text
+from noughts.runtime.settings import ITSELF, NOTHING
+from noughts.search.evaluator import EVALUATORS
+from pipeline.fingerprints import source_files
+from pipeline.roots import roots_of, with_game
+from pipeline.sources import roots_file
 
-# The same bytes every time, so that the stages which wait for this one are not run again.
-OUTPUTS = {
+# The same bytes every time, so that the stages which name them are not run again.
+PLACEHOLDERS = {
     "data/.checked": "params.yaml was checked before the other stages ran.\n",
     ITSELF: "Stands for the agent itself, where an entry must name an opponent.\n",
-    MCTS: "Stands for the built-in search, which is code and settings alone.\n",
+    "models/mcts": "Stands for the built-in search, which is code and settings alone.\n",
+    "models/champion": "Stands for the built-in champion, whose weights are in the package.\n",
     NOTHING: "Stands for no model, where an entry must name one.\n",
 }
 
 
-def main() -> None:
+def main(benchmark: bool = False) -> None:
     """Check all of params.yaml, before DVC deletes any result to make it again."""
-    project = Project.find()
-    check(project)
-    for path, text in OUTPUTS.items():
+    project = Project.find(benchmark)
+    checked = Checked(project)
+    roots = {entry.name: roots_of(entry, checked) for entry in checked.entries.values()}
+    # An entry's name starts with a letter.
+    roots |= {f"_{stage}": [f"pipeline.{stage}", *more] for stage, more in _fixed_stages().items()}
+    write_json(roots_file(project), roots)
+    for path, text in PLACEHOLDERS.items():
         write_text(project.root / path, text)
+
+
+def _fixed_stages() -> dict[str, list[str]]:
+    """What each loads by name."""
+    tables = [BUILTIN[name].module for name in ("random", "perfect", "heuristic")]
+    pages = [*source_files("experiment/report/templates/*"), *source_files("weights/*/*")]
+    return {
+        "enumerate": [],
+        "builtin": tables,
+        "lineups": [],
+        "report": [EVALUATORS.modules["none"], "noughts.games.tictactoe.position", *pages],
+        "champion": [],
+        "speed": with_game([EVALUATORS.modules["none"]], "ultimate"),
+    }

@@ -1,7 +1,6 @@
-from noughts.config.built import built_results
-from noughts.core.files import digest, write_json
-from noughts.core.project import Project
-from noughts.core.results import fingerprint
+from noughts.experiment.project import Project
+from noughts.experiment.results import built_results, fingerprint
+from noughts.runtime.files import digest, write_json
 
 
 def main() -> None:

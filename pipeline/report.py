@@ -1,7 +1,7 @@
-from noughts.core.files import digest, write_text
-from noughts.core.project import Project
-from noughts.core.results import Record, publishing
-from noughts.report.page import render
+from noughts.experiment.project import Project
+from noughts.experiment.report.page import render
+from noughts.experiment.results import Record, publishing
+from noughts.runtime.files import digest, write_text
 
 
 def main() -> None:

@@ -1,56 +1,20 @@
-import ast
-from collections.abc import Iterator
+import json
 from pathlib import Path
 
-from noughts.core.files import atomic, digest, write_json
-from noughts.core.project import Project
+from noughts.experiment.project import Project
+from noughts.runtime.files import atomic, write_json
+from pipeline.fingerprints import fingerprints
 
 
-def main() -> None:
-    """Hash the user's own modules that each entry imports, so that editing one re-runs it."""
-    project = Project.find()
-    with atomic(project.dataset(".sources")) as folder:
+def roots_file(project: Project) -> Path:
+    """Where `check` says which modules each stage starts from."""
+    return project.root / ("benchmarks" if project.is_benchmarks else "data") / ".roots.json"
+
+
+def main(benchmark: bool = False) -> None:
+    """List the code that each stage runs, with its hashes, for the stage to depend on."""
+    project = Project.find(benchmark)
+    with atomic(roots_file(project).with_name(".sources")) as folder:
         folder.mkdir()
-        for section in ("sklearn", "custom"):
-            for name in project.names(section):
-                entry = project.params[section][name]
-                if section == "custom":
-                    source = project.root / entry["source"]
-                    root, first = source.parent, [source]
-                else:
-                    classes = [entry["estimator"], *entry.get("grid", {}).get("estimator", [])]
-                    root = project.root
-                    first = [file for dotted in classes for file in _files_of(dotted, root)]
-                write_json(folder / name, sorted(map(digest, _with_imports(first, root))))
-
-
-def _with_imports(waiting: list[Path], root: Path) -> set[Path]:
-    found = set()
-    while waiting:
-        file = waiting.pop()
-        if file not in found and file.is_file():
-            found.add(file)
-            waiting += _imported_by(file, root) if file.suffix == ".py" else []
-    return found
-
-
-def _imported_by(file: Path, root: Path) -> Iterator[Path]:
-    try:
-        tree = ast.parse(file.read_bytes())
-    except (SyntaxError, ValueError):
-        return  # the entry's own stage reports it
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            for alias in node.names:
-                yield from _files_of(alias.name, root)
-        elif isinstance(node, ast.ImportFrom):
-            base = file.parents[node.level - 1] if node.level else root
-            for alias in node.names:
-                yield from _files_of(f"{node.module or ''}.{alias.name}", base)
-
-
-def _files_of(dotted: str, folder: Path) -> Iterator[Path]:
-    """The files that importing a dotted name might run."""
-    for part in filter(None, dotted.split(".")):
-        yield from (folder / f"{part}.py", folder / part / "__init__.py")
-        folder /= part
+        for name, roots in json.loads(roots_file(project).read_bytes()).items():
+            write_json(folder / name, fingerprints(["pipeline.__main__", *roots], project.root))

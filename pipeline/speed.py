@@ -1,6 +1,6 @@
-from noughts.arena.speed import measure_speed
-from noughts.core.project import Project
-from noughts.core.results import Record, publishing
+from noughts.evaluate.speed import measure_speed
+from noughts.experiment.project import Project
+from noughts.experiment.results import Record, publishing
 
 ROUNDS = 15
 

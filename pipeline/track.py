@@ -1,5 +1,5 @@
-from noughts.core.project import Project
-from noughts.tracking.sync import sync
+from noughts.experiment.project import Project
+from noughts.experiment.tracking.sync import sync
 
 
 def main() -> None:

@@ -4,9 +4,9 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from noughts.tictactoe.grading import Grader
-from noughts.tictactoe.solver import solved_game
-from noughts.tracking.store import QUIET_MLFLOW
+from noughts.experiment.tracking.store import QUIET_MLFLOW
+from noughts.games.game import get_game
+from noughts.search.minimax import solve
 
 os.environ.update(QUIET_MLFLOW)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
@@ -15,18 +15,13 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session")
-def solution():
-    return solved_game()
+def tree():
+    return get_game("tictactoe").tree
 
 
 @pytest.fixture(scope="session")
-def tree(solution):
-    return solution.tree
-
-
-@pytest.fixture(scope="session")
-def grader(solution):
-    return Grader(solution)
+def solution(tree):
+    return solve(tree)
 
 
 @pytest.fixture(scope="module")
@@ -43,5 +38,5 @@ def browser():
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that the workers finish together."""
-    first = ["test_repro.py", "test_own_project.py"]
+    first = ["test_repro.py", "test_own_project.py", "test_released.py", "test_reruns.py"]
     items.sort(key=lambda item: [*first, item.path.name].index(item.path.name))

@@ -13,12 +13,17 @@ from pathlib import Path
 
 from ruamel.yaml import YAML
 
-from noughts.arena.games import set_up
-from noughts.core.files import digest
-from noughts.core.project import Project
+from noughts.agents.names import load_builtin
+from noughts.experiment.entries import Entry
+from noughts.experiment.project import Project
+from noughts.games.game import get_game, new_game
+from noughts.learn.learner import LEARNERS, Context
+from noughts.runtime.files import digest
 
 ROOT = Path(__file__).parent.parent
 SHIPPED = Project(ROOT)
+# These are cheap, and look for changes that DVC can't see.
+ALWAYS_RUN = {"sources", "contents", "track"}
 
 
 def environment(**extra):
@@ -53,6 +58,38 @@ def stage(folder, *words, **options):
     )
 
 
+def shipped(section, name, plugins=LEARNERS, **changes):
+    """The settings of an entry of the checkout's params.yaml."""
+    return Entry.read(SHIPPED, section, name, plugins.choose).settings.model_copy(update=changes)
+
+
+def builtin(name, game="tictactoe", **settings):
+    return load_builtin(name, game).changed(**settings)
+
+
+def snapshots(learner, seed=1, game=None, **inputs):
+    """With the inputs that are not given left blank."""
+    inputs = dict.fromkeys(learner.input_fields()) | inputs
+    return list(learner.learn(Context(get_game(game or learner.game), seed, inputs)))
+
+
+def root_children(agent, position):
+    """The nodes of the moves that its evaluator keeps, as they are before any search."""
+    searcher = agent.changed(nodes=100).fresh(1).searcher
+    searcher.search(position, simulations=1)
+    root = searcher.tree.nodes[0]
+    children = searcher.tree.nodes[root.first_child : root.first_child + root.children]
+    return {searcher.state_class.moves[child.move]: child for child in children}
+
+
+def turned(position, symmetry):
+    """An Ultimate position, turned or mirrored."""
+    from noughts.games.ultimate.grid import FORCED_IMAGES, MOVE_IMAGES
+
+    marks = position.marks[MOVE_IMAGES[symmetry].argsort()]
+    return position.from_marks(position.game, marks, int(FORCED_IMAGES[symmetry, position.forced]))
+
+
 def write_params(folder, **sections):
     """A params.yaml with the given maps, and all the others empty."""
     params = {key: {} for key in SHIPPED.params} | {"seed": 1} | sections
@@ -65,7 +102,14 @@ def copy_project(folder):
     for name in ("src", "pipeline"):
         ignored = shutil.ignore_patterns("__pycache__", "*.egg-info")
         shutil.copytree(ROOT / name, folder / name, ignore=ignored)
-    for name in ("dvc.yaml", ".gitignore", ".dvcignore", ".dvc/config", ".dvc/.gitignore"):
+    for name in (
+        "dvc.yaml",
+        "constraints.txt",
+        ".gitignore",
+        ".dvcignore",
+        ".dvc/config",
+        ".dvc/.gitignore",
+    ):
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     run("git", "init", "--quiet", cwd=folder)
@@ -80,17 +124,17 @@ def commit(folder):
 
 def random_game(game, seed):
     """The moves of a random game, and its positions from the empty board to the end."""
-    luck, moves, positions = random.Random(seed), [], [set_up(game)]
+    rng, moves, positions = random.Random(seed), [], [new_game(game)]
     while legal := positions[-1].legal:
-        moves.append(luck.choice(legal))
+        moves.append(rng.choice(legal))
         positions.append(positions[-1].play(moves[-1]))
     return moves, positions
 
 
 def repro(folder, *options, **variables):
-    """The stages of entries that really ran."""
+    """Every stage that really ran: an entry's by the entry's name, and the others by their own."""
     output = run("dvc", "repro", *options, cwd=folder, **variables).stdout
-    return set(re.findall(r"Running stage '\S+@(\w+)'", output))
+    return set(re.findall(r"Running stage '(?:[^']*[@:])?([\w-]+)'", output))
 
 
 def outputs(folder):

@@ -3,21 +3,22 @@
 The names here are the public Python API. The modules inside the package may change.
 """
 
+import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from noughts.api import Agent, OwnAgent, grade, load_agent, match, new_game
-    from noughts.core.errors import NoughtsError
-    from noughts.core.games import Position
+    from noughts.agents.agent import Agent
+    from noughts.api import OwnAgent, grade, load_agent, match
+    from noughts.games.game import Position, new_game
+    from noughts.runtime.errors import NoughtsError
 else:
 
     def __getattr__(name: str) -> object:
-        """Loads the API on first use, so that the command line starts quickly."""
+        """Loads each name on first use, so that the command line starts quickly."""
         if name not in __all__:
             raise AttributeError(f"module 'noughts' has no attribute {name!r}")
-        from noughts import api
-
-        return getattr(api, name)
+        module = "games.game" if name in ("NoughtsError", "Position", "new_game") else "api"
+        return getattr(importlib.import_module(f"noughts.{module}"), name)
 
 
 __all__ = [

@@ -1,111 +1,78 @@
-"""The public Python API, which `import noughts` gives."""
+"""The parts of the public Python API that take an agent."""
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol, get_args
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any, Protocol
 
-from noughts.arena import agents, entrants, games
-from noughts.arena.match_report import play_and_report
-from noughts.arena.settings import Terms
-from noughts.arena.spec import Spec
-from noughts.core.clock import Clock
-from noughts.core.errors import NoughtsError, suggest
-from noughts.core.games import Game, Position
-from noughts.core.project import Project
-from noughts.core.settings import validate
-from noughts.formats.own_class import tabulate
-from noughts.tictactoe.grading import Grader
-from noughts.tictactoe.solver import solved_game
+from noughts.agents import own
+from noughts.agents.agent import Agent
+from noughts.agents.names import Spec
+from noughts.agents.protocols.contests import contests_game
+from noughts.agents.terms import Terms
+from noughts.evaluate.exact import grading
+from noughts.evaluate.sampled.match_report import play_and_report
+from noughts.experiment import lookup
+from noughts.experiment.project import Project
+from noughts.games.game import Position, get_game
+from noughts.games.registry import GameName
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.settings import validate
 
 
 class OwnAgent(Protocol):
-    """A tic-tac-toe agent of your own. It need not inherit from this."""
+    """An agent of your own. It need not inherit from this."""
 
     def probabilities(self, position: Position) -> Mapping[str, float] | Iterable[float]:
-        """A weight for each move, or nine of them in the order of the cells."""
-
-
-class Agent:
-    """An agent that is ready to play one game. `load_agent` makes one."""
-
-    def __init__(self, spec: Spec, game: Game, seed: int) -> None:
-        self.name, self.game = spec.text, game
-        project = Project.nearest()
-        self._spec = agents.loaded(spec, game, project)
-        self._player = entrants.own_entrant(self._spec, game, project).new_player(seed)
-
-    def move(self, position: Position, *, move_time: float | None = None) -> str:
-        """Its move. With `move_time`, a searching agent thinks for that many milliseconds."""
-        if not hasattr(position, "legal"):
-            raise NoughtsError(f"{position!r} is no position. Make one with `new_game(board=...)`.")
-        if position.game != self.game:
-            raise NoughtsError(f"{self.name} was loaded for {self.game}, not {position.game}.")
-        if position.result is not None:
-            raise NoughtsError("The game is over, so there is no move to make.")
-        seconds = (validate({"move_time": move_time}, "move", Terms).move_time or 0) / 1000
-        if seconds:
-            entrants.warm_up(self.game)
-        return self._player.choose(position, Clock(seconds, seconds) if seconds else None)
+        """A weight for each move, or one for each square, row by row."""
 
 
 AnyAgent = str | os.PathLike[str] | Agent | OwnAgent
 
 
-def new_game(
-    game: Game = "tictactoe", *, board: str | None = None, moves: str | Sequence[str] | None = None
-) -> Position:
-    """The empty board, or the position that a board or a list of moves gives."""
-    if not isinstance(board, str | None):
-        raise NoughtsError(f"A board is text, such as 'x...o....', and not {board!r}.")
-    return games.set_up(_known(game), board, moves)
-
-
-def load_agent(agent: AnyAgent, game: Game = "tictactoe", *, seed: int = 1) -> Agent:
+def load_agent(agent: AnyAgent, game: GameName = "tictactoe", *, seed: int = 1) -> Agent:
     """From a name or a file as on the command line, or from an object of your own."""
-    return Agent(_spec(agent), _known(game), seed)
+    return _load(agent, game).fresh(seed)
 
 
 def grade(agent: AnyAgent) -> dict[str, Any]:
     """A tic-tac-toe agent's exact report card, as `noughts grade --json` gives it."""
-    spec = _spec(agent)
-    card = Grader(solved_game()).grade(agents.load_policy(spec, Project.nearest()))
-    return {"agent": spec.text, **card.as_dict()}
+    loaded = _load(agent, "tictactoe")
+    return {"agent": loaded.name, **grading.grade(loaded).as_dict()}
 
 
 def match(
     a: AnyAgent,
     b: AnyAgent,
     *,
-    game: Game | None = None,
+    game: GameName | None = None,
     games: int = 100,
     move_time: float | None = None,
     seed: int = 1,
 ) -> dict[str, Any]:
     """A match from `a`'s side, as `noughts match --json` gives it."""
-    specs = [_spec(a), _spec(b)]
-    loaded_for = next((side.game for side in (a, b) if isinstance(side, Agent)), None)
-    game = _known(game or loaded_for or entrants.default_game(specs))
+    game = game or next((side.game for side in (a, b) if isinstance(side, Agent)), None)
+    game = game or contests_game([Spec.parse(side) for side in (a, b) if isinstance(side, str)])
     terms = validate({"games": games, "move_time": move_time}, "match", Terms)
-    field = entrants.assemble(specs, game, terms, Project.nearest(), seed)
-    return play_and_report(field, sprt=None, workers=None, out=None, remember=False)[0]
+    return play_and_report(
+        [_load(side, game or "tictactoe", programs=True) for side in (a, b)], terms, seed
+    )
 
 
-def _known(game: Game) -> Game:
-    if game not in get_args(Game):
-        raise NoughtsError(f"No game is called {game!r}. {suggest(game, get_args(Game))}")
-    return game
-
-
-def _spec(agent: AnyAgent) -> Spec:
+def _load(agent: AnyAgent, game: GameName, *, programs: bool = False) -> Agent:
+    get_game(game)
     if isinstance(agent, Agent):
-        return agent._spec
-    if isinstance(agent, str):
-        return Spec.parse(agent)
-    if isinstance(agent, os.PathLike):
-        return Spec.of_file(os.fspath(agent))
+        if agent.game == game:
+            return replace(agent)
+        if agent.origin is None:
+            raise NoughtsError(f"{agent.name} plays {agent.game}, not {game}.")
+        agent = agent.origin
+    if isinstance(agent, str | os.PathLike):
+        spec = Spec.parse(agent) if isinstance(agent, str) else Spec.of_file(os.fspath(agent))
+        return replace(lookup.load(spec, game, Project.nearest(), programs=programs), origin=agent)
     if isinstance(agent, type) or not hasattr(agent, "probabilities"):
         raise NoughtsError(
             f"{agent!r} is no agent. Give a name, a path, or an instance of a class with a "
             "method `probabilities(self, position)`."
         )
-    return Spec(type(agent).__name__, type(agent).__name__, policy=tabulate(agent))
+    return replace(own.from_object(agent, game), name=type(agent).__name__)

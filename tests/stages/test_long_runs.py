@@ -9,12 +9,14 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from noughts.core.files import digest
+from noughts.runtime.files import digest
 from support import copy_project, environment, run, wait_for, write_params
+
+pytestmark = pytest.mark.slow
 
 ENTRY = {
     **{"start": "models/none", "hidden": 16, "generations": 6, "window": 2},
-    **{"games": 300, "simulations": 20, "rating_games": 2, "yardstick_games": 2},
+    **{"games": 300, "simulations": 20, "rating_games": 2, "baseline_games": 2},
 }
 SELFPLAY = [sys.executable, "-m", "pipeline", "selfplay"]
 DATASET = [sys.executable, "-m", "pipeline", "ultimate_datasets", "games"]
@@ -85,7 +87,7 @@ def test_a_killed_run_resumes_and_ends_with_the_same_bytes(project, undisturbed)
     with started([*SELFPLAY, "net"], project):
         wait_for(lambda: checkpoint_exists(project, 3))
     assert not (project / "models/net").exists()
-    assert "Resuming after generation" in run(*SELFPLAY, "net", cwd=project).stderr
+    assert "Resuming after step" in run(*SELFPLAY, "net", cwd=project).stderr
     assert digest(project / "models/net/record.json") == undisturbed
     assert not any(project.glob(".noughts/checkpoints/*"))
 
@@ -119,7 +121,7 @@ def test_a_cluster_gives_the_same_bytes_even_if_a_worker_dies(project, undisturb
 
 def test_a_worker_with_other_code_is_refused(project, tmp_path):
     shutil.copytree(project / "src", tmp_path / "src")
-    with (tmp_path / "src/noughts/ultimate/grid.py").open("a") as file:
+    with (tmp_path / "src/noughts/games/ultimate/grid.py").open("a") as file:
         file.write("# an edit\n")
     with cluster(tmp_path, [tmp_path / "src"]) as (address, _):
         done = run(*DATASET, cwd=project, status=2, NOUGHTS_SCHEDULER=address)

@@ -8,14 +8,16 @@ import sys
 import zipfile
 
 import pytest
+from noughts.config.built import built_results
 
 import data_samples as samples
-from noughts.config.built import built_results
-from noughts.config.check import check
-from noughts.config.sections import SECTIONS
-from noughts.core.project import Project
-from noughts.core.results import Record
+from noughts.experiment.check import check
+from noughts.experiment.project import Project
+from noughts.experiment.results import Record
+from noughts.experiment.sections import SECTIONS
 from support import ROOT, commit, environment, noughts, outputs, repro, run, runs, write_params
+
+pytestmark = pytest.mark.slow
 
 AGENT = """from helper import WEIGHTS
 class Mine:

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
-from noughts.core.files import digest
-from noughts.core.project import Project
-from noughts.report.claims import check_claims
-from noughts.report.lab import Lab
-from noughts.report.page import render
+from noughts.experiment.project import Project
+from noughts.experiment.report.claims import check_claims
+from noughts.experiment.report.lab import Lab
+from noughts.experiment.report.page import render
+from noughts.runtime.files import digest
 from support import (
     ROOT,
     SHIPPED,
@@ -28,6 +28,8 @@ from support import (
     runs,
     write_params,
 )
+
+pytestmark = pytest.mark.slow
 
 LEARNER = {"algorithm": "q_learning", "opponent": "models/self", "episodes": 3000, "alpha": 0.2}
 SMALL = {
@@ -50,14 +52,14 @@ SMALL = {
     "selfplay": {
         "learner": {
             **{"start": "models/none", "hidden": 16, "generations": 2},
-            **{"games": 120, "simulations": 10, "rating_games": 2, "yardstick_games": 4},
+            **{"games": 120, "simulations": 10, "rating_games": 2, "baseline_games": 4},
         }
     },
     "books": {"book": {"games": 50}},
     "search": {
         "pruner": {
             **{"net": "models/judge", "book": "models/book", "guide": "threshold"},
-            **{"simulations": 20, "games": 4, "yardstick_games": 2},
+            **{"simulations": 20, "games": 4, "baseline_games": 2},
         }
     },
     "tournaments": {
@@ -193,7 +195,7 @@ def test_the_report_works_offline_and_fits_a_phone(project, browser, tmp_path):
 
 
 def test_long_agents_leave_the_figures_of_the_report_in_view(project, browser):
-    textbook = "mcts:playout=uniform,hints=0,prior_visits=0,expand_after=1,exploration=1"
+    textbook = "mcts:playout=uniform,progressive_bias=0,prior_visits=0,expand_after=1,exploration=1"
     players = [textbook + ".0000001", textbook]
     timed = {"game": "ultimate", "players": players, "anchor": textbook, "games": 2, "move_time": 1}
     entries = {"selfplay": {}, "tournaments": {"timed": timed}}

@@ -1,1 +1,1 @@
-"""The whole of `params.yaml`, and the checks that span its entries."""
+"""Keeps the released command `python -m noughts.config.manual` working."""

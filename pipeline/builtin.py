@@ -1,0 +1,20 @@
+from noughts.agents.names import BUILTIN, load_builtin
+from noughts.agents.store import MODEL_FILE
+from noughts.evaluate.exact.measures import HEADLINES, of_result
+from noughts.experiment.project import Project
+from noughts.experiment.results import Record, publishing
+from noughts.experiment.sections import FIXED_RESULTS
+from noughts.learn.learner import Evaluation
+
+
+def main() -> None:
+    """Write out and grade the tic-tac-toe agents that need no training."""
+    project = Project.find()
+    for name in [name for name in BUILTIN if FIXED_RESULTS.get(name) == f"models/{name}"]:
+        agent, record = (
+            load_builtin(name, "tictactoe"),
+            Record(name, "agent", "builtin", "tictactoe", {"algorithm": name}),
+        )
+        with publishing(project, project.model(name), record, HEADLINES) as folder:
+            agent.stored().save(folder / MODEL_FILE)
+            record.metrics = of_result(agent, Evaluation(), 0, folder)

@@ -1,1 +1,0 @@
-"""The tic-tac-toe stages."""

@@ -1,0 +1,99 @@
+"""The one training stage. It runs any learner, and knows none of them."""
+
+import importlib
+import time
+from collections.abc import Mapping
+from dataclasses import replace
+from types import ModuleType
+from typing import Any
+
+import typer
+
+from noughts.agents.agent import Agent
+from noughts.agents.store import MODEL_FILE
+from noughts.evaluate.method import method
+from noughts.experiment.entries import Entry
+from noughts.experiment.inputs import game_of, load_inputs
+from noughts.experiment.project import Project
+from noughts.experiment.results import provenance, write_curves
+from noughts.experiment.trials import Trial, run_trials
+from noughts.games.game import Game, get_game
+from noughts.learn.learner import LEARNERS, Context
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.imports import follow
+from noughts.runtime.progress import notice
+from noughts.runtime.seeds import derive, make_reproducible
+from pipeline.checkpoints import Checkpoints
+
+
+def main(command: typer.Context, name: str, benchmark: bool = False) -> None:
+    """Train and measure one entry."""
+    project = Project.find(benchmark)
+    entry = Entry.read(project, str(command.info_name), name, LEARNERS.choose)
+    record = entry.new_record(game := game_of(entry))
+    inputs = load_inputs(entry, game, record)
+    learner = entry.settings.completed(inputs)
+    measures = method(game, "measures") if entry.about.makes == "agent" else None
+    if "torch" in follow([type(learner).__module__])[1]:
+        importlib.import_module("torch")  # to be seeded, even if the learner imports it only later
+    kept: list[Checkpoints] = []
+
+    def train(trial: Trial) -> None:
+        kept.append(checkpoints := Checkpoints.of(project, trial))
+        if benchmark:
+            # These results are committed and never rebuilt, so they say which code made them.
+            trial.record.params |= provenance(project)
+        _train(trial, get_game(game), inputs, measures, checkpoints, timed=benchmark)
+
+    headlines = (measures.HEADLINES if measures else ()) + learner.headlines
+    run_trials(project, project.root / entry.folder, record, learner, train, headlines)
+    if record.curves or entry.about.curve:
+        write_curves(project, record)
+    for checkpoints in kept:
+        checkpoints.clear()
+
+
+def _train(
+    trial: Trial,
+    game: Game,
+    inputs: Mapping[str, Any],
+    measures: ModuleType | None,
+    checkpoints: Checkpoints,
+    *,
+    timed: bool,
+) -> None:
+    learner, record, seed = trial.settings, trial.record, trial.seed
+    if earlier := checkpoints.restore(record):
+        notice(f"Resuming after step {earlier[-1][0]}.")
+    began, model = time.process_time() - record.metrics.get("train/core_seconds", 0), None
+    make_reproducible(derive(seed, "network"))
+    for snapshot in learner.learn(Context(game, seed, inputs, earlier)):
+        model, metrics = snapshot.model, snapshot.metrics
+        if isinstance(model, Agent) != bool(measures):
+            raise NoughtsError(
+                f"{type(learner).__name__} does not make what the entries of this map do."
+            )
+        if snapshot.step is not None:
+            metrics = (
+                measures.of_snapshot(model, learner.evaluation, seed) if measures else {}
+            ) | metrics
+            metrics |= {"train/core_seconds": time.process_time() - began} if timed else {}
+            record.add_point(snapshot.step, metrics)
+        record.metrics |= metrics
+        for file, content in snapshot.files.items():
+            (trial.folder / file).write_bytes(content)
+        if snapshot.checkpoint is not None:
+            checkpoints.save(snapshot, record)
+            shown = [
+                f"{key} {metrics[key]:.4g}"
+                for key in ("train/loss", "rating/elo")
+                if key in metrics
+            ]
+            notice(", ".join([f"Step {snapshot.step}", *shown]))
+    if model is None:
+        raise NoughtsError(f"{type(learner).__name__}.learn yielded no snapshot.")
+    model.stored().save(trial.folder / MODEL_FILE)
+    if measures and isinstance(model, Agent):
+        record.metrics |= measures.of_result(
+            replace(model, name=record.name), learner.evaluation, seed, trial.folder
+        )

@@ -1,0 +1,1 @@
+"""Whatever chooses moves: `Agent`, its kinds, and how they are named and stored."""

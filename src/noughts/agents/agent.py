@@ -1,0 +1,120 @@
+"""`Agent`: whatever can take a side in a game."""
+
+import os
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar, Self
+
+import numpy as np
+
+from noughts.agents.clock import Clock, TimeControl
+from noughts.agents.terms import Terms
+from noughts.games.game import Position, get_game
+from noughts.games.registry import GameName
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.settings import validate
+
+if TYPE_CHECKING:
+    from noughts.agents.store import Stored
+    from noughts.agents.table import TableAgent
+
+
+class ForfeitError(Exception):
+    """The agent loses the game. The message says what it did, as in "ran out of time"."""
+
+
+@dataclass(frozen=True)
+class View:
+    move: str | None
+    moves: dict[str, dict[str, float | None]]
+    """Figures for each legal move, from the mover's side."""
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class Agent(ABC):
+    """An agent that is ready to play one game. `load_agent` makes one.
+
+    `name`, `game` and `move` are public. A new kind of agent needs only `choose`.
+    """
+
+    game: GameName
+    name: str = ""
+    seed: int = 1
+    origin: str | os.PathLike[str] | None = None
+    """What the API loaded it from, and can load again for another game."""
+    independent: ClassVar[bool] = True
+    """Whether its fresh copies share nothing, and so may play at the same time."""
+
+    def move(self, position: Position, *, move_time: float | None = None) -> str:
+        """Its move. With `move_time`, a searching agent thinks for that many milliseconds."""
+        if not isinstance(position, Position):
+            raise NoughtsError(f"{position!r} is no position. Make one with `new_game(board=...)`.")
+        if position.game != self.game:
+            raise NoughtsError(f"{self.name} was loaded for {self.game}, not {position.game}.")
+        if position.result is not None:
+            raise NoughtsError("The game is over, so there is no move to make.")
+        if clock := Clock.of(validate({"move_time": move_time}, "move", Terms).move_time):
+            self.warm_up()
+        return self.choose(position, clock)
+
+    @abstractmethod
+    def choose(self, position: Position, clock: Clock | None) -> str:
+        """A legal move in an unfinished position."""
+
+    def view(self, position: Position, clock: Clock | None) -> View:
+        return View(self.choose(position, clock), {move: {} for move in position.legal})
+
+    def fresh(self, seed: int) -> Self:
+        """A copy that remembers nothing. Each game gets one, so that none depends on another."""
+        return replace(self, seed=seed)
+
+    def table(self) -> "TableAgent":
+        """Its choice at every position of a solved game. One that draws lots must override this."""
+        from noughts.agents.table import TableAgent
+
+        game, player = get_game(self.game), self.fresh(self.seed)
+        chosen = [game.actions[player.choose(at, None)] for at in game.tree.open_positions]
+        return TableAgent(np.eye(len(game.moves))[chosen], game=self.game, name=self.name)
+
+    def stored(self) -> "Stored":
+        return self.table().stored()
+
+    def changed(self, /, **settings: object) -> Self:
+        if settings:
+            raise NoughtsError(
+                f"{self.name} does not search, so it takes no settings after its name."
+            )
+        return self
+
+    def under(self, terms: Terms) -> Self:
+        """As it plays in a match on those terms."""
+        return self
+
+    def warm_up(self) -> None:
+        """Loads or compiles the kernels that it needs, which must not happen on a clock."""
+        get_game(self.game).start.play(0).action_mask()
+
+    # The rest is for programs that run outside.
+
+    @property
+    def time_control(self) -> TimeControl | None:
+        return None
+
+    def obey(self, position: Position, move: str, clock: Clock | None) -> None:
+        """The opening makes this move for it."""
+
+    def takes_openings(self, clock: Clock) -> bool:
+        return True
+
+    def observe(self, move: str) -> None:
+        """The opponent made this move."""
+
+    def time_allowed_for_free(self) -> float:
+        """Seconds of the coming turn that are not taken from the bank."""
+        return 0.0
+
+    def standard_error(self) -> str:
+        return ""
+
+    def close(self) -> None:
+        """The game is over."""

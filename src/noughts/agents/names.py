@@ -1,0 +1,95 @@
+"""The built-in agents, and an AGENT as users write it.
+
+That is `name`, `name:key=value,key=value`, `protocol:COMMAND` or a path.
+"""
+
+import importlib
+import shlex
+import shutil
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Literal, NamedTuple, get_args
+
+from noughts.agents.agent import Agent
+from noughts.games.game import get_game
+from noughts.games.registry import GAMES, SOLVED, GameName, rule_sets
+from noughts.runtime.errors import NoughtsError
+
+Contest = Literal["codingame", "theaigames", "riddles"]
+CONTESTS: tuple[Contest, ...] = get_args(Contest)
+CHAMPION_SETTINGS = "search.json"
+
+
+class Builtin(NamedTuple):
+    module: str
+    """It has a function of the agent's name, which takes the game."""
+    games: tuple[GameName, ...]
+    """The first is the default."""
+
+
+BUILTIN = {
+    "random": Builtin("noughts.agents.uniform", tuple(GAMES)),
+    "perfect": Builtin("noughts.agents.perfect", SOLVED),
+    "heuristic": Builtin("noughts.agents.heuristics", ("tictactoe",)),
+    "heuristic_classic": Builtin("noughts.agents.heuristics", ("tictactoe",)),
+    "mcts": Builtin("noughts.agents.searching", tuple(sorted(GAMES, key=SOLVED.__contains__))),
+    "champion": Builtin("noughts.agents.searching", rule_sets("ultimate")),
+}
+
+
+def load_builtin(name: str, game: GameName) -> Agent:
+    agent: Agent = getattr(importlib.import_module(BUILTIN[name].module), name)(get_game(game))
+    return replace(agent, name=name)
+
+
+def champion_folder(game: str) -> Path:
+    return Path(__file__).parent.parent / "weights" / game
+
+
+@dataclass(frozen=True)
+class Spec:
+    text: str
+    name: str
+    changes: dict[str, str] = field(default_factory=dict)
+    contest: Contest | None = None
+    command: str = ""
+    file: Path | None = None
+    class_name: str | None = None
+
+    @classmethod
+    def of_file(cls, path: str) -> "Spec":
+        return cls(path, path, file=Path(path))
+
+    @classmethod
+    def parse(cls, text: str) -> "Spec":
+        name, _, rest = text.partition(":")
+        for contest in CONTESTS:
+            if name == contest:
+                return cls(text, name, contest=contest, command=rest)
+        # No agent's name has a dot or a slash.
+        file = Path(name) if "." in name or "/" in name else None
+        if file and file.suffix.lower() == ".py":
+            return cls(text, name, file=file, class_name=rest or None)
+        changes = {}
+        for setting in filter(None, rest.split(",")):
+            key, equals, value = (part.strip() for part in setting.partition("="))
+            if not equals or key in changes:
+                raise NoughtsError(
+                    f"Can't read {setting!r} in {text!r}. Write each setting once, as in "
+                    f"mcts:simulations=1000. An outside program starts with {', '.join(CONTESTS)}."
+                )
+            changes[key] = value
+        return cls(text, name, changes, file=file)
+
+    def words(self) -> list[str]:
+        """An outside program's command line."""
+        try:
+            words = shlex.split(self.command)
+        except ValueError as error:
+            raise NoughtsError(f"Can't read the command {self.command!r}: {error}.") from None
+        if not words or shutil.which(words[0]) is None:
+            raise NoughtsError(
+                f"Can't run {self.command!r}: no such program. Give its path, or its interpreter "
+                "first. No shell is used."
+            )
+        return words

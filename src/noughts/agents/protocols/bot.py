@@ -1,0 +1,62 @@
+"""One of our agents as a contest bot: the player's side of the contest protocols."""
+
+from collections.abc import Iterator, Sequence
+
+from noughts.agents.agent import Agent
+from noughts.agents.clock import Clock
+from noughts.agents.names import Contest
+from noughts.agents.protocols import codingame, theaigames
+from noughts.agents.protocols.contests import RULES
+from noughts.games.game import Position, get_game
+from noughts.runtime.errors import NoughtsError
+
+# Kept back from every move for pipes and a busy scheduler: this share, up to this long.
+# A shared machine can stall a process for nearly 30 ms.
+RESERVE_SHARE, RESERVE_SECONDS = 0.35, 0.035
+# The referee's clock may have been running while this program started.
+FIRST_MOVE_SECONDS = 0.1
+
+
+class Bot:
+    def __init__(self, agent: Agent, move_time: float | None) -> None:
+        self._agent, self._start, self._move_time = agent, get_game(agent.game).start, move_time
+        self._has_moved = False
+
+    def answers(self, contest: Contest, lines: Iterator[str]) -> Iterator[str]:
+        """An answer for each turn in the lines, until they end."""
+        if contest == "codingame":
+            return self._codingame(lines)
+        return self._theaigames(theaigames.DIALECTS[contest], lines)
+
+    def _codingame(self, lines: Iterator[str]) -> Iterator[str]:
+        position, game = self._start, self._start.game
+        seconds = self._move_time or RULES["codingame"].control.per_move
+        for last_move, offered in codingame.read_turns(game, lines):
+            try:
+                position = self._start if last_move is None else position.play(last_move)
+            except NoughtsError as error:
+                raise NoughtsError(f"The opponent's move {error}") from None
+            move = self._choose(position, offered, Clock(seconds, seconds))
+            position = position.play(move)
+            yield codingame.move_line(game, move)
+
+    def _theaigames(self, dialect: theaigames.Dialect, lines: Iterator[str]) -> Iterator[str]:
+        for position, offered, clock in theaigames.read_turns(dialect, self._start.game, lines):
+            if self._move_time:
+                clock = Clock(min(clock.left, self._move_time), self._move_time)
+            yield theaigames.move_line(self._choose(position, offered, clock) if offered else None)
+
+    def _choose(self, position: Position, offered: Sequence[str], clock: Clock) -> str:
+        """Keeps to the moves on offer, since that is how a referee forces an opening."""
+        if position.result is not None:
+            raise NoughtsError("The referee asked for a move, but the game is over.")
+        allowed = [move for move in offered if move in position.legal]
+        if not allowed:
+            raise NoughtsError(f"No move on offer is legal. Legal: {' '.join(position.legal)}.")
+        left = clock.left if self._has_moved else min(clock.left, FIRST_MOVE_SECONDS)
+        self._has_moved = True
+        if len(allowed) == 1:
+            return allowed[0]
+        left -= min(left * RESERVE_SHARE, RESERVE_SECONDS)
+        move = self._agent.choose(position, Clock(left, clock.per_move))
+        return move if move in allowed else allowed[0]

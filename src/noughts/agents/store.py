@@ -1,0 +1,104 @@
+"""An agent, or a part of one, as a JSON header and plain arrays. Nothing is ever unpickled."""
+
+import importlib
+import io
+import json
+import zipfile
+import zlib
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noughts.compat import format_1
+from noughts.games.registry import GameName
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.files import atomic
+
+if TYPE_CHECKING:
+    from noughts.agents.agent import Agent
+
+FORMAT = 2
+MODEL_FILE = "model.npz"
+# Each has `from_stored`. Other kinds are nets and books.
+AGENT_MODULES = {"table": "noughts.agents.table", "search": "noughts.agents.searching"}
+MAX_UNPACKED_BYTES = 10**9
+_SIGNS_OF_DAMAGE = (
+    *(zipfile.BadZipFile, zlib.error, EOFError),
+    *(KeyError, TypeError, ValueError, MemoryError, RuntimeError),
+)
+
+
+@dataclass(frozen=True)
+class Stored:
+    kind: str
+    game: GameName
+    details: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+
+    @property
+    def games(self) -> tuple[GameName, ...]:
+        return tuple(self.details.get("games", [self.game]))
+
+    def stored(self) -> "Stored":
+        """A learner may make a part in place of an agent."""
+        return self
+
+    def save(self, path: Path) -> None:
+        with atomic(path) as spare:
+            spare.write_bytes(self.as_bytes())
+
+    def as_bytes(self) -> bytes:
+        header = {"format": FORMAT, "kind": self.kind, "game": self.game, "details": self.details}
+        contents: dict[str, Any] = {"header": np.array(json.dumps(header)), **self.arrays}
+        np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **contents)
+        return file.getvalue()
+
+    @classmethod
+    def load(cls, path: Path) -> "Stored":
+        """From a file, or from a result's folder."""
+        path = path if path.suffix == ".npz" else path / MODEL_FILE
+        try:
+            with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+                if sum(part.file_size for part in archive.zip.infolist()) > MAX_UNPACKED_BYTES:
+                    raise NoughtsError(f"{path} unpacks to over 1 GB, so it is no agent.")
+                arrays = dict(archive)
+            header = json.loads(str(arrays.pop("header")))
+            if header["format"] > FORMAT:
+                raise NoughtsError(
+                    f"{path} has format {header['format']}, and this Noughts reads up to "
+                    f"{FORMAT}. Upgrade Noughts."
+                )
+            if header["format"] == 1:
+                format_1.upgrade(header, arrays)
+            return cls(header["kind"], header["game"], header["details"], arrays)
+        except FileNotFoundError:
+            raise NoughtsError(f"{path} is not built yet. Run `dvc repro`.") from None
+        except _SIGNS_OF_DAMAGE:
+            raise damaged(path) from None
+
+
+def load_agent(path: Path, game: GameName) -> "Agent":
+    stored = Stored.load(path)
+    if stored.kind not in AGENT_MODULES:
+        raise NoughtsError(f"{path} is no agent, but a part of one ({stored.kind}).")
+    if game not in stored.games:
+        raise NoughtsError(f"{path} was built for {stored.game}, not {game}. Run `dvc repro`.")
+    module = importlib.import_module(AGENT_MODULES[stored.kind])
+    try:
+        agent: Agent = module.from_stored(stored, game)
+    except NoughtsError as error:
+        raise NoughtsError(f"{path} is damaged: {error} Run `dvc repro` to rebuild it.") from None
+    except _SIGNS_OF_DAMAGE:
+        raise damaged(path) from None
+    return replace(agent, name=path.stem)
+
+
+def is_stored(path: Path) -> bool:
+    return path.suffix == ".npz" or (path / MODEL_FILE).is_file()
+
+
+def damaged(path: Path) -> NoughtsError:
+    return NoughtsError(f"{path} is damaged. Run `dvc repro` to rebuild it.")

@@ -1,0 +1,35 @@
+"""The terms of a match."""
+
+import math
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from noughts.runtime.settings import Games, Settings, Simulations
+
+MAX_MILLISECONDS = 86_400_000
+
+
+class Terms(Settings):
+    """How two players meet."""
+
+    games: Games = 100
+    """Games in each match. An odd number is rounded up, since they come in pairs."""
+    opening_plies: int | None = Field(default=None, ge=0, le=16)
+    """Random moves that start each pair: by default 3, and 2 in tic-tac-toe."""
+    simulations: Simulations | None = None
+    """Simulations a move for every searching agent that does not spell out its own."""
+    move_time: float | None = Field(default=None, gt=0, le=MAX_MILLISECONDS)
+    """Milliseconds a move. Clocks belong in `benchmarks/`, since their games can't be repeated."""
+    time_bank: float | None = Field(default=None, gt=0, le=MAX_MILLISECONDS)
+    """Milliseconds that a player starts with, and can save up to."""
+    start_up: float = Field(default=5000, ge=0, le=MAX_MILLISECONDS)
+    """Extra milliseconds for an outside program's first answer."""
+    margin: float = Field(default=100, ge=0, le=MAX_MILLISECONDS)
+    """Extra milliseconds for each of an outside program's answers."""
+
+    @model_validator(mode="after")
+    def _a_bank_holds_at_least_a_move(self) -> Self:
+        if self.time_bank is not None and self.time_bank < (self.move_time or math.inf):
+            raise ValueError("a time bank needs a move time too, which is no more than the bank")
+        return self

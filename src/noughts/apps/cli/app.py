@@ -1,0 +1,31 @@
+"""The list of commands."""
+
+from noughts.apps.cli import agents, contest, match, play, positions, projects, tracking
+from noughts.runtime.command import new_app, run
+
+app = new_app()
+app.info.help = "Teach computers tic-tac-toe and Ultimate Tic-Tac-Toe, and measure how they do."
+
+for command in (
+    projects.init,
+    projects.upgrade,
+    agents.agents,
+    agents.grade,
+    agents.export,
+    positions.analyse,
+    positions.perft,
+    match.match,
+    tracking.compare,
+    projects.inspect,
+    play.play,
+    play.serve,
+    contest.bot,
+    contest.bench,
+    tracking.track,
+    tracking.ui,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    run(app, "noughts")

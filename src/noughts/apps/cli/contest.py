@@ -1,0 +1,63 @@
+"""The `bot` and `bench` commands."""
+
+import gc
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from noughts.apps.cli.options import Agent, Json, MaybeGame, MoveTime, Seed, print_json, print_table
+
+
+def bot(
+    agent: Agent,
+    protocol: Annotated[
+        Literal["codingame", "theaigames", "riddles"], typer.Option(help="The contest's protocol.")
+    ],
+    game: MaybeGame = None,
+    move_time: MoveTime = None,
+    seed: Seed = 1,
+) -> None:
+    """Be a contest bot on standard input and output, until the input ends."""
+    # A contest times the start too, and these two save a third of it: nothing loaded is garbage,
+    # and numba imports scipy's linear algebra only to see whether it is there.
+    gc.disable()
+    sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]
+    from noughts.agents.names import Spec
+    from noughts.agents.protocols.bot import Bot
+    from noughts.agents.protocols.contests import RULES, require_playable
+    from noughts.experiment.lookup import load
+    from noughts.experiment.project import Project
+
+    game = game or RULES[protocol].game
+    require_playable(protocol, game)
+    player = load(Spec.parse(agent), game, Project.nearest()).fresh(seed)
+    player.warm_up()
+    gc.freeze()
+    gc.enable()
+    lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
+    for answer in Bot(player, move_time and move_time / 1000).answers(protocol, lines):
+        print(answer, flush=True)
+
+
+def bench(
+    rounds: Annotated[int, typer.Option(min=1, help="Timings to take the median of.")] = 9,
+    json: Json = False,
+) -> None:
+    """Measure speed, beside OpenSpiel where it is installed."""
+    from noughts.evaluate.speed import measure_speed
+
+    figures = measure_speed(rounds)
+    if json:
+        print_json(figures)
+        return
+    games = figures.pop("games")
+    print_table(
+        ["a second, on one thread", "Noughts", "OpenSpiel", "ratio"],
+        (
+            [name, f"{row['ours']:,.0f}"]
+            + ([f"{row['peer']:,.0f}", f"{row['ratio']:,.1f}"] if row["peer"] else ["-", "-"])
+            for name, row in figures.items()
+        ),
+    )
+    print(f"\nTwo threads play {games['ratio']:.2f} times the games of one.")

@@ -1,0 +1,47 @@
+"""Arguments and output that several commands share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Annotated
+
+import typer
+
+from noughts.games.registry import GameName
+from noughts.runtime.files import to_json
+from noughts.runtime.text import table
+
+
+def _positive(milliseconds: float | None) -> float | None:
+    if milliseconds is not None and not 0 < milliseconds <= 86_400_000:
+        raise typer.BadParameter("it must be a number of milliseconds above 0, and at most a day.")
+    return milliseconds
+
+
+Agent = Annotated[
+    str,
+    typer.Argument(
+        metavar="AGENT", help="A name from `noughts agents`, or a file.", show_default=False
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+GameOption = Annotated[GameName, typer.Option(help="The game.")]
+MaybeGame = Annotated[
+    GameName | None,
+    typer.Option(help="The game. The default is a contest's own, or else tictactoe."),
+]
+MoveTime = Annotated[
+    float | None,
+    typer.Option(
+        metavar="MS", callback=_positive, help="Search for this long, not by simulations."
+    ),
+]
+Port = Annotated[int, typer.Option(min=1, max=65535, help="The port.")]
+Seed = Annotated[int, typer.Option(help="The seed of all that is random.")]
+Moves = Annotated[str | None, typer.Option(help='Moves from the empty board, such as "4 0 8".')]
+
+
+def print_json(value: object) -> None:
+    print(to_json(value))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    print(table(header, rows))

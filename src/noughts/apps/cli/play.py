@@ -1,0 +1,116 @@
+"""The `play` and `serve` commands."""
+
+import io
+import random
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from noughts.apps.cli.options import MoveTime, Port
+from noughts.games.registry import SOLVED, GameName
+from noughts.runtime.errors import NoughtsError, suggest
+
+if TYPE_CHECKING:
+    from noughts.experiment.project import Project
+    from noughts.games.record import GameRecord
+
+_STEPPING = "Stepping through a game"
+
+
+def play(
+    agents: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[AGENT [AGENT]]",
+            help="Your opponent, by default the best there is. Two play each other.",
+            show_default=False,
+        ),
+    ] = None,
+    game: Annotated[GameName | None, typer.Option(help="By default, the agents' own.")] = None,
+    seat: Annotated[
+        Literal["x", "o"], typer.Option(case_sensitive=False, help="Yours. X moves first.")
+    ] = "x",
+    move_time: MoveTime = None,
+    seed: Annotated[
+        int | None, typer.Option(help="Makes the agents' random choices repeatable.")
+    ] = None,
+    replay: Annotated[
+        str | None,
+        typer.Option(help="A tournament, or a file of games.", rich_help_panel=_STEPPING),
+    ] = None,
+    number: Annotated[
+        int, typer.Option(min=1, help="Which of its games.", rich_help_panel=_STEPPING)
+    ] = 1,
+    beaten: Annotated[
+        bool,
+        typer.Option("--beaten", help="The game that beats the agent.", rich_help_panel=_STEPPING),
+    ] = False,
+) -> None:
+    """Play in the terminal, watch two agents, or step through a game."""
+    from noughts.agents.clock import Clock
+    from noughts.agents.names import BUILTIN, Spec
+    from noughts.apps.terminal import game as terminal
+    from noughts.evaluate.exact.grading import beating_game
+    from noughts.experiment.lookup import games_of, load
+    from noughts.experiment.project import Project
+
+    project, specs = Project.nearest(), list(map(Spec.parse, agents or []))
+    if len(specs) > 2 or (beaten and (len(specs) != 1 or replay)):
+        raise NoughtsError("Name one agent with --beaten, and otherwise at most two.")
+    if number != 1 and not replay:
+        raise NoughtsError("--number needs --replay.")
+    if beaten and game not in (None, *SOLVED):
+        raise NoughtsError("--beaten is for tic-tac-toe, which is solved.")
+    record = _saved_game(replay, number, game, project) if replay else None
+    game = game or ("tictactoe" if beaten else None)
+    if specs and not game:
+        shared = [one for one in games_of(specs[0], project) if one in games_of(specs[-1], project)]
+        game = shared[0] if shared else None
+    game = record.game if record else game or "tictactoe"
+    best = next(name for name in ("perfect", "champion", "mcts") if game in BUILTIN[name].games)
+    seed = random.randrange(2**32) if seed is None else seed
+    players = [
+        load(spec, game, project).fresh(seed + nth)
+        for nth, spec in enumerate(specs or [Spec.parse(best)])
+    ]
+    record = beating_game(players[0]) if beaten else record
+
+    table = terminal.Table(players[0], Clock.of(move_time))
+    sys.stdin = sys.stdin or io.StringIO()
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    try:
+        if record:
+            terminal.replay(table, record)
+        elif len(specs) == 2:
+            terminal.play(table, {"x": players[0], "o": players[1]})
+        else:
+            terminal.play(table, {"o" if seat == "x" else "x": players[0]})
+    except (EOFError, KeyboardInterrupt):
+        print("\nGoodbye.")
+
+
+def _saved_game(
+    name: str, number: int, game: GameName | None, project: "Project | None"
+) -> "GameRecord":
+    from noughts.datasets.readers.game_list import saved_games
+    from noughts.experiment.lookup import played_tournaments
+
+    known, count = played_tournaments(project), 0
+    if name not in known and not Path(name).exists():
+        raise NoughtsError(f"'{name}' is no file or played tournament. {suggest(name, known)}")
+    path = known.get(name, Path(name))
+    for count, record in enumerate(saved_games(path, game), start=1):
+        if count == number:
+            return record
+    raise NoughtsError(f"{path.name} has {count:,} games, so there is no game {number:,}.")
+
+
+def serve(port: Port = 8000) -> None:
+    """Play in the browser, on this machine."""
+    from noughts.apps.web.server import serve
+    from noughts.experiment.project import Project
+
+    serve(Project.nearest(), port)

@@ -1,1 +1,0 @@
-"""Players by name, and the contests between them."""

@@ -1,0 +1,1 @@
+"""What earlier releases stored or named, brought up to date."""

@@ -1,1 +1,0 @@
-"""What every other package needs, and nothing about either game."""

@@ -1,0 +1,1 @@
+"""Rows to learn from: generated here, or read from other programs' files."""

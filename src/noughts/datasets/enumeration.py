@@ -1,0 +1,57 @@
+"""The three ways to count boards, as tables."""
+
+import numpy as np
+import pandas as pd
+
+from noughts.games.tictactoe import rules
+from noughts.games.tictactoe.rules import Boards
+from noughts.games.tree import NO_MOVE
+from noughts.runtime.metrics import Metrics
+from noughts.search.minimax import solve
+
+_RESULT_NAMES = np.array(["o", "draw", "x"])
+
+
+def tables() -> dict[str, pd.DataFrame]:
+    reachable = rules.reachable_boards()
+    canonical = reachable[rules.encode(reachable) == rules.canonical_code(reachable)]
+    return {
+        "loose": _table(rules.loose_boards()),
+        "reachable": _table(reachable),
+        "canonical": _table(canonical),
+    }
+
+
+def _table(boards: Boards) -> pd.DataFrame:
+    position, solution = rules.find(boards), solve(rules.game_tree())
+    reachable = position != NO_MOVE
+    finished = rules.is_finished(boards)
+    result = rules.result_for_x(boards)
+    return pd.DataFrame(
+        {
+            "board": rules.to_text(boards),
+            "ply": rules.plies(boards),
+            "reachable": reachable,
+            "result": pd.Series(_RESULT_NAMES[result + 1]).where(finished),
+            # Every loose board that no game reaches is a finished one.
+            "value": np.where(reachable, solution.value[position], result),
+            "depth": np.where(reachable, solution.depth[position], 0),
+            "optimal_moves": [
+                "" if over else " ".join(map(str, np.flatnonzero(solution.optimal[row])))
+                for row, over in zip(position, finished, strict=True)
+            ],
+        }
+    )
+
+
+def census(listed: dict[str, pd.DataFrame]) -> Metrics:
+    metrics: Metrics = {f"boards/{name}": len(table) for name, table in listed.items()}
+    tree = rules.game_tree()
+    metrics["boards/with_a_move"] = tree.decisions
+    # With a weight of 1 on every legal move, summing over the tree counts games.
+    every_move = tree.legal.astype(np.float64)
+    games = tree.outcome_chances(every_move, every_move)
+    for name, count in zip(("x", "draw", "o"), games, strict=True):
+        metrics[f"final_boards/{name}"] = int((listed["reachable"]["result"] == name).sum())
+        metrics[f"games/{name}"] = int(count)
+    return metrics

@@ -1,0 +1,50 @@
+"""A dataset from a user's file."""
+
+import shutil
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from noughts.datasets.dataset import Dataset
+from noughts.datasets.readers.findings import refuse_problems
+from noughts.datasets.readers.formats import Format
+from noughts.datasets.readers.read import read_data
+from noughts.datasets.readers.text import visible_files
+from noughts.games.record import ROWS_FILE
+from noughts.games.registry import GameName
+from noughts.runtime.files import write_text
+from noughts.runtime.metrics import Metrics
+from noughts.runtime.progress import notice
+from noughts.runtime.settings import Input
+
+
+class FileDataset(Dataset):
+    """Your own data, of either game."""
+
+    kind: Literal["file"]
+    """The kind of dataset."""
+    source: Annotated[str, Input(("file",))]
+    """A file, or a folder of files in one format, such as `imports/games.txt`."""
+    format: Format | None = None
+    """Its format, where the content leaves that in doubt."""
+    game: GameName | None = None
+    """Its game, where the content leaves that in doubt."""
+    skip_bad: bool = False
+    """Leave out rows that are damaged or break the rules, and list them, instead of stopping."""
+
+    def build(self, source: Path, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
+        contents, findings = read_data(source, self.format, self.game)
+        if not self.skip_bad:
+            refuse_problems(findings, "Mend them, or leave them out with `skip_bad: true`.")
+        for sentence in (sentence for one in findings for sentence in one.sentences()):
+            notice(sentence)
+        in_full = [sentence for one in findings for sentence in one.sentences(most=None)]
+        write_text(folder / "findings.txt", "".join(f"{sentence}\n" for sentence in in_full))
+        contents.dataset().to_parquet(folder / ROWS_FILE)
+        # As an output, each version of the original is in DVC's cache and on its remote.
+        for file in visible_files(source) if source.is_dir() else [source]:
+            copy = folder / "original" / file.relative_to(source.parent)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+        figures = contents.figures() | {"left_out": sum(one.problem_count for one in findings)}
+        metrics: Metrics = {f"data/{key}": value for key, value in figures.items()}
+        return metrics, {"game": contents.game, "format": contents.format}

@@ -1,0 +1,46 @@
+"""Games that an agent plays against itself."""
+
+import importlib
+from pathlib import Path
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from noughts.agents.agent import Agent
+from noughts.agents.terms import Terms
+from noughts.datasets.dataset import Dataset, Teacher
+from noughts.games.registry import GameName
+from noughts.runtime.metrics import Metrics
+from noughts.runtime.settings import Share, Simulations
+
+
+class GamesDataset(Dataset):
+    """Games that any agent plays against itself, with a row for each move."""
+
+    kind: Literal["games"] = "games"
+    """The kind of dataset."""
+    game: GameName = "tictactoe"
+    """The game."""
+    source: Teacher
+    """The agent that plays, such as `models/perfect` or `models/champion`."""
+    games: int = Field(default=5000, ge=1, le=10**7)
+    """How many games to play."""
+    simulations: Simulations | None = None
+    """Simulations for each move, in place of a searching agent's own setting."""
+    opening_plies: int = Field(default=0, ge=0, le=16)
+    """Random moves at the start of each game, for variety. Learners don't see them."""
+    noise: Share = 0.0
+    """The chance that a move is random instead. Such rows are flagged, and learners skip them."""
+
+    @model_validator(mode="after")
+    def _fits_in_memory(self) -> Self:
+        if self.game == "tictactoe" and self.games > 10**6:
+            raise ValueError("`games` can be at most 1,000,000 in tic-tac-toe")
+        return self
+
+    def loads_by_name(self) -> list[str]:
+        return [f"noughts.datasets.{'table' if self.game == 'tictactoe' else 'played'}_games"]
+
+    def build(self, source: Agent, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
+        agent = source.under(Terms(simulations=self.simulations))
+        return importlib.import_module(*self.loads_by_name()).write(agent, self, seed, folder), {}

@@ -1,0 +1,67 @@
+"""Every tic-tac-toe position, labelled by a teacher."""
+
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+from pydantic import model_validator
+
+from noughts.agents.agent import Agent
+from noughts.agents.heuristics import classic_teacher
+from noughts.datasets import classic_files
+from noughts.datasets.dataset import Dataset, Teacher
+from noughts.datasets.table_games import describe
+from noughts.games.record import ROWS_FILE
+from noughts.games.tictactoe import rules
+from noughts.games.tictactoe.rules import CELLS, X
+from noughts.runtime.files import write_text
+from noughts.runtime.metrics import Metrics
+from noughts.search.minimax import solve
+
+
+class LabelledDataset(Dataset):
+    """Every position, with a row for each move that a teacher might play there."""
+
+    kind: Literal["labelled"]
+    """The kind of dataset."""
+    game: Literal["tictactoe"] = "tictactoe"
+    """The game."""
+    source: Teacher
+    """The teacher, such as `models/perfect`."""
+    boards: Literal["reachable", "all"] = "reachable"
+    """`all` is every board with a free cell, legal or not, with X to move."""
+    equal_moves: bool = False
+    """Also list each move that has the same minimax value as one of the teacher's."""
+
+    @model_validator(mode="after")
+    def _only_rules_label_illegal_boards(self) -> Self:
+        if self.boards == "all" and (self.source != "models/heuristic_classic" or self.equal_moves):
+            raise ValueError(
+                "`boards: all` includes boards that no game reaches, so it needs "
+                "`source: models/heuristic_classic` and no `equal_moves`"
+            )
+        return self
+
+    def build(self, source: Agent, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
+        rows = self.label(source)
+        rows.to_parquet(folder / ROWS_FILE)
+        write_text(folder / "labelled.txt", classic_files.labelled(rows))
+        return describe(rows), {}
+
+    def label(self, teacher: Agent) -> pd.DataFrame:
+        if self.boards == "all":
+            boards = rules.every_board()
+            boards = boards[rules.plies(boards) < CELLS]
+            move = classic_teacher(boards, np.full(len(boards), X))
+            return pd.DataFrame({"board": rules.to_text(boards), "mover": X, "move": move})
+        chosen, tree = teacher.table().probabilities > 0, rules.game_tree()
+        if self.equal_moves:
+            value = solve(tree).move_value
+            same_value = value[:, :, None] == value[:, None, :]
+            chosen = (same_value & chosen[:, None, :]).any(axis=2) & tree.legal
+        position, move = np.nonzero(chosen)
+        boards = rules.open_boards()[position]
+        return pd.DataFrame(
+            {"board": rules.to_text(boards), "mover": rules.mover(boards), "move": move}
+        )

@@ -1,0 +1,148 @@
+"""Checks tables of tic-tac-toe boards against the rules. A board is known here by its code."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from noughts.agents.table import TOLERANCE
+from noughts.datasets.classic_files import NO_MOVE_IN_VALUES
+from noughts.datasets.readers.contents import Contents
+from noughts.datasets.readers.findings import WHOLE_FILE, Findings
+from noughts.datasets.readers.sheet import Sheet
+from noughts.games.tictactoe import rules
+from noughts.games.tictactoe.rules import EMPTY, O, X
+from noughts.games.tree import NO_MOVE, Flags, Ints
+
+UNFINISHED = -1
+# Probabilities that were rounded to two places can be this far from adding up to 1.
+ROUNDING = 0.05
+UNREACHABLE = "no game reaches this board"
+OCCUPIED = "the move is on a cell that is taken"
+
+
+class Atlas:
+    """Facts about all 19,683 boards, so that a million rows cost a look-up each."""
+
+    def __init__(self) -> None:
+        self.cells = boards = rules.every_board()
+        self.text = np.array(rules.to_text(boards), dtype=object)
+        self.position = rules.find(boards)
+        self.reachable = self.position != NO_MOVE
+        self.loose = np.isin(np.arange(len(boards)), rules.encode(rules.loose_boards()))
+        self.ply, self.mover = rules.plies(boards), rules.mover(boards)
+        self.finished = rules.is_finished(boards)
+        self.swapped = rules.encode(rules.swap_marks(boards))
+        ended = np.array([O, 0, X])[rules.result_for_x(boards) + 1]
+        self.winner = np.where(self.finished, ended, UNFINISHED)
+
+    def taken(self, codes: Ints, moves: NDArray[Any]) -> Flags:
+        return np.asarray((moves >= 0) & (self.cells[codes, moves] != EMPTY))
+
+
+atlas = functools.cache(Atlas)
+
+
+def _contents(name: str, codes: Ints, **columns: NDArray[Any]) -> Contents:
+    def dataset() -> pd.DataFrame:
+        rows = pd.DataFrame({"board": atlas().text[codes], "mover": atlas().mover[codes]} | columns)
+        return rows[rows["move"] >= 0].reset_index(drop=True) if "move" in rows else rows
+
+    x_wins = int((atlas().winner[codes] == X).sum())
+    return Contents(name, "tictactoe", len(codes), np.unique(codes), x_wins, None, dataset)
+
+
+def _sift_loose(sheet: Sheet, codes: Ints, faults: dict[str, Flags], findings: Findings) -> Flags:
+    sound = findings.sift(sheet.lines, {UNREACHABLE: ~atlas().loose[codes], **faults})
+    findings.note(
+        sheet.lines[sound & ~atlas().reachable[codes]],
+        "play went on after a win. The classic enumeration has such boards, so they are kept",
+    )
+    return sound
+
+
+def states(sheet: Sheet, findings: Findings) -> Contents:
+    codes = rules.encode(sheet.values[:, :9])
+    # Here a draw is -1 and an unfinished game 0, the other way round from the atlas.
+    stated = np.array([0, UNFINISHED, X, O])[sheet.values[:, 9] + 1]
+    faults = {"the result is not the board's": stated != atlas().winner[codes]}
+    return _contents("states", codes[_sift_loose(sheet, codes, faults, findings)])
+
+
+def values(sheet: Sheet, findings: Findings) -> Contents:
+    codes, moves = sheet.values[:, :2].astype(np.int64).T
+    finished = atlas().finished[codes]
+    faults = {
+        "the game is over, so the move should be -2": finished & (moves != NO_MOVE_IN_VALUES),
+        "the game is not over, so the move should be a cell": ~finished & (moves < 0),
+        OCCUPIED: atlas().taken(codes, moves),
+    }
+    sound = _sift_loose(sheet, codes, faults, findings)
+    return _contents("values", codes[sound], move=moves[sound])
+
+
+def endgame(sheet: Sheet, findings: Findings) -> Contents:
+    codes = rules.encode(sheet.values[:, :9])
+    faults = {
+        UNREACHABLE: ~atlas().reachable[codes],
+        "the game is not over": ~atlas().finished[codes],
+        "the label is not the board's": (atlas().winner[codes] == X) != sheet.values[:, 9],
+    }
+    return _contents("endgame", codes[findings.sift(sheet.lines, faults)])
+
+
+def labelled(sheet: Sheet, findings: Findings) -> Contents:
+    """Three customs share this layout, and a file's counts of marks tell which it follows."""
+    known, marks, moves = atlas(), sheet.values[:, :9], sheet.values[:, 9].astype(np.int64)
+    codes, lead = rules.encode(marks % 3), marks.sum(axis=1)
+    faults = {OCCUPIED: known.taken(codes, moves)}
+    # Of all boards, 54% have counts that differ by two or more. A slip in a few rows is not that.
+    if (np.abs(lead) > 1).sum() > max(len(lead) / 5, 10):
+        sound = findings.sift(sheet.lines, faults)
+        real = known.reachable[codes] & ~known.finished[codes] & (known.mover[codes] == X)
+        findings.note(
+            sheet.lines[sound & ~real],
+            "X is never to move on this board. The classic data labels all boards, so it is kept",
+        )
+        return _contents("labelled", codes[sound], mover=np.full(sound.sum(), X), move=moves[sound])
+    movers_view = (lead == -1).sum() > (lead == 1).sum()
+    if movers_view:
+        findings.note(WHOLE_FILE, "1 is taken to be the mover, who is O where -1 has more marks")
+        codes = np.where(lead == 0, codes, known.swapped[codes])
+    unreachable = ~known.reachable[codes] | (movers_view & (lead > 0))
+    faults |= {UNREACHABLE: unreachable, "the game is over": known.finished[codes]}
+    sound = findings.sift(sheet.lines, faults)
+    return _contents("labelled", codes[sound], move=moves[sound])
+
+
+def sift_table(sheet: Sheet, findings: Findings) -> tuple[Ints, NDArray[np.float64]]:
+    """The boards of an agent's table, and their move probabilities."""
+    known, codes, chances = atlas(), sheet.values[:, 0].astype(np.int64), sheet.values[:, 1:]
+    faults = {
+        UNREACHABLE: ~known.reachable[codes],
+        "the game is over, so there is no move to make": known.finished[codes],
+        "a probability is below 0": (chances < 0).any(axis=1),
+        "a cell that is taken has a probability": (chances * known.cells[codes]).any(axis=1),
+        "the probabilities don't add up to 1": np.abs(chances.sum(axis=1) - 1) > ROUNDING,
+        "this board already has a row": pd.Series(codes).duplicated().to_numpy(),
+    }
+    sound = findings.sift(sheet.lines, faults)
+    return codes[sound], chances[sound]
+
+
+def table(sheet: Sheet, findings: Findings) -> Contents:
+    codes, chances = sift_table(sheet, findings)
+    likeliest = chances >= chances.max(axis=1, keepdims=True, initial=0) - TOLERANCE
+    if chances[~likeliest].any():
+        findings.note(WHOLE_FILE, "a learner is shown only each board's likeliest moves")
+    row, move = np.nonzero(likeliest)
+    by_move = _contents("table", codes[row], move=move)
+    return Contents("table", "tictactoe", len(codes), by_move.boards, 0, None, by_move.dataset)
+
+
+CHECKS: dict[str, Callable[[Sheet, Findings], Contents]] = {
+    check.__name__: check for check in (states, values, endgame, labelled, table)
+}

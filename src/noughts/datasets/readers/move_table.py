@@ -1,0 +1,71 @@
+"""Checks the `moves` format: tic-tac-toe games, with a row for each move."""
+
+import numpy as np
+import pandas as pd
+
+from noughts.datasets.readers.board_tables import OCCUPIED, UNFINISHED, UNREACHABLE, atlas
+from noughts.datasets.readers.contents import Contents
+from noughts.datasets.readers.findings import Findings
+from noughts.datasets.readers.sheet import Sheet
+from noughts.games.tictactoe.rules import PLACE_VALUES, O, X
+
+
+def moves(sheet: Sheet, findings: Findings) -> Contents:
+    sheet = _in_order_of_play(sheet)
+    known, table = atlas(), sheet.values
+    held_by_x, held_by_o = table[:, 2:20:2], table[:, 3:20:2]
+    both = (held_by_x & held_by_o).any(axis=1)
+    codes = np.where(both, 0, (held_by_x * X + held_by_o * O) @ PLACE_VALUES)
+    number, ply, row, column, winner = table[:, [0, 1, 20, 21, 22]].astype(np.int64).T
+    move = np.where((row < 0) | (column < 0), -1, 3 * row + column)
+    taken = known.taken(codes, move)
+    after = codes + np.where((move < 0) | taken, 0, known.mover[codes] * PLACE_VALUES[move])
+    ended = known.winner[after]
+    sound = findings.sift(
+        sheet.lines,
+        {
+            "both players hold the same cell": both,
+            UNREACHABLE: ~known.reachable[codes],
+            "MoveNr is not the number of marks": ply != known.ply[codes],
+            "only one of move_I and move_J is -1": (row < 0) != (column < 0),
+            "the move comes after the end of the game": known.finished[codes] & (move >= 0),
+            OCCUPIED: taken,
+            "the winner is not the board's": (ended != UNFINISHED) & (ended != winner),
+        },
+    )
+    lines, number, ply, codes, move, after, winner = (
+        part[sound] for part in (sheet.lines, number, ply, codes, move, after, winner)
+    )
+
+    # Files that were joined use a number twice, so a game is a run of rows.
+    goes_on = np.zeros(len(lines), dtype=np.bool_)
+    goes_on[1:] = number[1:] == number[:-1]
+    before = np.roll(after, 1)
+    kept_marks = (known.cells[before] == known.cells[codes]) | (known.cells[before] == 0)
+    sound = findings.sift(
+        lines,
+        {
+            "this board does not follow from the row before": goes_on & ~kept_marks.all(axis=1),
+            "the winner differs from the row before": goes_on & (winner != np.roll(winner, 1)),
+        },
+    )
+    game, last = np.cumsum(~goes_on) - 1, ~np.roll(goes_on, -1)
+    findings.note(lines[sound & (move < 0)], "has no move, so there is nothing to learn from it")
+    findings.note(lines[last & ~known.finished[after]], "the game is cut short here, and is kept")
+
+    def dataset() -> pd.DataFrame:
+        columns = {"game": game, "ply": ply, "board": known.text[codes]}
+        columns |= {"mover": known.mover[codes], "move": move, "winner": winner}
+        return pd.DataFrame(columns)[sound & (move >= 0)].reset_index(drop=True)
+
+    x_wins, games = int((winner[~goes_on] == X).sum()), int((~goes_on).sum())
+    boards = np.unique(codes[sound])
+    return Contents("moves", "tictactoe", int(sound.sum()), boards, x_wins, games, dataset)
+
+
+def _in_order_of_play(sheet: Sheet) -> Sheet:
+    """Undoes any sorting or shuffling, unless a game's number is used twice."""
+    places = sheet.values[:, 0].astype(np.int64) * 10 + sheet.values[:, 1]
+    order = np.argsort(places, kind="stable")
+    distinct = np.diff(places[order]).all()
+    return Sheet(sheet.lines[order], sheet.values[order]) if distinct else sheet

@@ -1,0 +1,128 @@
+"""Reads a data file, or a folder of them, in whichever format its content shows."""
+
+from pathlib import Path
+
+from noughts.datasets.readers import board_tables, game_list, move_table, ultimate_boards
+from noughts.datasets.readers.contents import Contents, combine
+from noughts.datasets.readers.findings import WHOLE_FILE, Findings, refuse_problems
+from noughts.datasets.readers.formats import FORMATS, Format
+from noughts.datasets.readers.layouts import LAYOUTS
+from noughts.datasets.readers.placement import (
+    Placement,
+    best_placement,
+    missing_columns,
+    split_each_way,
+)
+from noughts.datasets.readers.played import check_games
+from noughts.datasets.readers.sheet import read_sheet
+from noughts.datasets.readers.text import Line, first_lines, open_text, visible_files
+from noughts.games.registry import GameName
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.progress import progress
+
+_SETTLE = "Name it with --format, or `format:` in an entry."
+
+
+def read_data(
+    path: Path, format: Format | None = None, game: GameName | None = None
+) -> tuple[Contents, list[Findings]]:
+    """The sound rows, and for each file what was found in it. Callers must report the findings."""
+    if not path.is_dir():
+        contents, findings = _read_file(path, format, game)
+        return contents, [findings]
+    parts, found = list[Contents](), list[Findings]()
+    for file in progress(visible_files(path), "Reading"):
+        try:
+            contents, findings = _read_file(file, format, game)
+        except NoughtsError as error:
+            findings = Findings("")
+            findings.problem(WHOLE_FILE, str(error).removeprefix(str(file)).strip(" ,."))
+        else:
+            parts.append(contents)
+            if (contents.format, contents.game) != (parts[0].format, parts[0].game):
+                raise NoughtsError(
+                    f"{file} is `{contents.format}` of {contents.game}, but those before it are "
+                    f"`{parts[0].format}` of {parts[0].game}. Give each a folder of its own."
+                )
+        findings.file = file.relative_to(path.parent).as_posix()
+        found.append(findings)
+    if not parts:
+        refuse_problems(found, "No file in the folder can be read.")
+    return combine(parts), found
+
+
+def _read_file(
+    path: Path, format: Format | None, game: GameName | None
+) -> tuple[Contents, Findings]:
+    with open_text(path) as file:
+        is_json = file.read(1000).lstrip().startswith(("{", "[{", "[["))
+    if format == "replay" or (is_json and format is None):
+        _require_game("replay", game)
+        findings = Findings(path.name)
+        return ultimate_boards.replay(path, game, findings), findings
+
+    sample = first_lines(path)
+    readings = [_read_as(path, sample, way, game) for way in _likely_ways(path, sample, format)]
+    faults = [findings.problem_count for _, findings in readings]
+    best = [
+        reading for reading, count in zip(readings, faults, strict=True) if count == min(faults)
+    ]
+    if not any(contents.rows or findings.problems for contents, findings in best):
+        raise NoughtsError(f"{path} has no rows.")
+    if len(best) > 1:
+        names = " or ".join(f"`{contents.format}`" for contents, _ in best)
+        raise NoughtsError(f"{path} could be {names}: its rows fit both equally well. {_SETTLE}")
+    return best[0]
+
+
+def _likely_ways(path: Path, sample: list[Line], format: Format | None) -> list[Placement | None]:
+    """The ways in which the first lines can be read. None stands for a list of games."""
+    if format == "games":
+        return [None]
+    layouts = [LAYOUTS[format]] if format else LAYOUTS.values()
+    splits = split_each_way(sample)
+    fits = [best_placement(layout, splits) for layout in layouts]
+    if not format:
+        share = game_list.looks_like_games(sample)[0]
+        # The title of a table can pass for a game, and a short game for a row of `values`.
+        fits = [
+            (fit, way) for fit, way in fits if way and (way.header or way.width > 3 or fit > share)
+        ]
+        fits.append((share, None))
+    top = max(share for share, _ in fits)
+    for layout in layouts if top < 0.5 else []:
+        if missing := missing_columns(layout, splits):
+            raise NoughtsError(f"{path} lacks a column: {', '.join(missing)}.")
+    if format and top == 0:
+        columns = len(LAYOUTS[format].cells)
+        raise NoughtsError(f"{path} has no row of the format `{format}`, with {columns} columns.")
+    if not format and top < 0.5:
+        raise NoughtsError(
+            f"{path} is in none of the formats {', '.join(FORMATS)}, or a column is missing or "
+            f"damaged. {_SETTLE}"
+        )
+    # A few damaged rows must not decide between two formats that are much alike.
+    return [way for share, way in fits if share >= 0.9 * top]
+
+
+def _read_as(
+    path: Path, sample: list[Line], placement: Placement | None, game: GameName | None
+) -> tuple[Contents, Findings]:
+    findings = Findings(path.name)
+    if placement is None:
+        games = game_list.read_games(path, sample, game, findings)
+        return check_games("games", games, findings)[0], findings
+    name = placement.layout.name
+    _require_game(name, game)
+    sheet = read_sheet(path, placement, findings)
+    if name == "positions":
+        return ultimate_boards.positions(sheet, game, findings), findings
+    check = move_table.moves if name == "moves" else board_tables.CHECKS[name]
+    return check(sheet, findings), findings
+
+
+def _require_game(format: str, game: GameName | None) -> None:
+    is_ultimate = format in ("positions", "replay")
+    if game is not None and is_ultimate == (game == "tictactoe"):
+        its_game = "Ultimate" if is_ultimate else "tic-tac-toe"
+        raise NoughtsError(f"The format `{format}` is for {its_game}, not {game}.")

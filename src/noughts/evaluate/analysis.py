@@ -1,0 +1,34 @@
+"""An agent's view of one position, beside the truth where that is known."""
+
+from noughts.agents.agent import Agent, View
+from noughts.agents.clock import Clock
+from noughts.games.game import Position, get_game
+from noughts.search.minimax import solve
+
+# Alpha-beta is asked only where it is likely to answer within a second or so.
+SOLVABLE_FREE_CELLS = 30
+SOLVER_STEPS = 10_000_000
+
+
+def analyse(agent: Agent, position: Position, clock: Clock | None) -> View:
+    if position.result is not None:
+        return View(None, {})
+    if clock:
+        agent.warm_up()
+    view = agent.view(position, clock)
+    for move, value in true_values(position).items():
+        view.moves[move]["true_value"] = value
+    return view
+
+
+def true_values(position: Position) -> dict[str, int]:
+    """Each move's result for the mover under best play, or nothing if that is out of reach."""
+    game = get_game(position.game)
+    if game.solved:
+        values = solve(game.tree).move_value[game.tree.rows[position.board]]
+        return {move: int(values[game.actions[move]]) for move in position.legal}
+    from noughts.search.alpha_beta import solve_moves
+
+    return (
+        position.free_cells <= SOLVABLE_FREE_CELLS and solve_moves(position, SOLVER_STEPS)
+    ) or {}

@@ -1,0 +1,1 @@
+"""For solved games, where each figure is a sum over the whole tree."""

@@ -1,0 +1,30 @@
+"""What the training stage measures of an agent: its exact grade."""
+
+from pathlib import Path
+
+from noughts.agents.agent import Agent
+from noughts.evaluate.exact.grading import GRADE_FILE, grade
+from noughts.learn.learner import Evaluation
+from noughts.runtime.files import write_json
+from noughts.runtime.metrics import Metrics
+
+HEADLINES = (
+    "grade/optimal_move_rate",
+    "grade/win_rate_?",
+    "grade/worst_case_?",
+    "grade/optimal_move_rate_ci_*",
+    "fit/held_out_optimal_move_rate",
+    "train/loss",
+    "train/exploring_return_?",
+)
+
+
+def of_snapshot(agent: Agent, evaluation: Evaluation, seed: int) -> Metrics:
+    return {f"grade/{key}": value for key, value in grade(agent).figures.items()}
+
+
+def of_result(agent: Agent, evaluation: Evaluation, seed: int, folder: Path) -> Metrics:
+    card = grade(agent)
+    write_json(folder / GRADE_FILE, card.as_dict())
+    by_ply = {f"optimal_move_rate/ply_{ply}": rate for ply, rate in enumerate(card.optimal_by_ply)}
+    return {f"grade/{key}": value for key, value in card.figures.items()} | by_ply

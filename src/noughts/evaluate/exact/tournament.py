@@ -1,0 +1,33 @@
+"""A round robin in which no game is played: each result is a sum over the tree."""
+
+from collections.abc import Sequence
+from itertools import permutations
+from pathlib import Path
+
+import pandas as pd
+
+from noughts.agents.agent import Agent
+from noughts.agents.terms import Terms
+from noughts.evaluate.standings import Standings
+from noughts.games.game import get_game
+
+
+def round_robin(
+    agents: Sequence[Agent], terms: Terms, anchor: str, seed: int, folder: Path
+) -> Standings:
+    """Players are ranked by their mean score over all opponents and both seats."""
+    tree, moves = get_game(agents[0].game).tree, {a.name: a.table().probabilities for a in agents}
+    rows = [(x, o, *tree.outcome_chances(moves[x], moves[o])) for x, o in permutations(moves, 2)]
+    pairings = pd.DataFrame(rows, columns=["x", "o", "x_wins", "draw", "o_wins"])
+
+    as_x = {"x": "player", "o": "opponent", "x_wins": "win", "o_wins": "loss"}
+    as_o = {"o": "player", "x": "opponent", "o_wins": "win", "x_wins": "loss"}
+    sides = pd.concat([pairings.rename(columns=as_x), pairings.rename(columns=as_o)])
+    sides["score"] = sides["win"] + sides["draw"] / 2
+    ranking = sides.groupby("player")[["score", "win", "draw", "loss"]].mean()
+    ranking.insert(
+        0, "rank", ranking["score"].round(12).rank(method="min", ascending=False).astype(int)
+    )
+    ranking = ranking.sort_values(["rank", "player"])
+    scores = sides.pivot_table("score", "player", "opponent")
+    return Standings(pairings, ranking, scores.reindex(index=ranking.index, columns=ranking.index))

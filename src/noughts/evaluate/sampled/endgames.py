@@ -1,0 +1,115 @@
+"""Fixed, solved endgames: the part of a big game on which an agent can be graded exactly."""
+
+import functools
+import itertools
+import json
+import random
+from contextlib import closing
+from dataclasses import dataclass
+
+from noughts.agents.agent import Agent
+from noughts.agents.searching import SearchAgent
+from noughts.games.game import Position, new_game
+from noughts.games.registry import GAMES, GameName
+from noughts.runtime.files import write_json
+from noughts.runtime.imports import source_hash
+from noughts.runtime.kernels import cache_folder
+from noughts.runtime.metrics import Metrics
+from noughts.runtime.parallel import ordered_map
+from noughts.search.alpha_beta import solve_moves
+
+# Changing these, or how the positions are drawn, makes old and new grades incomparable.
+POSITIONS = 400
+FREE_CELLS = 24
+PRUNING_GAMES = 40
+
+
+@dataclass(frozen=True)
+class Endgame:
+    position: Position
+    values: dict[str, int]
+    """Each move's result for the mover under best play."""
+
+    @property
+    def value(self) -> int:
+        return max(self.values.values())
+
+    @property
+    def optimal(self) -> set[str]:
+        return {move for move, value in self.values.items() if value == self.value}
+
+
+@functools.cache
+def solved_endgames(game: GameName, count: int = POSITIONS) -> list[Endgame]:
+    """Positions from random games, in which some move is a mistake and none wins at once."""
+    # Solving them takes longer than most measures, and every agent needs the same ones.
+    code = source_hash(__name__, f"{GAMES[game].package}.position", f"{GAMES[game].package}.state")
+    name = f"endgames/{game}-{count}-{code}.json"
+    cached = folder / name if (folder := cache_folder()) else None
+    if cached and cached.is_file():
+        known = json.loads(cached.read_bytes())
+        return [Endgame(new_game(game, board=board), values) for board, values in known]
+    with closing(ordered_map(functools.partial(_candidate, game), itertools.count())) as found:
+        endgames = list(itertools.islice(filter(None, found), count))
+    if cached:
+        write_json(cached, [(endgame.position.board, endgame.values) for endgame in endgames])
+    return endgames
+
+
+def _candidate(game: GameName, index: int) -> Endgame | None:
+    rng, position = random.Random(index), new_game(game)
+    while position.result is None and position.free_cells > FREE_CELLS:
+        position = _after_random_move(position, rng)
+    if any(position.play(move).result == position.mover for move in position.legal):
+        return None
+    values = solve_moves(position)
+    return Endgame(position, values) if values and len(set(values.values())) > 1 else None
+
+
+def _after_random_move(position: Position, rng: random.Random) -> Position:
+    # `random()` is the one method whose sequence Python promises to keep.
+    return position.play(position.legal[int(rng.random() * len(position.legal))])
+
+
+def grade(agent: Agent, endgames: list[Endgame]) -> Metrics:
+    moves = ordered_map(
+        functools.partial(_choice, agent), enumerate(end.position for end in endgames)
+    )
+    right = sum(move in endgame.optimal for move, endgame in zip(moves, endgames, strict=True))
+    chance = sum(len(endgame.optimal) / len(endgame.values) for endgame in endgames)
+    return {
+        "endgames/optimal_move_rate": right / len(endgames),
+        "endgames/optimal_by_chance": chance / len(endgames),
+    }
+
+
+def _choice(agent: Agent, task: tuple[int, Position]) -> str:
+    seed, position = task
+    return agent.fresh(seed).choose(position, None)
+
+
+def pruning_harm(agent: SearchAgent, endgames: list[Endgame]) -> Metrics:
+    """In how many won endgames the net prunes every winning move, without the switch and with."""
+    won = [endgame for endgame in endgames if endgame.value == 1]
+    metrics = {}
+    for name, switch in (("without_switch", {"endgame_boards": 9}), ("with_switch", {})):
+        searcher = agent.changed(**switch, reuse=False).fresh(0).searcher
+        cut = 0
+        for endgame in won:
+            searcher.search(endgame.position, simulations=1)
+            cut += endgame.optimal.isdisjoint(searcher.reports())
+        metrics[f"endgames/wins_pruned_{name}"] = cut / len(won)
+    return metrics
+
+
+def pruned_share(agent: SearchAgent) -> Metrics:
+    """The share of legal moves that get no child, over the positions of fixed random games."""
+    searcher = agent.changed(reuse=False).fresh(0).searcher
+    legal = kept = 0
+    for index in range(PRUNING_GAMES):
+        rng, position = random.Random(index), new_game(agent.game)
+        while position.result is None:
+            searcher.search(position, simulations=1)
+            legal, kept = legal + len(position.legal), kept + len(searcher.reports())
+            position = _after_random_move(position, rng)
+    return {"search/moves_pruned": 1 - kept / legal}

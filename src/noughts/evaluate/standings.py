@@ -1,0 +1,14 @@
+"""The outcome of a round robin."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+
+@dataclass(frozen=True)
+class Standings:
+    pairings: pd.DataFrame
+    ranking: pd.DataFrame
+    cross_table: pd.DataFrame
+    """Each row's score against each column over both seats, best player first."""
+    notes: list[str] = field(default_factory=list)

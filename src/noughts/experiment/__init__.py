@@ -1,0 +1,1 @@
+"""A project: its params, its results, their runs in MLflow, and the report."""

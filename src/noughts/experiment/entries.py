@@ -1,0 +1,69 @@
+"""One entry of `params.yaml`, with its settings checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Generic
+
+from noughts.experiment.project import Project
+from noughts.experiment.results import Record
+from noughts.experiment.sections import SECTIONS, Section
+from noughts.games.registry import GameName
+from noughts.runtime.errors import NoughtsError, suggest
+from noughts.runtime.settings import Model, validate
+
+
+@dataclass(frozen=True)
+class Entry(Generic[Model]):
+    project: Project
+    section: str
+    name: str
+    settings: Model
+
+    @classmethod
+    def read(
+        cls,
+        project: Project,
+        section: str,
+        name: str,
+        choose: Callable[[dict[str, Any], str], type[Model]],
+    ) -> "Entry[Model]":
+        """`choose` finds the class of its settings, as `Plugins.choose` does."""
+        if name not in (names := project.names(section)):
+            raise NoughtsError(f"{section} has no entry '{name}'. {suggest(name, names)}")
+        given, path, about = project.params[section][name], f"{section}.{name}", SECTIONS[section]
+        if not isinstance(given, dict):
+            raise NoughtsError(f"{path}: expected settings as `key: value` lines, not {given!r}.")
+        model = choose(about.defaults | given, path)
+        if tuple(model.input_fields()) != about.needs:
+            fitting = [
+                key for key, other in SECTIONS.items() if other.needs == tuple(model.input_fields())
+            ]
+            raise NoughtsError(
+                f"{path}: {section} gives the inputs {list(about.needs)}, but this takes "
+                f"{list(model.input_fields())}. Move it to {' or '.join(fitting) or 'a new map'}."
+            )
+        # A setting whose own default is None is left to follow the entry's data.
+        takes = [key for key, field in model.model_fields.items() if field.default is not None]
+        defaults = {key: value for key, value in about.defaults.items() if key in takes}
+        return cls(project, section, name, validate(defaults | given, path, model))
+
+    @property
+    def key(self) -> str:
+        return f"{self.section}.{self.name}"
+
+    @property
+    def about(self) -> Section:
+        return SECTIONS[self.section]
+
+    @property
+    def folder(self) -> str:
+        return self.project.folder(self.section, self.name)
+
+    @property
+    def game(self) -> GameName | None:
+        """None if only its data can tell."""
+        return getattr(self.settings, "game", None)
+
+    def new_record(self, game: str) -> Record:
+        params = {"seed": self.project.seed, **self.settings.as_params()}
+        return Record(self.name, self.about.makes, self.section, game, params)

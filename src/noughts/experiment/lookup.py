@@ -1,0 +1,119 @@
+"""Finds the agent that a user names: built in, trained by the project, a file or a program."""
+
+import importlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from noughts.agents.agent import Agent
+from noughts.agents.names import BUILTIN, Spec, load_builtin
+from noughts.agents.store import AGENT_MODULES, MODEL_FILE, Stored, is_stored, load_agent
+from noughts.experiment.project import Project
+from noughts.experiment.sections import SECTIONS
+from noughts.games.record import GAMES_FILE
+from noughts.games.registry import GAMES, GameName, rule_sets
+from noughts.runtime.errors import NoughtsError, suggest
+from noughts.runtime.settings import NOTHING
+
+
+@dataclass(frozen=True)
+class Listing:
+    name: str
+    family: str
+    games: tuple[GameName, ...]
+    ready: bool
+    """False until `dvc repro` has trained it."""
+
+
+def names(project: Project | None) -> dict[str, str]:
+    """Every agent's name, and its family."""
+    sections = [section for section, about in SECTIONS.items() if about.makes == "agent"]
+    trained = {name: at for at in sections for name in project.names(at)} if project else {}
+    return dict.fromkeys(BUILTIN, "builtin") | trained
+
+
+def describe(name: str, project: Project | None) -> Listing:
+    """It reads only the keys that it needs, since checking an entry may mean importing torch."""
+    if name in BUILTIN:
+        return Listing(name, "builtin", BUILTIN[name].games, ready=True)
+    known = names(project)
+    if project is None or name not in known:
+        raise NoughtsError(f"No agent is called '{name}'. {suggest(name, known)}")
+    given = project.params[known[name]][name]
+    entry = SECTIONS[known[name]].defaults | (given if isinstance(given, dict) else {})
+    if (game := entry["game"]) not in list(GAMES):
+        raise NoughtsError(
+            f"{known[name]}.{name}.game: {game!r} is not a choice. {suggest(game, GAMES)}"
+        )
+    games = rule_sets(game) if entry.get("net") == entry.get("book") == NOTHING else (game,)
+    return Listing(name, known[name], games, (project.model(name) / MODEL_FILE).is_file())
+
+
+def playable(project: Project | None) -> list[Listing]:
+    """Those that are ready. A mistake in one entry hides no other agent."""
+    found = []
+    for name in names(project):
+        with suppress(NoughtsError):
+            found.append(describe(name, project))
+    return [agent for agent in found if agent.ready]
+
+
+def games_of(spec: Spec, project: Project | None) -> tuple[GameName, ...]:
+    """The first is its default."""
+    if spec.contest:
+        raise NoughtsError(f"{spec.text!r} is an outside program, which can only play a match.")
+    if spec.file is None:
+        return describe(spec.name, project).games
+    if not spec.file.exists():
+        raise NoughtsError(f"{spec.file} does not exist.")
+    if is_stored(spec.file):
+        if (stored := Stored.load(spec.file)).kind not in AGENT_MODULES:
+            raise NoughtsError(f"{spec.file} is no agent, but a part of one ({stored.kind}).")
+        return stored.games
+    if spec.file.is_dir():
+        raise NoughtsError(f"{spec.file} is a folder with no {MODEL_FILE} in it.")
+    return tuple(GAMES) if spec.file.suffix.lower() == ".py" else ("tictactoe",)
+
+
+def require_game(spec: Spec, game: GameName, project: Project | None) -> None:
+    if game not in (games := games_of(spec, project)):
+        raise NoughtsError(f"{spec.name} plays {' and '.join(games)}, not {game}.")
+
+
+def loader_of(spec: Spec) -> str | None:
+    """The module whose `load` reads it, if it is neither built in nor stored."""
+    if spec.contest:
+        return "noughts.agents.programs"
+    if spec.file is None or is_stored(spec.file):
+        return None
+    is_python = spec.file.suffix.lower() == ".py"
+    return "noughts.agents.own_file" if is_python else "noughts.datasets.readers.agent_table"
+
+
+def load(
+    spec: Spec, game: GameName, project: Project | None, *, programs: bool = False, **options: Any
+) -> Agent:
+    """`programs` lets it be an outside one. The options are those of a user's file."""
+    if not (programs and spec.contest):
+        require_game(spec, game, project)
+    if loader := loader_of(spec):
+        agent: Agent = importlib.import_module(loader).load(spec, game, **options)
+    elif spec.file:
+        agent = load_agent(spec.file, game)
+    elif project is None or spec.name in BUILTIN:
+        agent = load_builtin(spec.name, game)
+    else:
+        agent = load_agent(project.model(spec.name), game)
+    return replace(replace(agent, name=spec.name).changed(**spec.changes), name=spec.text)
+
+
+def played_tournaments(project: Project | None) -> dict[str, Path]:
+    """The file of each one's games. Exact ones have none."""
+    listings = project.listings() if project else []
+    files = {
+        n: at.report("tournaments", n, GAMES_FILE)
+        for at in listings
+        for n in at.names("tournaments")
+    }
+    return {name: file for name, file in files.items() if file.is_file()}

@@ -1,0 +1,58 @@
+"""Reads a params file, and refuses one that is too big or too deep before it costs anything."""
+
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.constructor import DuplicateKeyError
+from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from noughts.runtime.errors import NoughtsError
+
+MAX_BYTES = 1_000_000
+MAX_DEPTH = 20
+MAX_VALUES = 200_000
+
+
+def read_params(path: Path) -> dict[str, Any]:
+    if path.stat().st_size > MAX_BYTES:
+        raise NoughtsError(f"{path.name} is larger than {MAX_BYTES:,} bytes. Remove some entries.")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        _check_size(text, path.name)
+        params = YAML(typ="safe").load(text)
+    except UnicodeDecodeError:
+        raise NoughtsError(f"{path.name} must be saved as UTF-8, which DVC needs.") from None
+    except MarkedYAMLError as error:
+        problem = str(error.problem)
+        if isinstance(error, DuplicateKeyError):
+            problem = f"{problem.split(' with value')[0]}: that name is taken"
+        if "\t" in "".join(text.splitlines()[error.problem_mark.line :][:1]):
+            problem += ". Indent with spaces, not tabs"
+        raise NoughtsError(f"{path.name}, line {error.problem_mark.line + 1}: {problem}.") from None
+    except (YAMLError, ValueError, TypeError) as error:
+        raise NoughtsError(
+            f"{path.name} is not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8 text."
+        ) from None
+    if not isinstance(params, dict):
+        raise NoughtsError(f"{path.name} should hold `key: value` lines, starting with `seed: 1`.")
+    return params
+
+
+def _check_size(text: str, name: str) -> None:
+    """Counts an alias as all that it stands for, since a few of them can stand for billions."""
+    values, sizes = 0, dict[str | None, int]()
+    inside: list[tuple[str | None, int]] = []
+    for event in YAML(typ="safe").parse(text):
+        values += sizes.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
+        if isinstance(event, events.CollectionStartEvent):
+            inside.append((event.anchor, values))
+            sizes[event.anchor] = MAX_VALUES  # an alias to something from within it never ends
+        elif isinstance(event, events.CollectionEndEvent):
+            anchor, before = inside.pop()
+            sizes[anchor] = values - before
+        if len(inside) > MAX_DEPTH or values > MAX_VALUES:
+            raise NoughtsError(
+                f"{name}, line {event.start_mark.line + 1}: the limits are {MAX_DEPTH} levels of "
+                f"nesting and {MAX_VALUES:,} values, counting those behind aliases."
+            )

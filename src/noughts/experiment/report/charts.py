@@ -1,0 +1,118 @@
+"""The report's plots, as pictures inside the page."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+import matplotlib
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from noughts.evaluate.sampled.statistics import ELO_LIMIT
+from noughts.experiment.grid_plot import plot_with_intervals
+from noughts.experiment.report.lab import Result
+from noughts.experiment.summary import HIGH, LOW
+from noughts.runtime.text import for_a_plot
+
+BLUE = "#0b5cad"
+_SCORE = "vs_mcts/score"
+_STEPS = {"tabular": "episodes", "torch": "epochs", "selfplay": "generation"}
+
+
+def embedded(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _new(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    return figure, axes
+
+
+def _picture(figure: Figure) -> str:
+    drawing = io.BytesIO()
+    # With a fixed salt and no date, the same figures give the same bytes.
+    with matplotlib.rc_context({"svg.hashsalt": "noughts"}):
+        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
+    return embedded("svg+xml", drawing.getvalue())
+
+
+def _curve(axes: Axes, result: Result, key: str) -> None:
+    curves = result.record.curves
+    steps, values = zip(*curves[key], strict=True)
+    axes.plot(steps, values, color=BLUE, marker="." if len(steps) <= 10 else "")
+    low, high = (LOW, HIGH) if key + LOW in curves else ("_low", "_high")
+    if key + low in curves:
+        lows, highs = ([value for _, value in curves[key + end]] for end in (low, high))
+        axes.fill_between(steps, lows, highs, color=BLUE, alpha=0.2, linewidth=0)
+    planning = result.record.params.get("algorithm") == "value_iteration"
+    axes.set_xlabel("sweeps" if planning else _STEPS.get(result.record.family, "steps"))
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def learning_curve(result: Result, lowest: float) -> str:
+    figure, axes = _new(3.2, 2.2)
+    _curve(axes, result, "grade/optimal_move_rate")
+    axes.set_ylim(lowest - 0.02, 1.02)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return _picture(figure)
+
+
+def generations(result: Result) -> str:
+    figure, axes = _new(5.4, 3.4)
+    _curve(axes, result, "rating/score")
+    axes.set(ylim=(0, 1.02), ylabel="score against uniform_2000")
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return _picture(figure)
+
+
+def ratings(ranking: pd.DataFrame) -> str:
+    """An interval with no bound runs off the edge."""
+    figure, axes = _new(5.4, 0.9 + 0.3 * len(ranking))
+    places = range(len(ranking), 0, -1)
+    axes.hlines(places, ranking["elo_low"], ranking["elo_high"], color=BLUE)
+    axes.plot(ranking["elo"], places, "o", color=BLUE)
+    ends = ranking[["elo", "elo_low", "elo_high"]].to_numpy()
+    bounded = ends[abs(ends) < ELO_LIMIT]
+    axes.set(xlim=(bounded.min() - 40, bounded.max() + 40), xlabel="Elo")
+    axes.set_yticks(places, [for_a_plot(name) for name in ranking.index])
+    return _picture(figure)
+
+
+def pruning(searchers: Sequence[Result]) -> str:
+    """An entry with a grid is one line."""
+    figure, axes = _new(5.4, 4.2)
+    axes.axhline(0.5, color="grey", linestyle=":")
+    for entry in searchers:
+        points = [(point.metrics["search/moves_pruned"], point.metrics) for point in entry.points]
+        plot_with_intervals(axes, entry.name, points, _SCORE)
+    axes.set_xlim(-0.02, max(axes.get_xlim()[1], 0.5))
+    axes.set(xlabel="legal moves pruned", ylabel="score against mcts")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
+    return _picture(figure)
+
+
+def training_runs(results: Sequence[Result]) -> str:
+    """Each run's score, against the games behind it and behind those that it started from."""
+    figure, axes = _new(5.4, 3.4)
+    by_name = {run.name: run for run in results}
+
+    def games(run: Result) -> float:
+        start = by_name.get(run.record.inputs.get("start", {}).get("name", ""))
+        return run.metrics["train/games"] + (games(start) if start else 0)
+
+    for game in sorted({run.record.game for run in results}):
+        own = sorted((run for run in results if run.record.game == game), key=games)
+        plot_with_intervals(axes, game, [(games(run), run.metrics) for run in own], _SCORE)
+    axes.set(xlabel="games of self-play", ylabel="score against mcts")
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    return _picture(figure)

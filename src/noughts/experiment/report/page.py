@@ -1,0 +1,57 @@
+"""Fills the report's template."""
+
+from pathlib import Path
+
+import jinja2
+
+from noughts.evaluate.sampled.statistics import ELO_LIMIT
+from noughts.experiment.grid_plot import GRID_PLOT
+from noughts.experiment.project import Project
+from noughts.experiment.report import charts, heat_maps
+from noughts.experiment.report.claims import check_claims
+from noughts.experiment.report.findings import findings
+from noughts.experiment.report.lab import Lab, percent, share
+from noughts.experiment.report.repairs import repairs, worst_cases
+
+_CURVE = "grade/optimal_move_rate"
+
+
+def render(project: Project) -> str:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters |= {"share": share, "elo": _elo}
+    helpers = {"percent": percent, "worst_cases": worst_cases}
+    templates.globals |= {"charts": charts, "heat_maps": heat_maps, **helpers}
+
+    lab = Lab(project)
+    claims, searchers = check_claims(lab), lab.of_kind("agent", ultimate=True)
+    learners = [
+        r for r in lab.of_kind("agent", ultimate=False) if r.record.curves.get(_CURVE, [])[1:]
+    ]
+    return templates.get_template("report.html").render(
+        lab=lab,
+        findings=findings(lab, claims),
+        claims=claims,
+        repairs=repairs(lab),
+        learners=learners,
+        lowest=min((value for r in learners for _, value in r.record.curves[_CURVE]), default=0),
+        grids={
+            (name, result.record.game == "tictactoe"): charts.embedded(
+                "png", (result.folder / GRID_PLOT).read_bytes()
+            )
+            for name, result in lab.results.items()
+            if GRID_PLOT in result.record.files
+        },
+        ultimate_agents=searchers,
+        searchers=[result for result in searchers if result.record.family == "search"],
+        self_taught=[result for result in searchers if result.record.family == "selfplay"],
+    )
+
+
+def _elo(value: float) -> str:
+    return "no bound" if abs(value) >= ELO_LIMIT else f"{value + 0.0:+.0f}"

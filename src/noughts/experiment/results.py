@@ -1,0 +1,170 @@
+"""What a stage leaves behind: a folder of files, and a record that describes them.
+
+The record holds no clock time, run id or absolute path, so the same settings give the same bytes,
+and its hash identifies the result.
+"""
+
+import csv
+import io
+import json
+import os
+import shutil
+import time
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Any
+
+from noughts.experiment.project import Project
+from noughts.experiment.sections import FIXED_RESULTS
+from noughts.runtime import git
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.files import atomic, digest, write_json, write_text
+from noughts.runtime.metrics import Curves, Metrics
+
+RECORD_FILE = "record.json"
+CHILDREN = "runs"
+FORMAT = 1
+# A param that also goes into a committed summary, to say what that was measured on.
+SETUP = "setup"
+
+
+@dataclass
+class Record:
+    name: str
+    kind: str
+    """`positions`, `dataset`, `agent`, `tournament`, ..."""
+    family: str
+    """The map of `params.yaml` that holds the entry."""
+    game: str
+    params: dict[str, Any]
+    metrics: Metrics = field(default_factory=dict)
+    curves: Curves = field(default_factory=dict)
+    inputs: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each role, such as `dataset`, the `name` and `fingerprint` of the result used."""
+    files: dict[str, str] = field(default_factory=dict)
+    format: int = FORMAT
+
+    @classmethod
+    def load(cls, folder: Path) -> "Record":
+        try:
+            fields = json.loads((folder / RECORD_FILE).read_bytes())
+            if fields["format"] > FORMAT:
+                raise NoughtsError(f"{folder} was made by a newer Noughts. Upgrade Noughts.")
+            return cls(**fields)
+        except (KeyError, ValueError, TypeError):
+            raise NoughtsError(f"{folder / RECORD_FILE} is damaged. Run `dvc repro`.") from None
+
+    def uses(self, role: str, folder: Path) -> None:
+        # `models/random` is a result for tic-tac-toe alone, though the agent plays any game.
+        other_game = folder.name == "random" and self.game != "tictactoe"
+        if (folder / RECORD_FILE).is_file() and not other_game:
+            self.inputs[role] = {"name": folder.name, "fingerprint": fingerprint(folder)}
+
+    def add_point(self, step: int, metrics: Mapping[str, float]) -> None:
+        for key, value in metrics.items():
+            self.curves.setdefault(key, []).append((step, float(value)))
+
+
+def fingerprint(folder: Path) -> str:
+    return digest(folder / RECORD_FILE)
+
+
+def built_results(project: Project) -> list[Path]:
+    """Goes by `params.yaml`, since an entry that is removed leaves its folder behind."""
+    folders = list(FIXED_RESULTS.values())
+    for listing in project.listings():
+        folders += [
+            listing.folder(at, name) for at in listing.sections for name in listing.names(at)
+        ]
+    return [project.root / at for at in folders if (project.root / at / RECORD_FILE).is_file()]
+
+
+def children(folder: Path) -> list[Path]:
+    """The results inside an entry's: the points of its grid, or its seeds."""
+    found = [path.parent for path in folder.glob(f"{CHILDREN}/[0-9]*/{RECORD_FILE}")]
+    return sorted(found, key=lambda child: int(child.name))
+
+
+def circumstances_path(project: Project, folder: Path) -> Path:
+    """Where the facts are kept that would make equal results differ: time taken, and versions."""
+    return project.scratch("circumstances", f"{fingerprint(folder)}.json")
+
+
+def provenance(project: Project) -> dict[str, str]:
+    facts = {}
+    if commit := git.commit(project.root):
+        edits = git.has_edits(project.root, "src", "pipeline", project.params_file)
+        facts = {"commit": commit, "uncommitted_changes": str(edits).lower()}
+    if experiment := os.environ.get("DVC_EXP_NAME"):
+        facts["dvc_experiment"] = experiment
+    return facts
+
+
+@contextmanager
+def publishing(
+    project: Project, folder: Path, record: Record, headlines: tuple[str, ...] = ()
+) -> Iterator[Path]:
+    """Yields a folder to fill. On leaving, it appears whole at `folder`, with its record.
+
+    The metrics that match a pattern in `headlines` also go to DVC, whose tables have no
+    room for them all.
+    """
+    started, made_from = time.perf_counter(), provenance(project)
+    for left_by_a_killed_stage in folder.parent.glob(f".{folder.name}.*.partial"):
+        shutil.rmtree(left_by_a_killed_stage, ignore_errors=True)
+    with atomic(folder) as draft:
+        draft.mkdir()
+        try:
+            yield draft
+        except NoughtsError as error:
+            raise NoughtsError(f"{record.family}.{record.name}: {error}") from None
+        seal(draft, record)
+    if headlines:
+        shown = {key: record.metrics[key] for key in headline_keys(record.metrics, headlines)}
+        setup = {SETUP: record.params[SETUP]} if SETUP in record.params else {}
+        write_json(project.report("metrics", f"{record.name}.json"), _nested(shown) | setup)
+    circumstances = {"seconds": time.perf_counter() - started, "provenance": made_from}
+    write_json(circumstances_path(project, folder), circumstances)
+    if "dvc_experiment" in made_from:
+        # An experiment's folder is thrown away, perhaps before MLflow could be reached.
+        with atomic(project.scratch("waiting", fingerprint(folder))) as copy:
+            shutil.copytree(folder, copy)
+
+
+def seal(folder: Path, record: Record) -> None:
+    """Finishes a result by writing its record, with the hash of each of its files."""
+    record.files = {
+        path.relative_to(folder).as_posix(): digest(path)
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+    }
+    write_json(folder / RECORD_FILE, asdict(record))
+
+
+def headline_keys(keys: Collection[str], patterns: tuple[str, ...]) -> list[str]:
+    return [key for pattern in patterns for key in keys if fnmatchcase(key, pattern)]
+
+
+def _nested(metrics: Metrics) -> dict[str, Any]:
+    """`grade/win_rate_x` as DVC likes it: `win_rate_x` inside `grade`."""
+    nested: dict[str, Any] = {}
+    for key, value in metrics.items():
+        group, name = key.split("/", 1)
+        nested.setdefault(group, {})[name] = round(value, 6)
+    return nested
+
+
+def write_curves(project: Project, record: Record) -> None:
+    """Writes the curves as a table for `dvc plots`, with a row for each step."""
+    rows: dict[int, Metrics] = {}
+    for key, points in record.curves.items():
+        for step, value in points:
+            rows.setdefault(step, {"step": step})[key] = value
+    text = io.StringIO()
+    writer = csv.DictWriter(text, ["step", *record.curves], lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows[step] for step in sorted(rows))
+    write_text(project.report("curves", f"{record.name}.csv"), text.getvalue())

@@ -1,0 +1,57 @@
+"""The maps of `params.yaml`. Each is a `foreach` stage of `dvc.yaml`, and a test checks that."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Product = Literal["dataset", "agent", "net", "book", "tournament"]
+
+
+@dataclass(frozen=True)
+class Section:
+    makes: Product
+    needs: tuple[str, ...]
+    """The keys that name other results. Every entry has them, since DVC depends on them."""
+    defaults: dict[str, Any]
+    curve: str | None = None
+    """The metric that `dvc plots` draws."""
+
+    @property
+    def stage(self) -> str:
+        """Its module in `pipeline`."""
+        return self.makes if self.makes in ("dataset", "tournament") else "train"
+
+    @property
+    def folder(self) -> str:
+        return {"dataset": "data", "tournament": "reports/tournaments"}.get(self.makes, "models")
+
+
+_TICTACTOE, _ULTIMATE = {"game": "tictactoe"}, {"game": "ultimate"}
+_GRADE = "grade/optimal_move_rate"
+
+SECTIONS = {
+    "datasets": Section("dataset", ("source",), _TICTACTOE | {"kind": "games"}),
+    "tabular": Section("agent", ("opponent",), _TICTACTOE, _GRADE),
+    "sklearn": Section("agent", ("dataset",), _TICTACTOE | {"algorithm": "estimator"}),
+    "torch": Section("agent", ("dataset",), _TICTACTOE | {"algorithm": "mlp"}, _GRADE),
+    "custom": Section("agent", ("source",), _TICTACTOE | {"algorithm": "custom"}, _GRADE),
+    "ultimate_datasets": Section(
+        "dataset", ("source",), {**_ULTIMATE, "kind": "games", "games": 1000, "opening_plies": 2}
+    ),
+    "ultimate_nets": Section(
+        "net", ("dataset",), _ULTIMATE | {"algorithm": "classic_net"}, "fit/held_out_accuracy"
+    ),
+    "books": Section("book", (), _ULTIMATE | {"algorithm": "opening_book"}),
+    "selfplay": Section("agent", ("start",), _ULTIMATE | {"algorithm": "selfplay"}, "rating/elo"),
+    "search": Section("agent", ("net", "book"), _ULTIMATE | {"algorithm": "search"}),
+    "tournaments": Section("tournament", (), _TICTACTOE),
+}
+BENCHMARK_SECTIONS = ("selfplay", "tournaments")
+
+# Results that no entry asks for, because every project has them.
+FIXED_RESULTS = {
+    "positions": "data/positions",
+    "champion": "benchmarks/champion",
+    "speed": "benchmarks/speed",
+    **{name: f"models/{name}" for name in ("random", "perfect", "heuristic", "heuristic_classic")},
+}
+REPORT = "reports/report"

@@ -1,0 +1,36 @@
+"""Tells whether a committed benchmark summary is about the agents that a project has now."""
+
+import hashlib
+import json
+
+from noughts.agents.names import CHAMPION_SETTINGS, Spec, champion_folder
+from noughts.agents.store import MODEL_FILE
+from noughts.experiment.project import Project
+from noughts.experiment.results import RECORD_FILE, Record
+from noughts.experiment.tournament_entry import Tournament
+from noughts.games.registry import GameName
+from noughts.runtime.files import digest
+from noughts.search.settings import SearchConfig
+
+
+def setup_of(tournament: Tournament, project: Project) -> str:
+    """A hash of its terms and how its players are made. Unlike their bytes, it holds anywhere."""
+    players = [
+        _making(Spec.parse(player).name, tournament.game, project) for player in tournament.players
+    ]
+    described = json.dumps([tournament.model_dump(), players], sort_keys=True)
+    return hashlib.sha256(described.encode()).hexdigest()[:12]
+
+
+def _making(name: str, game: GameName, project: Project) -> object:
+    if name == "mcts":
+        return SearchConfig.of({}).as_dict()
+    if name == "champion":
+        return [digest(champion_folder(game) / file) for file in (MODEL_FILE, CHAMPION_SETTINGS)]
+    for folder in (project.model(name), project.dataset(name)):
+        if (folder / RECORD_FILE).is_file():
+            record = Record.load(folder)
+            return record.params, [
+                _making(used["name"], game, project) for used in record.inputs.values()
+            ]
+    return None

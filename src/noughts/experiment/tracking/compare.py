@@ -1,0 +1,104 @@
+"""Finds the seeds of an entry on disk, or of a past run in MLflow, so that they can be compared."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from noughts.experiment.lookup import names
+from noughts.experiment.project import Project
+from noughts.experiment.results import Record, built_results, children
+from noughts.experiment.tracking.difference import Side
+from noughts.experiment.tracking.store import EXPERIMENT, Store
+from noughts.runtime.errors import NoughtsError, suggest
+
+_USUAL_METRICS = (
+    (
+        *("grade/optimal_move_rate", "grade/win_rate_x", "grade/win_rate_o"),
+        *("grade/worst_case_x", "grade/worst_case_o"),
+    ),
+    ("vs_mcts/score", "vs_uniform_2000/score"),
+    ("fit/held_out_accuracy",),
+)
+_RUN_ID = re.compile(r"[0-9a-f]{8,32}")
+
+
+def find_side(text: str, project: Project) -> Side:
+    """`text` names an entry or one of its runs, or is a run's id, or is ENTRY@EXPERIMENT."""
+    entry = text.partition(":")[0]
+    built = {folder.name: folder for folder in reversed(built_results(project))}
+    if entry in built and "@" not in text:
+        inside = {Record.load(folder).name: folder for folder in _family(built[entry])}
+        if text not in inside:
+            raise NoughtsError(f"{entry} has no run '{text}'. {suggest(text, inside)}")
+        record, parts = Record.load(inside[text]), list(map(Record.load, children(inside[text])))
+        _refuse_a_grid(text, record.params, [part.name for part in parts])
+        seeds = [part.metrics for part in parts or [record]]
+        return Side(text, record.game, seeds, _is_exact(record.family, record.params))
+    if "@" in text or _RUN_ID.fullmatch(text):
+        return _past_run(text, Store.of(project))
+    if entry in names(project):
+        raise NoughtsError(
+            f"{entry} has no results. Run `dvc repro`, or play it in `noughts match`."
+        )
+    raise NoughtsError(f"No entry or run is called '{text}'. {suggest(text, built)}")
+
+
+def choose_metrics(a: Side, b: Side, wanted: list[str]) -> list[str]:
+    if a.game != b.game:
+        raise NoughtsError(f"{a.name} is for {a.game} and {b.name} for {b.game}.")
+    shared = set(a.seeds[0]).intersection(*a.seeds, *b.seeds)
+    chosen = []
+    for metric in dict.fromkeys(wanted):
+        full = [key for key in sorted(shared) if metric in (key, key.partition("/")[2])]
+        if len(full) != 1:
+            raise NoughtsError(
+                f"They share no single metric '{metric}'. {suggest(metric, full or shared)}"
+            )
+        chosen += full
+    chosen = chosen or next((list(keys) for keys in _USUAL_METRICS if shared >= set(keys)), [])
+    if not chosen:
+        raise NoughtsError(f"{a.name} and {b.name} share no headline metric. Choose with --metric.")
+    return chosen
+
+
+def _family(folder: Path) -> Iterator[Path]:
+    yield folder
+    for child in children(folder):
+        yield from _family(child)
+
+
+def _refuse_a_grid(text: str, params: Mapping[str, Any], points: list[str]) -> None:
+    if any(key.split(".")[0] == "grid" for key in params):
+        raise NoughtsError(f"{text} is a grid. Choose one of its points, such as {points[0]}.")
+
+
+def _is_exact(family: str, params: Mapping[str, Any]) -> bool:
+    is_table = family == "custom" and not params["source"].lower().endswith(".py")
+    return is_table or family == "builtin" or params.get("algorithm") == "value_iteration"
+
+
+def _past_run(text: str, store: Store) -> Side:
+    if not store.outside_uri and not store.database.is_file():
+        raise NoughtsError("There are no runs yet. Run `dvc repro` or `noughts track` first.")
+    store.get_ready()
+    from noughts.experiment.tracking.experiment import PARENT_TAG, all_runs, connected
+
+    with connected(store) as client:
+        experiment = client.get_experiment_by_name(EXPERIMENT)
+        runs = list(all_runs(client, experiment.experiment_id)) if experiment else []
+    labels = {f"{r.info.run_name}@{r.data.tags.get('dvc_experiment')}": r for r in reversed(runs)}
+    labels = {label: run for label, run in labels.items() if "dvc_experiment" in run.data.tags}
+    found = (
+        [labels[text]] if text in labels else [r for r in runs if r.info.run_id.startswith(text)]
+    )
+    if len(found) != 1:
+        hint = suggest(text, labels) if "@" in text else "`noughts ui` shows each run's full id."
+        hint += " A result that was seen before keeps its earlier run." * ("@" in text)
+        raise NoughtsError(f"MLflow has {len(found) or 'no'} runs like '{text}'. {hint}")
+    run = found[0]
+    parts = [part for part in runs if part.data.tags.get(PARENT_TAG) == run.info.run_id]
+    _refuse_a_grid(text, run.data.params, [part.info.run_id for part in parts] or ["a child run"])
+    exact = _is_exact(run.data.tags.get("family", ""), run.data.params)
+    seeds = [part.data.metrics for part in parts or [run]]
+    return Side(text, run.data.tags.get("game", ""), seeds, exact)

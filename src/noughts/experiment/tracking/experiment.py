@@ -1,0 +1,76 @@
+"""Opens the MLflow experiment, and mends what a deletion or a killed sync left behind."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from mlflow import MlflowClient
+from mlflow.entities import Run, ViewType
+from mlflow.exceptions import MlflowException
+from sqlalchemy.exc import SQLAlchemyError
+
+from noughts.experiment.tracking.store import (
+    CATCH_UP,
+    EXPERIMENT,
+    FINGERPRINT_TAG,
+    OWNER_TAG,
+    Store,
+)
+from noughts.runtime.errors import NoughtsError
+
+PARENT_TAG = "mlflow.parentRunId"
+
+
+@contextmanager
+def connected(store: Store) -> Iterator[MlflowClient]:
+    try:
+        yield MlflowClient(store.uri)
+    except (MlflowException, SQLAlchemyError, ImportError) as error:
+        cause = str(error).splitlines()[0][:200]
+        raise NoughtsError(
+            f"MLflow's store failed: {cause}\n{CATCH_UP} Move a damaged mlflow.db away first."
+        ) from None
+
+
+def all_runs(client: MlflowClient, experiment: str, matching: str = "") -> Iterator[Run]:
+    token = None
+    while True:
+        page = client.search_runs([experiment], matching, ViewType.ALL, page_token=token)
+        yield from page
+        if not (token := page.token):
+            return
+
+
+def open_experiment(client: MlflowClient, store: Store) -> tuple[str, dict[str, str]]:
+    """Its id, and the run of each fingerprint that has one."""
+    found = client.get_experiment_by_name(EXPERIMENT)
+    if found is None:
+        # Without this tag the UI opens on its pages for language models.
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        return client.create_experiment(EXPERIMENT, store.artifact_location, tags), {}
+    experiment, was_deleted = str(found.experiment_id), found.lifecycle_stage == "deleted"
+    if was_deleted:
+        # That brings back every run, even those that were deleted one by one before.
+        client.restore_experiment(experiment)
+    runs = {run.info.run_id: run for run in all_runs(client, experiment)}
+    deleted = {key for key, run in runs.items() if run.info.lifecycle_stage == "deleted"}
+    unfinished = {key for key, run in runs.items() if _is_unfinished(run, runs, store.owner)}
+    unwanted = unfinished | (store.deleted_runs() & runs.keys() if was_deleted else set())
+    for run_id in unwanted - deleted:
+        outputs = runs[run_id].outputs
+        for model in outputs.model_outputs if outputs and run_id in unfinished else []:
+            client.delete_logged_model(model.model_id)
+        client.delete_run(run_id)
+    store.remember_deleted_runs(deleted | unwanted)
+    # A finished run counts even if it was deleted: someone wanted it gone.
+    return experiment, {
+        run.data.tags[FINGERPRINT_TAG]: run_id
+        for run_id, run in runs.items()
+        if FINGERPRINT_TAG in run.data.tags and run.info.status == "FINISHED"
+    }
+
+
+def _is_unfinished(run: Run, runs: dict[str, Run], owner: str) -> bool:
+    """A result's run is finished last, after its children. Others' runs are left alone."""
+    while run.data.tags.get(PARENT_TAG) in runs:
+        run = runs[run.data.tags[PARENT_TAG]]
+    return run.data.tags.get(OWNER_TAG) == owner and run.info.status != "FINISHED"

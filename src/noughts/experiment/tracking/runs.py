@@ -1,0 +1,156 @@
+"""Turns a result's record into an MLflow run."""
+
+import json
+import re
+import time
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from mlflow import MlflowClient
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
+
+from noughts.agents.store import MODEL_FILE, damaged
+from noughts.experiment.project import Project
+from noughts.experiment.results import (
+    CHILDREN,
+    Record,
+    children,
+    circumstances_path,
+    fingerprint,
+    provenance,
+)
+from noughts.experiment.tracking.experiment import PARENT_TAG, connected, open_experiment
+from noughts.experiment.tracking.models import log_model
+from noughts.experiment.tracking.store import FINGERPRINT_TAG, OWNER_TAG, TRAINING_VIEW, Store
+from noughts.runtime.files import digest
+from noughts.runtime.metrics import Metrics
+from noughts.runtime.progress import progress
+
+# A description is a tag, and tags are limited in length.
+MAX_LINKS = 30
+_TAG_NAMES = {"commit": "mlflow.source.git.commit"}
+
+
+def add_missing_runs(project: Project, store: Store, results: list[Path]) -> list[str]:
+    with connected(store) as client:
+        mirror = _Mirror(project, client, *open_experiment(client, store))
+        waiting = {fingerprint(folder): folder for folder in results}
+        for key in progress(list(waiting), "Tracking"):
+            mirror.add(key, waiting)
+        return mirror.added
+
+
+@dataclass
+class _Mirror:
+    project: Project
+    client: MlflowClient
+    experiment: str
+    run_ids: dict[str, str]
+    added: list[str] = field(default_factory=list)
+
+    def add(self, key: str, folders: dict[str, Path]) -> None:
+        """Adds a result's run, after those of the results that it links to."""
+        if key in self.run_ids or key not in folders:
+            return
+        record = Record.load(folders[key])
+        # A run is made only once, so a damaged file would stay in it.
+        for name, expected in record.files.items():
+            if not (file := folders[key] / name).is_file() or digest(file) != expected:
+                raise damaged(file)
+        for used in record.inputs.values():
+            self.add(used["fingerprint"], folders)
+        noted = circumstances_path(self.project, folders[key])
+        # A result that came from DVC's cache or from git has no such notes.
+        facts = json.loads(noted.read_bytes()) if noted.is_file() else {}
+        made_from = facts.get("provenance") or provenance(self.project)
+        timings = {"time/seconds": facts["seconds"]} if facts else {}
+        tags = {
+            "mlflow.source.name": "noughts match" if record.kind == "match" else "dvc repro",
+            "kind": record.kind,
+            "family": record.family,
+            "game": record.game,
+            **{_TAG_NAMES.get(name, name): value for name, value in made_from.items()},
+        }
+        own_tags = {
+            FINGERPRINT_TAG: key,
+            OWNER_TAG: Store.of(self.project).owner,
+            **self._links(record),
+        }
+        self.run_ids[key] = self._log(folders[key], tags, own_tags, timings)
+        self.added.append(record.name)
+
+    def _log(
+        self, folder: Path, tags: dict[str, str], own_tags: dict[str, str], timings: Metrics
+    ) -> str:
+        """Makes a run, with a child for each seed or point of a grid. They share `tags`."""
+        record, now = Record.load(folder), int(time.time() * 1000)
+        run = self.client.create_run(self.experiment, now, tags | own_tags, record.name)
+        run_id = str(run.info.run_id)
+        params = [Param(name, _text(value)) for name, value in _flatten(record.params)]
+        self.client.log_batch(run_id, _metrics(record, timings, now), params)
+        if dataset := record.inputs.get("dataset"):
+            self.client.log_inputs(run_id, [_dataset_input(dataset)])
+        for part in sorted(folder.iterdir()):
+            if part.is_file():
+                self.client.log_artifact(run_id, str(part))
+            elif part.name != CHILDREN:
+                self.client.log_artifacts(run_id, str(part), part.name)
+        for child in children(folder):
+            self._log(child, tags, {PARENT_TAG: run_id}, {})
+        is_a_seed = PARENT_TAG in own_tags and re.search(r"[:,]seed=\d+$", record.name)
+        if record.kind == "agent" and MODEL_FILE in record.files and not is_a_seed:
+            log_model(self.client, self.experiment, run_id, record, folder)
+        # Runs are made after the work, so their duration is set to that of the stage.
+        end = now + int(timings.get("time/seconds", 0) * 1000)
+        self.client.set_terminated(run_id, end_time=end)
+        return run_id
+
+    def _links(self, record: Record) -> dict[str, str]:
+        tags, lines = {}, []
+        for role, used in record.inputs.items():
+            if run_id := self.run_ids.get(used["fingerprint"]):
+                page = f"#/experiments/{self.experiment}/runs/{run_id}?{TRAINING_VIEW}"
+                link = f"[{used['name']}]({page})"
+                lines.append(f"- {role.split('.')[0]}: {link}")
+                tags[f"{role}.run_id"] = run_id
+        description = "\n".join(lines[:MAX_LINKS])
+        return {**tags, "mlflow.note.content": description} if lines else {}
+
+
+def _metrics(record: Record, timings: Metrics, now: int) -> list[Metric]:
+    curves = {
+        key: [(0, value)] for key, value in (record.metrics | timings).items()
+    } | record.curves
+    return [
+        Metric(_safe_key(key), value, now, step) for key in curves for step, value in curves[key]
+    ]
+
+
+def _dataset_input(dataset: dict[str, str]) -> DatasetInput:
+    source = json.dumps({"uri": f"data/{dataset['name']}"})
+    return DatasetInput(
+        Dataset(dataset["name"], dataset["fingerprint"][:12], "local", source),
+        [InputTag("mlflow.data.context", "training")],
+    )
+
+
+def _flatten(params: dict[str, object]) -> Iterator[tuple[str, object]]:
+    for name, value in params.items():
+        if isinstance(value, dict):
+            yield from ((f"{name}.{key}", inner) for key, inner in value.items())
+        else:
+            yield name, value
+
+
+def _safe_key(key: str) -> str:
+    """MLflow refuses most punctuation, which a player such as `mcts:simulations=10` has."""
+    group, name = key.split("/", 1)
+    safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+    # The hash keeps apart two names that differ only in what was replaced or cut off.
+    return key if safe == name else f"{group}/{safe[:150]}_{zlib.crc32(name.encode()):08x}"
+
+
+def _text(value: object) -> str:
+    return value if isinstance(value, str) else json.dumps(value)

@@ -1,0 +1,1 @@
+"""The rules: `Game` and `Position`, and a package for each game."""

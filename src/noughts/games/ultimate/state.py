@@ -1,0 +1,177 @@
+"""The rules of Ultimate Tic-Tac-Toe, on bitboards.
+
+Small boards and their cells are both numbered 0-8, row by row, and a move is `9 * board + cell`.
+"""
+
+from typing import Annotated, Any, ClassVar
+
+from numpy.typing import NDArray
+
+from noughts.games.bits import ALL, COMPLETING, HAS_LINE, NTH, count, holds, mix
+from noughts.games.state import DRAW, ONGOING, GameState, Moves, list_moves, play
+from noughts.games.ultimate.grid import TEXT_OF_MOVE
+from noughts.runtime.kernels import inline, kernel
+from noughts.runtime.structs import Structs
+
+Masks = NDArray[Any]
+
+MOVES = 81
+ANYWHERE = 9
+
+
+class State(GameState):
+    moves: ClassVar[list[str]] = TEXT_OF_MOVE
+
+    marks: Annotated[Masks, "(2,9)u2"]
+    """For each side and small board, the cells that it holds."""
+    free: Annotated[Masks, "(9,)u2"]
+    """For each small board, the cells that can still be played: none once it is closed."""
+    won: Annotated[Masks, "(2,)u2"]
+    """For each side, the small boards that it has won."""
+    open: Annotated[int, "u2"]
+    """The small boards that are neither won nor full."""
+    forced: Annotated[int, "u1"]
+    """The small board to play in, or ANYWHERE."""
+    count_rules: Annotated[bool, "?"]
+    """With no line and no move left, whoever won more small boards wins."""
+
+    def list_moves(self, moves: Moves) -> int:
+        found = 0
+        boards = playable(self)
+        for nth_board in range(count(boards)):
+            board = NTH[boards, nth_board]
+            cells = self.free[board]
+            for nth_cell in range(count(cells)):
+                moves[found] = 9 * board + NTH[cells, nth_cell]
+                found += 1
+        return found
+
+    def play(self, move: int) -> None:
+        place(self, move // 9, move % 9)
+
+    def key(self) -> int:
+        """The marks inside closed boards no longer matter, and are left out."""
+        key = mix(0, self.won[0] | self.won[1] << 9 | self.forced << 18 | self.mover << 22)
+        for board in range(9):
+            key = mix(key, self.marks[0, board] << 9 | self.free[board] if self.free[board] else 0)
+        return key | 1
+
+    def same(self, other: "State") -> bool:
+        for board in range(9):
+            for side in range(2):
+                if self.marks[side, board] != other.marks[side, board]:
+                    return False
+        return self.forced == other.forced and self.count_rules == other.count_rules
+
+    def may_end(self, move: int) -> bool:
+        """Only a move that closes its small board can."""
+        board, cell = move // 9, move % 9
+        return holds(taking_cells(self, self.mover, board), cell) or count(self.free[board]) == 1
+
+    def wins_at_once(self) -> bool:
+        return bool(
+            playable(self) & COMPLETING[self.won[self.mover]] & threatened(self, self.mover)
+        )
+
+    def put_worst_first(self, moves: Moves, count: int) -> None:
+        """The worst are those that give a free move."""
+        worst = 0
+        for index in range(count):
+            if self.free[moves[index] % 9] == 0:
+                moves[worst], moves[index] = moves[index], moves[worst]
+                worst += 1
+
+
+@inline
+def place(state: State, board: int, cell: int) -> None:
+    """Plays a move, which must be legal."""
+    mark(state, state.mover, board, cell)
+    state.forced = cell if state.free[cell] else ANYWHERE
+    state.mover ^= 1
+
+
+@inline
+def mark(state: State, side: int, board: int, cell: int) -> bool:
+    """Marks a cell, and says whether that ends the game.
+
+    It leaves `mover` and `forced` alone, so that a playout can keep those in registers.
+    """
+    marks = state.marks[side, board] | 1 << cell
+    free = state.free[board] ^ 1 << cell
+    state.marks[side, board] = marks
+    state.free[board] = free
+    if HAS_LINE[marks] | (free == 0):
+        _close(state, side, board)
+        return state.result != ONGOING
+    return False
+
+
+@inline
+def _close(state: State, side: int, board: int) -> None:
+    state.free[board] = 0
+    state.open ^= 1 << board
+    state.won[side] |= HAS_LINE[state.marks[side, board]] << board
+    state.result = judge(state)
+
+
+@inline
+def judge(state: State) -> int:
+    for side in range(2):
+        if HAS_LINE[state.won[side]]:
+            return side
+    if state.open:
+        return ONGOING
+    lead = count(state.won[0]) - count(state.won[1])
+    if lead == 0 or not state.count_rules:
+        return DRAW
+    return 0 if lead > 0 else 1
+
+
+@inline
+def playable(state: State) -> int:
+    """The small boards in which the mover may play."""
+    if state.result != ONGOING:
+        return 0
+    return state.open if state.forced == ANYWHERE else 1 << state.forced
+
+
+@inline
+def taking_cells(state: State, side: int, board: int) -> int:
+    """The cells with which a side would win a small board."""
+    return int(COMPLETING[state.marks[side, board]] & state.free[board])
+
+
+@inline
+def threatened(state: State, side: int) -> int:
+    """The small boards that a side could win with one move."""
+    boards = 0
+    for board in range(9):
+        boards |= (taking_cells(state, side, board) != 0) << board
+    return boards
+
+
+@kernel
+def step(before: Structs[State], move: int, after: Structs[State]) -> None:
+    after[0] = before[0]
+    play(after[0], move)
+
+
+@kernel
+def legal_moves(state: Structs[State], moves: Moves) -> int:
+    return list_moves(state[0], moves)
+
+
+@kernel
+def settle(states: Structs[State], forced: int) -> None:
+    """Works out the rest of a state from its marks."""
+    state = states[0]
+    for board in range(9):
+        state.free[board] = ALL ^ (state.marks[0, board] | state.marks[1, board])
+        for side in range(2):
+            if HAS_LINE[state.marks[side, board]]:
+                state.won[side] |= 1 << board
+                state.free[board] = 0
+        if state.free[board]:
+            state.open |= 1 << board
+    state.forced = forced if forced != ANYWHERE and state.free[forced] else ANYWHERE
+    state.result = judge(state)

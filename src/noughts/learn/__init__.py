@@ -1,0 +1,1 @@
+"""`Learner`, and a file for each method, with its settings."""

@@ -1,0 +1,188 @@
+"""Trains the classic bot's two networks. `search/ultimate/classic_net.py` gives their source."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+import pandas as pd
+import torch
+from numpy.typing import NDArray
+from pydantic import Field
+from torch import Tensor, nn
+
+from noughts.agents.store import Stored
+from noughts.games.ultimate.grid import FORCED_IMAGES, GRID, MOVE_IMAGES, MOVE_OF_TEXT, SYMMETRIES
+from noughts.games.ultimate.state import ANYWHERE, MOVES
+from noughts.learn.learner import Arrays, Context, Data, Learner, Snapshot
+from noughts.learn.torch_tools import Device, Width, descend, finite_loss, perceptron, pick_device
+from noughts.runtime import seeds
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.metrics import Metrics
+from noughts.runtime.progress import progress
+from noughts.search.settings import SearchConfig
+from noughts.search.ultimate.classic_net import LAYERS, Shape
+
+NetKind = Literal["move_value", "cell"]
+
+SCORING_BATCH = 8192
+TOP = 4
+
+
+class ClassicNetwork(Learner):
+    """One of the classic bot's nets."""
+
+    headlines: ClassVar = ("fit/held_out_accuracy",)
+
+    algorithm: Literal["classic_net"] = "classic_net"
+    """The method."""
+    game: Literal["ultimate", "ultimate-count"] | None = None
+    """The rule set, by default that of its dataset."""
+    kind: NetKind
+    """`move_value` predicts whether the mover wins, and `cell` which cell the winner plays."""
+    dataset: Data
+    """The games to learn from, such as `data/ultimate_expert`."""
+    hidden: tuple[Width, Width] = (400, 200)
+    """The sizes of the two hidden layers."""
+    epochs: int = Field(default=3, ge=1, le=10_000)
+    """How many passes to make over the data."""
+    batch_size: int = Field(default=256, ge=1)
+    """Rows in each step of Adam."""
+    learning_rate: float = Field(default=0.001, gt=0)
+    """Adam's step size."""
+    augment: bool = True
+    """Show each row in a random one of its eight symmetries."""
+    holdout: float = Field(default=0.1, gt=0, le=0.9)
+    """The share of games kept out of training, to score on."""
+    device: Device = "auto"
+
+    def search_config(self, inputs: Mapping[str, SearchConfig]) -> SearchConfig:
+        return SearchConfig.of({}, self.kind)
+
+    def learn(self, context: Context) -> Iterator[Snapshot]:
+        training, held_out = self.split(context.inputs["dataset"], context.seed)
+        kind, shape, device = self.kind, Shape(hidden=self.hidden), pick_device(self.device)
+        network = perceptron(shape.layers(kind)).to(device)
+        optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
+        rng = seeds.generator(context.seed, "batches")
+
+        for epoch in progress(range(1, self.epochs + 1), "Training"):
+            order, total = rng.permutation(len(training)), 0.0
+            for first in range(0, len(order), self.batch_size):
+                batch = training[order[first : first + self.batch_size]]
+                if self.augment:
+                    batch = batch.transformed(rng.integers(SYMMETRIES, size=len(batch)))
+                outputs = network(inputs(kind, batch).to(device))
+                loss = nn.functional.cross_entropy(outputs, labels(kind, batch).to(device))
+                descend(optimiser, loss)
+                total += loss.item() * len(batch)
+            metrics = {"train/loss": finite_loss(total / len(training), epoch)}
+            # A sample of the training rows says as much as all of them, in a tenth of the time.
+            for part, examples in (
+                ("train", training[order[: len(held_out)]]),
+                ("held_out", held_out),
+            ):
+                scores = score(kind, _outputs(network, kind, examples, device, epoch), examples)
+                metrics |= {f"fit/{part}_{name}": value for name, value in scores.items()}
+            metrics |= {"fit/train_rows": len(training), "fit/held_out_rows": len(held_out)}
+            net = Stored(
+                kind, context.game.name, {"shape": shape.model_dump()}, weights_of(network)
+            )
+            yield Snapshot(epoch, net, metrics)
+
+    def split(self, rows: pd.DataFrame, seed: int) -> tuple["Examples", "Examples"]:
+        """Training and held-out rows, split by game, since a game's rows share their label."""
+        rows = rows[rows["winner"] != 0]
+        rows = rows[~rows["noise"]] if "noise" in rows else rows
+        if self.kind == "cell":
+            rows = rows[(rows["winner"] == rows["mover"]) & (rows["forced"] != ANYWHERE)]
+        games = seeds.generator(seed, "holdout").permutation(rows["game"].unique())
+        if len(games) < 2:
+            raise NoughtsError(f"{self.dataset} needs at least two won games. Play more games.")
+        held_out = rows["game"].isin(games[: max(1, int(len(games) * self.holdout))])
+        return Examples.of(rows[~held_out]), Examples.of(rows[held_out])
+
+
+@dataclass(frozen=True)
+class Examples:
+    marks: NDArray[np.uint8]
+    """(rows, 81), before the move: 0 (empty), 1 (the mover's) or 2 (the opponent's)."""
+    forced: NDArray[np.int64]
+    move: NDArray[np.int64]
+    won: NDArray[np.bool_]
+
+    @classmethod
+    def of(cls, rows: pd.DataFrame) -> "Examples":
+        symbols = np.frombuffer("".join(rows["board"]).encode(), dtype=np.uint8).reshape(-1, MOVES)
+        symbols, mover = symbols[:, np.argsort(GRID.ravel())], rows["mover"].to_numpy()
+        marks = (symbols != ord(".")).astype(np.uint8)
+        marks += symbols == np.where(mover == 1, ord("o"), ord("x")).astype(np.uint8)[:, None]
+        move = np.asarray(rows["move"].map(MOVE_OF_TEXT), dtype=np.int64)
+        return cls(marks, rows["forced"].to_numpy(), move, rows["winner"].to_numpy() == mover)
+
+    def __len__(self) -> int:
+        return len(self.move)
+
+    def __getitem__(self, rows: NDArray[Any] | slice) -> "Examples":
+        return Examples(self.marks[rows], self.forced[rows], self.move[rows], self.won[rows])
+
+    def transformed(self, symmetry: NDArray[np.int64]) -> "Examples":
+        """Each row in its own symmetry."""
+        marks = np.empty_like(self.marks)
+        np.put_along_axis(marks, MOVE_IMAGES[symmetry], self.marks, axis=1)
+        forced, move = FORCED_IMAGES[symmetry, self.forced], MOVE_IMAGES[symmetry, self.move]
+        return Examples(marks, forced, move, self.won)
+
+
+def inputs(kind: NetKind, examples: Examples) -> Tensor:
+    own, other = examples.marks == 1, examples.marks == 2
+    if kind == "move_value":
+        rest = [own | (examples.move[:, None] == np.arange(MOVES)), other]
+    else:
+        # Only the position before the move: the one after it would give the label away.
+        rest = [examples.forced[:, None] == np.arange(9)]
+    return torch.from_numpy(np.concatenate([own, other, *rest], axis=1, dtype=np.float32))
+
+
+def labels(kind: NetKind, examples: Examples) -> Tensor:
+    return torch.tensor(examples.won if kind == "move_value" else examples.move % 9).long()
+
+
+def weights_of(network: nn.Sequential) -> Arrays:
+    """The weights as the compiled search reads them."""
+    arrays = {}
+    linear = [layer for layer in network if isinstance(layer, nn.Linear)]
+    for name, layer in zip(LAYERS, linear, strict=True):
+        arrays[f"{name}_weights"] = layer.weight.detach().cpu().numpy().T.copy()
+        arrays[f"{name}_bias"] = layer.bias.detach().cpu().numpy().copy()
+    return arrays
+
+
+def _outputs(
+    network: nn.Sequential, kind: NetKind, examples: Examples, device: torch.device, epoch: int
+) -> NDArray[np.float32]:
+    with torch.no_grad():
+        batches = (
+            examples[at : at + SCORING_BATCH] for at in range(0, len(examples), SCORING_BATCH)
+        )
+        outputs = torch.cat([network(inputs(kind, batch).to(device)) for batch in batches])
+    finite_loss(outputs.abs().max().item(), epoch)
+    return outputs.cpu().numpy()
+
+
+def score(kind: NetKind, outputs: NDArray[np.float32], examples: Examples) -> Metrics:
+    """Accuracy, beside what guessing would get on the same rows."""
+    if kind == "move_value":
+        won = float(examples.won.mean())
+        right = (outputs.argmax(axis=1) == examples.won).mean()
+        return {"accuracy": float(right), "accuracy_by_chance": max(won, 1 - won)}
+    rows = np.arange(len(examples))
+    free = examples.marks.reshape(-1, 9, 9)[rows, examples.forced] == 0
+    ranked = np.argsort(np.where(free, -outputs, np.inf), axis=1, kind="stable")
+    hits, choices = ranked == examples.move[:, None] % 9, free.sum(axis=1)
+    return {
+        "accuracy": float(hits[:, 0].mean()),
+        "accuracy_by_chance": float((1 / choices).mean()),
+        "top_4": float(hits[:, :TOP].any(axis=1).mean()),
+        "top_4_by_chance": float((np.minimum(choices, TOP) / choices).mean()),
+    }

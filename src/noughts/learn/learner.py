@@ -1,0 +1,112 @@
+"""`Learner`: typed settings in, snapshots of an agent out.
+
+A learner is one file in this package, with a subclass that has a line
+`algorithm: Literal["its_name"]`. The training stage does the rest: it loads the inputs, seeds
+`random`, NumPy and torch, fixes the thread counts, runs the seeds and the grid, measures each
+snapshot, and stores the last.
+"""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+
+from numpy.typing import NDArray
+from pydantic import Field
+
+from noughts.agents.agent import Agent
+from noughts.agents.store import Stored
+from noughts.games.game import Game
+from noughts.games.registry import GameName
+from noughts.learn.grid import Experiment
+from noughts.runtime.metrics import Metrics
+from noughts.runtime.plugins import Plugins
+from noughts.runtime.settings import ITSELF, Input, Settings
+
+if TYPE_CHECKING:
+    from noughts.search.settings import SearchConfig
+
+Arrays = dict[str, NDArray[Any]]
+Snapshots = Annotated[int, Field(ge=1, le=1000)]
+Opponent = Annotated[str, Input(("agent",), blank=ITSELF)]
+"""A setting whose input is an `Agent`, or None for self-play."""
+Data = Annotated[str, Input(("dataset",), same_rules=False)]
+"""A setting whose input is a table of rows."""
+
+
+@dataclass(frozen=True)
+class Context:
+    game: Game
+    seed: int
+    inputs: Mapping[str, Any] = field(default_factory=dict)
+    """What each setting that is an `Input` names, loaded."""
+    checkpoints: Sequence[tuple[int, Arrays]] = ()
+    """If it was stopped before, the step and the checkpoint of its last snapshots."""
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """The agent part of the way through. The last snapshot is the result."""
+
+    step: int | None
+    """Sweeps, episodes or epochs so far. With None, it is no point of the learning curves."""
+    model: Agent | Stored
+    """An agent that will not change, or a part of one: a net or a book."""
+    metrics: Metrics = field(default_factory=dict)
+    """What the learner itself measured, such as `train/loss`."""
+    files: Mapping[str, bytes] = field(default_factory=dict)
+    """To keep beside the agent, by name."""
+    checkpoint: Arrays | None = None
+    """What a long run needs to go on from here, if it is killed."""
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """How many games measure an agent, where no exact grade can."""
+
+    snapshot_games: int = 40
+    mcts_games: int = 100
+    baseline_games: int = 100
+    simulations: int | None = 1000
+    """For the finished agent and for `mcts`. None is the agent's own."""
+
+
+class Learner(Experiment):
+    algorithm: str
+    game: GameName | None = "tictactoe"
+    """The game."""
+
+    thread_safe: ClassVar[bool] = False
+    """Whether it uses no shared generator, so that its seeds may train side by side."""
+    headlines: ClassVar[tuple[str, ...]] = ()
+    """Those of its metrics that go to DVC too."""
+
+    @abstractmethod
+    def learn(self, context: Context) -> Iterator[Snapshot]: ...
+
+    def check(self, inputs: Mapping[str, Settings]) -> None:
+        """Refuses what would fail later. `inputs` has the settings of the entries that it names."""
+
+    def search_config(self, inputs: Mapping[str, "SearchConfig"]) -> "SearchConfig | None":
+        """How its result searches, if it does, given how its inputs do."""
+        return None
+
+    def completed(self, inputs: Mapping[str, Any]) -> Self:
+        """With any defaults that come from its inputs."""
+        return self
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return Evaluation()
+
+    @property
+    def checkpoints_needed(self) -> int:
+        return 1
+
+
+LEARNERS = Plugins[Learner]("noughts.learn", "algorithm")
+
+
+def snapshot_steps(total: int, snapshots: int) -> list[int]:
+    """Evenly spread steps that end with the last."""
+    return sorted({-(-total * part // snapshots) for part in range(1, snapshots + 1)})

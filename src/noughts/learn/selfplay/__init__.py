@@ -1,0 +1,1 @@
+"""A value net that learns from its own games."""

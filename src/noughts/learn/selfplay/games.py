@@ -1,0 +1,127 @@
+"""Games that the current net plays against itself, and what each of their positions was worth."""
+
+import functools
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noughts.agents.searching import SearchAgent
+from noughts.games.game import new_game
+from noughts.games.state import ONGOING, play, value_for
+from noughts.games.ultimate.state import MOVES, State
+from noughts.runtime.kernels import inline, kernel
+from noughts.runtime.parallel import checkpoint, ordered_map
+from noughts.runtime.rng import Rng, below, uniform
+from noughts.runtime.seeds import derive
+from noughts.runtime.structs import Structs, allocate
+from noughts.search import mcts
+from noughts.search.tree import ROOT, UNPROVEN, Node, SearchTree, children_of, reroot
+
+GAMES_PER_TASK = 50
+
+
+class Experience(NamedTuple):
+    states: NDArray[np.void]
+    targets: NDArray[np.float32]
+    """What each position was worth to its mover."""
+
+
+class GamePlan(NamedTuple):
+    """`SelfPlay` explains these."""
+
+    simulations: int
+    opening_plies: int
+    noise: float
+    trace: float
+
+
+class Log(NamedTuple):
+    """Room for one game."""
+
+    states: Structs[State]
+    values: NDArray[np.float32]
+    expected: NDArray[np.float32]
+    """What the search expected of the move that was played."""
+    proven: NDArray[np.bool_]
+
+
+def gather(parts: list[Experience]) -> Experience:
+    states, targets = zip(*parts, strict=True)
+    return Experience(np.concatenate(states), np.concatenate(targets))
+
+
+def play_generation(agent: SearchAgent, plan: GamePlan, games: int, seed: int) -> Experience:
+    play_some = functools.partial(_play_some, agent, plan, games, seed)
+    return gather(list(ordered_map(play_some, range(0, games, GAMES_PER_TASK))))
+
+
+def _play_some(agent: SearchAgent, plan: GamePlan, games: int, seed: int, first: int) -> Experience:
+    searcher = agent.fresh(derive(seed, first)).searcher
+    play_game = kernel(_play_game, State, type(searcher.evaluator))
+    start, parts = new_game(agent.game).state[0], []
+    for _ in range(first, min(first + GAMES_PER_TASK, games)):
+        checkpoint()
+        states: Any = allocate(State, MOVES + 1)
+        states[0] = start
+        room = np.zeros(MOVES, np.float32)
+        log = Log(states, room, room.copy(), room.astype(np.bool_))
+        trees = searcher.tree, searcher.other_tree
+        plies = play_game(trees, searcher.evaluator, searcher.tuning, plan, searcher.rng, log)
+        parts.append(Experience(states[:plies], log.values[:plies]))
+    return gather(parts)
+
+
+def _play_game(
+    trees: tuple[SearchTree, SearchTree],
+    evaluator: Any,
+    tuning: mcts.Tuning,
+    plan: GamePlan,
+    rng: Rng,
+    log: Log,
+) -> int:
+    opening, ply = below(rng, plan.opening_plies + 1), 0
+    while log.states[ply].result == ONGOING:
+        tree = trees[ply % 2]
+        reroot(trees[1 - ply % 2], tree, log.states[ply : ply + 1], ply > 0)  # type: ignore[index, arg-type]
+        mcts.simulate(tree, evaluator, tuning, rng, plan.simulations)
+        best = tree.nodes[mcts.best_child(tree, tuning.confidence_bound)]
+        played = _noisy_choice(tree, np.inf if ply < opening else plan.noise, rng)
+        log.values[ply], log.expected[ply] = _worth(best), _worth(played)
+        log.proven[ply] = tree.nodes[ROOT].proof != UNPROVEN
+        log.states[ply + 1] = log.states[ply]
+        play(log.states[ply + 1], played.move)
+        ply += 1
+    _look_ahead(log, ply, plan.trace)
+    return ply
+
+
+@inline
+def _worth(node: Node) -> float:
+    return node.score if node.proof == UNPROVEN else node.proof
+
+
+@inline
+def _noisy_choice(tree: SearchTree, noise: float, rng: Rng) -> Node:
+    """The best move after adding noise to each, so that the net also meets second-rate play."""
+    chosen, top = tree.nodes[tree.nodes[ROOT].first_child], -np.inf
+    for child in children_of(tree.nodes[ROOT]):
+        drawn = uniform(rng)
+        score = drawn if noise == np.inf else _worth(tree.nodes[child]) + noise * drawn
+        if score > top:
+            chosen, top = tree.nodes[child], score
+    return chosen
+
+
+@inline
+def _look_ahead(log: Log, plies: int, trace: float) -> None:
+    """Watkins's Q(lambda): corrects each search's value by how much better its move went.
+
+    A move that was known to be second-rate is no surprise, so noise does not drag values down.
+    """
+    later = float(value_for(log.states[plies], log.states[plies].mover))
+    for ply in range(plies - 1, -1, -1):
+        if not log.proven[ply]:
+            surprise = -later - log.expected[ply]
+            log.values[ply] = min(max(log.values[ply] + trace * surprise, -1.0), 1.0)
+        later = log.values[ply]

@@ -1,0 +1,154 @@
+"""Self-play: play with the current net, train on recent games, and repeat.
+
+Source: the loop of AlphaZero (Silver et al., 2018), with a value net alone.
+"""
+
+from collections import deque
+from collections.abc import Iterator, Mapping
+from typing import Annotated, ClassVar, Literal
+
+import numpy as np
+import torch
+from pydantic import Field, JsonValue
+
+from noughts.agents.searching import SearchAgent
+from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
+from noughts.learn.selfplay.games import Experience, GamePlan, gather, play_generation
+from noughts.learn.selfplay.model import ValueModel, train
+from noughts.learn.selfplay.sparse_inputs import batch_of
+from noughts.learn.torch_tools import Device, finite_loss, pick_device
+from noughts.runtime import seeds
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.settings import NOTHING, Games, Input, Settings
+from noughts.search.nnue.evaluator import MAX_HIDDEN, Shape
+from noughts.search.settings import SearchConfig
+
+FRESH_SAMPLE = 20_000
+# So few that a snapshot's score against its baseline stays below 100%.
+RATING_SIMULATIONS = 50
+_FOR_PLAY: dict[str, JsonValue] = {"exploration": 0.12, "puct": 0.7, "expand_after": 0}
+_FOR_PLAY |= {"prior_visits": 3, "minimax": 0.35, "confidence_bound": 0.6}
+
+
+class SelfPlay(Learner):
+    """An agent whose value net learns from its own games alone."""
+
+    renamed: ClassVar = {"yardstick_games": "baseline_games"}
+
+    algorithm: Literal["selfplay"] = "selfplay"
+    """The method."""
+    game: Literal["ultimate", "ultimate-count"] = "ultimate"
+    """The rule set."""
+    start: Annotated[str, Input(("agent",), blank=NOTHING, same_rules=False)]
+    """An agent whose value net to go on from, of either rule set, or `models/none`."""
+    hidden: int = Field(default=128, ge=1, le=MAX_HIDDEN)
+    """Hidden units. With more than 256, the output's sum could overflow 32 bits."""
+    generations: int = Field(default=20, ge=1, le=100_000)
+    """Rounds of playing and training."""
+    games: int = Field(default=2000, ge=1, le=10**6)
+    """Games in each generation."""
+    simulations: int = Field(default=100, ge=1, le=10_000)
+    """Simulations for each move of those games. Each one values all of a leaf's children."""
+    exploration: float = Field(default=0.15, ge=0, le=100)
+    """Exploration in those games and in rating, where the search is too short to need `puct`."""
+    opening_plies: int = Field(default=6, ge=0, le=81)
+    """Each game starts with up to this many random moves."""
+    noise: float = Field(default=0.3, ge=0, le=100)
+    """Up to this much is added at random to each move's value before one is played."""
+    trace: float = Field(default=0.7, ge=0, le=1)
+    """Lambda: 0 trains on a position's own search value, and 1 on where the best moves led."""
+    window: int = Field(default=5, ge=1, le=1000)
+    """How many of the latest generations to train on. Memory depends on this times `games`."""
+    passes: float = Field(default=4.0, gt=0, le=1000)
+    """Training rows drawn for each new position."""
+    batch_size: int = Field(default=512, ge=1, le=65_536)
+    """Rows in each step of Adam."""
+    learning_rate: float = Field(default=0.003, gt=0)
+    """Adam's peak step size in the first generation."""
+    learning_rate_end: float = Field(default=0.001, gt=0)
+    """The same in the last. In between it shrinks by a constant factor."""
+    rating_games: Games = 40
+    """Games with which to rate each generation."""
+    baseline_games: Games = 100
+    """Games against `mcts` and against each fixed baseline, at the end."""
+    device: Device = "auto"
+    search: dict[str, JsonValue] = Field(default_factory=_FOR_PLAY.copy)
+    """The search settings that the finished agent is stored with. They change no training."""
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return Evaluation(self.rating_games, self.baseline_games, self.baseline_games)
+
+    @property
+    def checkpoints_needed(self) -> int:
+        return self.window
+
+    def check(self, inputs: Mapping[str, Settings]) -> None:
+        earlier = inputs["start"].as_params().get("hidden") if "start" in inputs else None
+        if earlier not in (None, self.hidden):
+            raise NoughtsError(f"hidden: it must be {earlier}, as in {self.start}.")
+
+    def search_config(self, inputs: Mapping[str, SearchConfig]) -> SearchConfig:
+        if self.start != NOTHING and ("start" not in inputs or inputs["start"].net_kind != "value"):
+            raise NoughtsError(f"start: {self.start} has no value net.")
+        return self._finished
+
+    def learn(self, context: Context) -> Iterator[Snapshot]:
+        model, seed = ValueModel(Shape(hidden=self.hidden)), context.seed
+        if start := context.inputs["start"]:
+            model.set_integers(start.net)
+        model.to(pick_device(self.device))
+        window, done = deque[Experience](maxlen=self.window), 0
+        for done, arrays in context.checkpoints:  # noqa: B007
+            window.append(Experience(arrays["states"], arrays["targets"]))
+            model.set_floats(arrays)
+
+        plan = GamePlan(self.simulations, self.opening_plies, self.noise, self.trace)
+        for generation in range(done + 1, self.generations + 1):
+            player = self._briefly_searching(model, self.simulations)
+            fresh = play_generation(
+                player, plan, self.games, seeds.derive(seed, "games", generation)
+            )
+            window.append(fresh)
+            fresh_loss = _loss(model, fresh)
+
+            progress = (generation - 1) / max(self.generations - 1, 1)
+            loss = train(
+                model,
+                *gather(list(window)),
+                steps=max(round(self.passes * len(fresh.targets) / self.batch_size), 1),
+                batch_size=self.batch_size,
+                learning_rate=self.learning_rate ** (1 - progress)
+                * self.learning_rate_end**progress,
+                rng=seeds.generator(seed, "batches", generation),
+            )
+            metrics = {
+                "train/loss": finite_loss(loss, generation),
+                "train/loss_on_new_games": fresh_loss,
+                "train/games": generation * self.games,
+            }
+            rated = self._briefly_searching(model, RATING_SIMULATIONS)
+            yield Snapshot(generation, rated, metrics, checkpoint=model.floats() | fresh._asdict())
+        yield Snapshot(None, SearchAgent(self._finished, model.integers(), game=self.game))
+
+    @property
+    def _finished(self) -> SearchConfig:
+        return SearchConfig.of({"guide": "value", **self.search}, "value", "search")
+
+    def _briefly_searching(self, model: ValueModel, simulations: int) -> SearchAgent:
+        """PUCT gains little in so short a search."""
+        settings = {
+            "guide": "value",
+            "simulations": simulations,
+            "nodes": max(100 * simulations, 1000),
+        }
+        settings |= {"exploration": self.exploration, "expand_after": 0, "prior_visits": 5}
+        settings |= {"minimax": 0.35, "confidence_bound": 0.3}
+        return SearchAgent(SearchConfig.of(settings, "value"), model.integers(), game=self.game)
+
+
+def _loss(model: ValueModel, experience: Experience) -> float:
+    states, targets = experience.states[:FRESH_SAMPLE], experience.targets[:FRESH_SAMPLE]
+    with torch.no_grad():
+        values = model(batch_of(states, np.zeros(len(states), dtype=np.int64)))
+    return float(np.mean((values.cpu().numpy() - targets) ** 2))

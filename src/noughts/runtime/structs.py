@@ -1,0 +1,42 @@
+"""Structs for kernels: a class names and explains the fields, and NumPy lays them out."""
+
+import functools
+from collections.abc import Iterator
+from typing import Protocol, TypeVar, cast, get_type_hints
+
+import numpy as np
+
+Struct = TypeVar("Struct")
+
+
+class Structs(Protocol[Struct]):
+    """An array of structs. Reading an item gives a view of it, and assigning one copies it."""
+
+    def __getitem__(self, index: int) -> Struct: ...
+
+    def __setitem__(self, index: int, value: Struct) -> None: ...
+
+    def __len__(self) -> int: ...
+
+    def __iter__(self) -> Iterator[Struct]: ...
+
+    def tobytes(self) -> bytes: ...
+
+
+STRUCTS: dict[str, type] = {}
+"""Each class by its full name, which is also the title of its first field."""
+
+
+def allocate(struct: type[Struct], count: int) -> Structs[Struct]:
+    """Zeroed structs. Each field of the class is annotated with its NumPy type, as in "u2"."""
+    return cast(Structs[Struct], np.zeros(count, _layout(cast(type, struct))))
+
+
+@functools.cache
+def _layout(struct: type) -> np.dtype[np.void]:
+    hints = get_type_hints(struct, include_extras=True).items()
+    (first, kind), *rest = [(n, h.__metadata__[0]) for n, h in hints if hasattr(h, "__metadata__")]
+    # Without the title, numba could not tell apart two classes that have the same fields.
+    title = f"{struct.__module__}.{struct.__name__}"
+    STRUCTS[title] = struct
+    return np.dtype((np.record, np.dtype([((title, first), kind), *rest], align=True)))

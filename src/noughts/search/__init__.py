@@ -1,0 +1,1 @@
+"""Looking ahead: `Evaluator`, the tree search that asks one, and the exact solvers."""

@@ -1,0 +1,1 @@
+"""The self-taught value net of Ultimate."""

@@ -1,0 +1,135 @@
+"""What the value net sees: 885 inputs that are on or off, from the mover's side.
+
+A position falls into 13 parts, and each part has so few states that all of them can be numbered.
+That number is its key. The search works with keys alone, so an input costs it nothing.
+
+    9 small boards   the marks, the cells that would take it, and how far each side is from that
+    2 goals          the small boards that would win each side the game
+    the turn         the forced board, how it stands, and who threatens to win the game
+    the exits        where the forced board's free cells would send the opponent
+"""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noughts.games.bits import COMPLETING, cells_of, count, signed
+from noughts.games.ultimate.grid import CELL_IMAGES, FORCED_IMAGES
+from noughts.games.ultimate.state import ANYWHERE, State, playable, taking_cells, threatened
+from noughts.runtime.kernels import inline, kernel
+from noughts.runtime.structs import Structs
+from noughts.search.nnue.patterns import PATTERNS, STANDING, STANDINGS, pattern, pattern_inputs
+
+Keys = NDArray[np.uint32]
+
+HEADS = 10  # the net has output weights for each forced board, and for a free move
+PARTS = 13
+MY_GOALS, YOUR_GOALS, TURN, EXITS = range(9, PARTS)
+# The forced board, its standing, whether the mover can win at once, and whether the opponent could.
+TURN_SHAPE = (HEADS, STANDINGS, 2, 2)
+# The forced board, three counts of its free cells, and how safely it can be taken.
+EXITS_SHAPE = (HEADS, 4, 4, 4, 3)
+_STATES = [*[PATTERNS] * 9, 512, 512, math.prod(TURN_SHAPE), math.prod(EXITS_SHAPE)]
+FIRST_KEY, KEYS = np.cumsum([0, *_STATES[:-1]]), sum(_STATES)
+# Where each nine-bit mask ends up under each symmetry.
+MASK_IMAGES = ((1 << CELL_IMAGES) @ cells_of(np.arange(512)).T).astype(np.uint16)
+
+
+@inline
+def board_key(state: State, me: int, board: int) -> int:
+    return board * PATTERNS + pattern(state, me, board)
+
+
+@inline
+def fill_shared_keys(state: State, my_threats: int, your_threats: int, keys: Keys) -> None:
+    """The keys of all parts but the small boards. Threats are the boards that a side can take."""
+    my_goals = signed(COMPLETING[state.won[state.mover]] & state.open)
+    your_goals = signed(COMPLETING[state.won[state.mover ^ 1]] & state.open)
+    standing = free = takes = 0
+    if state.forced != ANYWHERE:
+        standing = signed(STANDING[pattern(state, state.mover, state.forced)])
+        free = signed(state.free[state.forced])
+        takes = signed(taking_cells(state, state.mover, state.forced))
+
+    turn = state.forced * STANDINGS + standing
+    turn = turn * 2 + (my_goals & my_threats & playable(state) != 0)
+    turn = turn * 2 + (your_goals & your_threats != 0)
+
+    # A cell's number is that of the board it sends to, so masks of cells and of boards can mix.
+    # A confining cell gives no free move, and a safe one gives no board to take either.
+    confining, safe = state.open, state.open & ~your_threats
+    exits = state.forced * 4 + min(count(free & confining), 3)
+    exits = exits * 4 + min(count(free & safe), 3)
+    exits = exits * 4 + min(count(free & confining & ~my_threats), 3)
+    takes &= ~(1 << state.forced)  # taking a board with its own cell frees the next move
+    exits = exits * 3 + (takes & confining != 0) + (takes & safe != 0)
+
+    keys[MY_GOALS] = FIRST_KEY[MY_GOALS] + my_goals
+    keys[YOUR_GOALS] = FIRST_KEY[YOUR_GOALS] + your_goals
+    keys[TURN] = FIRST_KEY[TURN] + turn
+    keys[EXITS] = FIRST_KEY[EXITS] + exits
+
+
+@kernel
+def fill_keys(
+    states: Structs[State], symmetries: NDArray[np.int64], image: Structs[State], keys: Keys
+) -> None:
+    """A row of keys for each state under its symmetry, for torch to train on."""
+    for row in range(len(states)):
+        state = image[row]
+        _transform(states[row], symmetries[row], state)
+        me = state.mover
+        for board in range(9):
+            keys[row, board] = board_key(state, me, board)
+        fill_shared_keys(state, threatened(state, me), threatened(state, me ^ 1), keys[row])
+
+
+@inline
+def _transform(state: State, symmetry: int, image: State) -> None:
+    masks, boards = MASK_IMAGES[symmetry], FORCED_IMAGES[symmetry]
+    for side in range(2):
+        image.won[side] = masks[state.won[side]]
+        for board in range(9):
+            image.marks[side, boards[board]] = masks[state.marks[side, board]]
+    for board in range(9):
+        image.free[boards[board]] = masks[state.free[board]]
+    image.open, image.forced = masks[state.open], boards[state.forced]
+    image.mover, image.result, image.count_rules = state.mover, state.result, state.count_rules
+
+
+@functools.cache
+def part_inputs() -> list[NDArray[np.bool_]]:
+    """For each part, the inputs that each of its states switches on."""
+    goals = cells_of(np.arange(512))
+    return [*[pattern_inputs()] * 9, goals, goals, _turn_inputs(), _exit_inputs()]
+
+
+def input_counts() -> tuple[int, ...]:
+    return tuple(inputs.shape[1] for inputs in part_inputs())
+
+
+def _turn_inputs() -> NDArray[np.bool_]:
+    forced, standing, i_win, you_win = np.indices(TURN_SHAPE).reshape(len(TURN_SHAPE), -1)
+    my_distance, your_distance = np.divmod(standing, 4)
+    where = _one_hot(forced, 9)
+    flags = np.column_stack([forced == ANYWHERE, i_win == 1, you_win == 1])
+    distances = [_for_each_board(forced, d, 4) for d in (my_distance, your_distance)]
+    return np.hstack([where, where & (my_distance == 0)[:, None], flags, *distances])
+
+
+def _exit_inputs() -> NDArray[np.bool_]:
+    forced, *facts = np.indices(EXITS_SHAPE).reshape(len(EXITS_SHAPE), -1)
+    sizes = zip(facts, EXITS_SHAPE[1:], strict=True)
+    return np.hstack([_for_each_board(forced, fact, size) for fact, size in sizes])
+
+
+def _for_each_board(forced: NDArray[Any], fact: NDArray[Any], size: int) -> NDArray[np.bool_]:
+    """An input for each board and each value of a fact. A free move switches on none."""
+    return _one_hot(forced * size + fact, 9 * size)
+
+
+def _one_hot(numbers: NDArray[Any], size: int) -> NDArray[np.bool_]:
+    return np.asarray(numbers[:, None] == np.arange(size))

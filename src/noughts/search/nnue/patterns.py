@@ -1,0 +1,58 @@
+"""Every way that a small board can look from one side, numbered, and what the value net sees in it.
+
+The marks inside a closed board no longer matter, so all closed boards share three patterns.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noughts.games.bits import ALL, COMPLETING, HAS_LINE, LINES, cells_of
+from noughts.games.ultimate.state import State
+from noughts.runtime.kernels import inline
+
+WON, LOST, FULL, FIRST_OPEN = range(4)
+STANDINGS = 16
+
+
+def _marks_on_lines(own: NDArray[Any], other: NDArray[Any]) -> NDArray[np.int64]:
+    """(boards, 8): a side's marks on each line, or -1 where the other side blocks it."""
+    return np.where(other[:, None] & LINES, -1, np.bitwise_count(own[:, None] & LINES).astype(int))
+
+
+# A board is a number in base 3, with a digit for each cell: 0 free, 1 mine, 2 yours.
+_BITS, _PLACES = 1 << np.arange(9), 3 ** np.arange(9)
+_BASE_3 = (cells_of(np.arange(ALL + 1)) @ _PLACES).astype(np.uint16)
+_digits = np.arange(3**9)[:, None] // _PLACES % 3
+_mine, _yours = (_digits == 1) @ _BITS, (_digits == 2) @ _BITS
+_closed = [HAS_LINE[_mine], HAS_LINE[_yours], _mine | _yours == ALL]
+_open = ~np.any(_closed, axis=0)
+_PATTERN = np.select(_closed, [WON, LOST, FULL], FULL + np.cumsum(_open)).astype(np.uint16)
+PATTERNS = FIRST_OPEN + int(_open.sum())
+
+_SIDES = (_mine[_open], _yours[_open]), (_yours[_open], _mine[_open])
+_ON_LINES = [_marks_on_lines(own, other) for own, other in _SIDES]
+# A side's distance from taking a board is 0, 1 or 2 marks before the one that takes it, or 3 for
+# never. A pattern's standing is 4 * my distance + yours.
+_my_distance, _your_distance = (2 - marks.max(axis=1) for marks in _ON_LINES)
+STANDING = np.pad(4 * _my_distance + _your_distance, (FIRST_OPEN, 0)).astype(np.uint8)
+
+
+@inline
+def pattern(state: State, me: int, board: int) -> int:
+    return int(_PATTERN[_BASE_3[state.marks[me, board]] + 2 * _BASE_3[state.marks[me ^ 1, board]]])
+
+
+def pattern_inputs() -> NDArray[np.bool_]:
+    """(patterns, inputs)"""
+
+    def if_open(*blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.pad(np.hstack(blocks), ((FIRST_OPEN, 0), (0, 0)))
+
+    marks = if_open(*(cells_of(own) for own, _ in _SIDES))
+    taking_cells = if_open(*(cells_of(COMPLETING[own] & ~other) for own, other in _SIDES))
+    how_closed = np.eye(PATTERNS, FIRST_OPEN, dtype=np.bool_)
+    lines_begun = if_open(*(marks == 1 for marks in _ON_LINES))
+    standing = if_open(STANDING[FIRST_OPEN:, None] == np.arange(STANDINGS))
+    return np.hstack([marks, taking_cells, how_closed, lines_begun, standing])

@@ -1,0 +1,86 @@
+"""Runs the compiled search to a budget, and keeps its tree from move to move."""
+
+import math
+import time
+from dataclasses import dataclass
+
+from noughts.games.game import Game, Position
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.kernels import kernel
+from noughts.runtime.parallel import checkpoint
+from noughts.runtime.rng import new_rng
+from noughts.search import mcts
+from noughts.search.evaluator import Net
+from noughts.search.settings import SearchConfig
+from noughts.search.tree import ROOT, UNPROVEN, VALUED, new_tree, reroot
+
+# The kernel hears neither the clock nor Ctrl-C, so it runs in slices of about this long.
+SLICE_SECONDS = 0.05
+FIRST_SLICE = 8
+
+
+@dataclass(frozen=True)
+class MoveReport:
+    """What the search found out about a move, from the mover's side."""
+
+    visits: int
+    value: float | None
+    """From -1 to 1, or None for a move that nothing has valued."""
+    proof: int | None
+    """1, 0 or -1 once the result under best play is certain."""
+
+
+class Searcher:
+    def __init__(self, game: Game, config: SearchConfig, net: Net | None, seed: int) -> None:
+        self.settings, self.state_class = config.search, game.state_class
+        self.evaluator = config.evaluator.prepare(game, net)
+        tuned = self.settings.model_dump(include=set(mcts.Tuning._fields))
+        self.tuning = mcts.Tuning(**tuned, estimate_weight=config.evaluator.estimate_weight)
+        self.rng = new_rng(seed)
+        self.tree, self.other_tree = (new_tree(game, self.settings.nodes) for _ in range(2))
+        self._simulate = kernel(mcts.simulate, self.state_class, type(self.evaluator))
+        self._reroot = kernel(reroot, self.state_class)
+        self._best_child = kernel(mcts.best_child, self.state_class)
+        self._slice = FIRST_SLICE
+
+    def restart(self, seed: int) -> None:
+        """Forgets the tree."""
+        self.rng, self.tree.size[0] = new_rng(seed), 0
+
+    def search(
+        self, position: Position, *, simulations: float = math.inf, seconds: float = math.inf
+    ) -> int:
+        """Searches until either budget is spent or the result is proven, and counts simulations."""
+        deadline = time.perf_counter() + seconds
+        if position.result is not None:
+            raise NoughtsError("The game is over, so there is no move to search for.")
+        self._reroot(self.tree, self.other_tree, position.state, self.settings.reuse)
+        self.tree, self.other_tree = self.other_tree, self.tree
+        done, wanted = 0, self._slice if seconds == math.inf else FIRST_SLICE
+        while True:
+            checkpoint()
+            wanted, started = int(min(wanted, simulations - done)), time.perf_counter()
+            ran = self._simulate(self.tree, self.evaluator, self.tuning, self.rng, wanted)
+            done, now = done + ran, time.perf_counter()
+            if ran < wanted or done >= simulations or now >= deadline:
+                return done
+            # Half of the time left, so that a slice may run at half speed and still end in time.
+            next_seconds = min(SLICE_SECONDS, (deadline - now) / 2)
+            wanted = self._slice = max(FIRST_SLICE, int(ran / (now - started) * next_seconds))
+
+    @property
+    def best_move(self) -> str:
+        best = self._best_child(self.tree, self.tuning.confidence_bound)
+        return self.state_class.moves[self.tree.nodes[best].move]
+
+    def reports(self) -> dict[str, MoveReport]:
+        """A report for each move that the evaluator kept."""
+        root = self.tree.nodes[ROOT]
+        reports = {}
+        for child in range(root.first_child, root.first_child + root.children):
+            node = self.tree.nodes[child]
+            proof = None if node.proof == UNPROVEN else int(node.proof)
+            mean = float(node.average) if node.visits or node.status & VALUED else None
+            value = mean if proof is None else float(proof)
+            reports[self.state_class.moves[node.move]] = MoveReport(int(node.visits), value, proof)
+        return reports

@@ -1,0 +1,90 @@
+"""How an agent searches: the search's own settings, and its evaluator with that one's."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from pydantic import Field
+
+from noughts.compat.settings import TAKEN_BY_EVERY_SEARCH
+from noughts.runtime.errors import NoughtsError, suggest
+from noughts.runtime.settings import Settings, Share, Simulations, validate
+from noughts.search.evaluator import EVALUATORS, Evaluator
+
+
+class Search(Settings):
+    """How an agent searches. The defaults are `mcts`. These can also follow an agent's name."""
+
+    renamed: ClassVar = {"caution": "confidence_bound"}
+
+    simulations: Simulations = 10_000
+    """Simulations for each move, when there is no clock."""
+    exploration: float = Field(default=0.9, ge=0, le=100)
+    """The weight of UCB's exploration term, for values that run from -1 to 1."""
+    prior_visits: int = Field(default=2, ge=0, le=10**6)
+    """Each move starts as if it had this many visits, so that one result says less."""
+    expand_after: int = Field(default=2, ge=0, le=10**6)
+    """The visits that a leaf needs before it gets children."""
+    nodes: int = Field(default=4_000_000, ge=100, le=100_000_000)
+    """The most nodes in the tree, at 64 bytes each. A full tree is searched on without growing."""
+    reuse: bool = True
+    """Keep what is still of use from the last move's tree."""
+    minimax: Share = 0.5
+    """Where the evaluator values moves, the weight of the minimax value against the mean."""
+    puct: float = Field(default=0.0, ge=0, le=100)
+    """Where the evaluator values moves, the weight of PUCT's exploration term."""
+    confidence_bound: float = Field(default=0.0, ge=0, le=100)
+    """Play the move with the best score less this over sqrt(visits). 0 is the most visited."""
+    bank_share: Share = 0.06
+    """With a time bank, the share of it to spend on a move, on top of the time per move."""
+    table_seed: int | None = Field(default=None, ge=0)
+    """In a solved game, the seed of each position's search. By default 1, or the entry's seed."""
+
+
+@dataclass(frozen=True)
+class SearchConfig:
+    """Users write these as one flat map, in which `guide` chooses the evaluator."""
+
+    search: Search
+    evaluator: Evaluator
+    net_kind: str | None
+    """The kind of net that the agent has."""
+
+    @classmethod
+    def of(
+        cls,
+        given: dict[str, Any],
+        net_kind: str | None = None,
+        path: str = "",
+        beside: Iterable[str] = (),
+    ) -> "SearchConfig":
+        """For error messages, `path` is whose they are, and `beside` its other settings."""
+        given = Search.with_current_names({"guide": "none"} | given)
+        model = EVALUATORS.choose(given, path)
+        given, known = model.with_current_names(given), Search.model_fields | model.model_fields
+        for key in sorted(given.keys() - known.keys() - TAKEN_BY_EVERY_SEARCH, key=str):
+            raise NoughtsError(f"{path}.{key}: unknown setting. {suggest(key, [*known, *beside])}")
+
+        def share_of(settings: type[Settings]) -> dict[str, Any]:
+            return {key: value for key, value in given.items() if key in settings.model_fields}
+
+        evaluator = validate(share_of(model), path, model)
+        if evaluator.net_kind not in (None, net_kind):
+            raise NoughtsError(
+                f"{path}.guide: '{evaluator.guide}' needs a {evaluator.net_kind} net, "
+                "which this agent does not have."
+            )
+        return cls(validate(share_of(Search), path, Search), evaluator, net_kind)
+
+    def as_dict(self) -> dict[str, Any]:
+        return self.search.model_dump() | self.evaluator.model_dump()
+
+    def changed(
+        self, changes: dict[str, Any], path: str = "", beside: Iterable[str] = ()
+    ) -> "SearchConfig":
+        """Another evaluator keeps those of this one's settings that it has too."""
+        model = EVALUATORS.choose({"guide": self.evaluator.guide} | changes, path)
+        kept = self.evaluator.model_dump(include=set(model.model_fields))
+        return SearchConfig.of(
+            self.search.model_dump() | kept | changes, self.net_kind, path, beside
+        )

@@ -1,0 +1,118 @@
+"""The search tree: a fixed pool of nodes, in which a node's children lie side by side."""
+
+from typing import Annotated, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from noughts.games.bits import unsigned
+from noughts.games.game import Game
+from noughts.games.state import GameState, play, same
+from noughts.runtime.kernels import inline
+from noughts.runtime.structs import Structs, allocate
+from noughts.search.evaluator import Ratings, new_ratings
+
+ROOT = 0
+WIN, DRAWN, LOSS, UNPROVEN = 1, 0, -1, 2
+# The bits of a node's status.
+PRUNED = 1  # some legal moves have no child, so the children can prove no more than a win
+VALUED = 2  # its estimate is a value
+
+
+class Node:
+    """A position. Its figures are from the side of the player whose move led to it."""
+
+    score: Annotated[float, "f4"]
+    """The selection score, before the bonus for exploring."""
+    uncertainty: Annotated[float, "f4"]
+    """1 / sqrt(visits), kept so that selection needs no division."""
+    average: Annotated[float, "f4"]
+    """Of the values, from -1 to 1, that passed through here."""
+    prior: Annotated[float, "f4"]
+    visits: Annotated[int, "i4"]
+    first_child: Annotated[int, "i4"]
+    estimate: Annotated[float, "f4"]
+    """What the evaluator made of the move. A value turns into the minimax of those below it."""
+    children: Annotated[int, "u1"]
+    move: Annotated[int, "u1"]
+    proof: Annotated[int, "i1"]
+    status: Annotated[int, "u1"]
+
+
+class SearchTree(NamedTuple):
+    nodes: Structs[Node]
+    size: NDArray[np.int64]
+    """How many nodes are in use."""
+    root: Structs[GameState]
+    spare: Structs[GameState]
+    """Room for the position being walked, and for one that is being tried."""
+    path: NDArray[np.int64]
+    ratings: Ratings
+
+
+def new_tree(game: Game, capacity: int) -> SearchTree:
+    return SearchTree(
+        nodes=allocate(Node, capacity),
+        size=np.zeros(1, dtype=np.int64),
+        root=allocate(game.state_class, 1),
+        spare=allocate(game.state_class, 2),
+        path=np.zeros(len(game.moves) + 2, dtype=np.int64),
+        ratings=new_ratings(game),
+    )
+
+
+@inline
+def clear(node: Node, move: int) -> None:
+    node.score = node.uncertainty = node.average = node.prior = node.estimate = 0
+    node.visits = node.first_child = node.children = node.status = 0
+    node.move, node.proof = move, UNPROVEN
+
+
+@inline
+def children_of(node: Node) -> range:
+    first = unsigned(node.first_child)
+    return range(first, first + node.children)
+
+
+@inline
+def has_room(tree: SearchTree) -> bool:
+    return bool(tree.size[0] + len(tree.ratings.moves) <= len(tree.nodes))
+
+
+@inline
+def reroot(old: SearchTree, new: SearchTree, position: Structs[GameState], reuse: bool) -> None:
+    """Roots `new` at a position, with whatever `old` had found out about it."""
+    kept = _find(old, position[0]) if reuse and old.size[0] else unsigned(ROOT)
+    new.root[0] = position[0]
+    size = 1
+    if kept == ROOT:
+        clear(new.nodes[ROOT], 0)
+    else:
+        # A breadth-first copy, in which the nodes already copied are the queue.
+        new.nodes[ROOT] = old.nodes[kept]
+        copied = 0
+        while copied < size:
+            node = new.nodes[copied]
+            children = children_of(node)
+            node.first_child = size
+            for child in children:
+                new.nodes[size] = old.nodes[child]
+                size += 1
+            copied += 1
+    new.size[0] = size
+
+
+@inline
+def _find(tree: SearchTree, wanted: GameState) -> int:
+    """The node of a position that is one or two moves below the root, or else ROOT."""
+    for child in children_of(tree.nodes[ROOT]):
+        tree.spare[0] = tree.root[0]
+        play(tree.spare[0], tree.nodes[child].move)
+        if same(tree.spare[0], wanted):
+            return child
+        for grandchild in children_of(tree.nodes[child]):
+            tree.spare[1] = tree.spare[0]
+            play(tree.spare[1], tree.nodes[grandchild].move)
+            if same(tree.spare[1], wanted):
+                return grandchild
+    return unsigned(ROOT)

@@ -1,0 +1,1 @@
+"""Evaluators that know something about Ultimate."""

@@ -1,1 +1,0 @@
-"""Ways to learn tic-tac-toe. Each takes arrays and settings, and returns snapshots."""

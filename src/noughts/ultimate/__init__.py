@@ -1,1 +1,0 @@
-"""Ultimate Tic-Tac-Toe, where every agent is one search with a different evaluator."""

@@ -1,1 +1,0 @@
-"""Networks for Ultimate, trained in torch."""

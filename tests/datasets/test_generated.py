@@ -1,0 +1,111 @@
+import io
+
+import pandas as pd
+import pytest
+
+import plain_tictactoe as plain
+from noughts.datasets import classic_files
+from noughts.datasets.dataset import DATASETS
+from noughts.datasets.games import GamesDataset
+from noughts.datasets.table_games import describe, play_games
+from noughts.games.game import new_game
+from support import builtin, shipped
+
+
+def games(agent, **settings):
+    return play_games(builtin(agent), GamesDataset(source="", **settings), seed=1)
+
+
+def labels(name, agent):
+    return shipped("datasets", name, DATASETS).label(builtin(agent))
+
+
+def test_games_follow_the_rules():
+    for _, rows in games("perfect", games=200, noise=0.4).groupby("game"):
+        board = plain.EMPTY
+        for ply, row in enumerate(rows.itertuples()):
+            assert (row.board, row.ply, ".xo"[row.mover]) == (board, ply, plain.mover(board))
+            assert row.move in (plain.moves(board) if row.noise else plain.optimal_moves(board))
+            board = plain.play(board, row.move)
+        assert not plain.moves(board)
+        assert set(rows["winner"]) == {".xo".index(plain.winner(board) or ".")}
+
+
+def test_random_games_end_as_they_should():
+    metrics = describe(games("random", games=20_000))
+    assert metrics["data/x_wins"] / 20_000 == pytest.approx(737 / 1260, abs=0.01)
+    assert metrics["data/draws"] / 20_000 == pytest.approx(8 / 63, abs=0.01)
+
+
+def test_noise_is_as_frequent_as_asked():
+    rows = games("perfect", games=2000, noise=0.3)
+    assert rows["noise"].mean() == pytest.approx(0.3, abs=0.015)
+
+
+def test_more_games_leave_the_earlier_ones_alone():
+    few, many = (games("random", games=count) for count in (10, 50))
+    assert few.equals(many[: len(few)])
+
+
+def test_the_classic_teachers_labels():
+    rows = labels("heuristic_labels", "heuristic_classic")
+    counts = rows["move"].value_counts().sort_index().tolist()
+    assert counts == [4299, 3028, 2965, 1906, 2628, 1279, 1288, 787, 991]
+    assert "0 -1 -1 0 -1 0 0 1 1 6" in classic_files.labelled(rows).splitlines()
+    assert len(rows) == 19_171
+
+
+def test_perfect_labels_are_all_the_optimal_moves():
+    moves = labels("perfect_labels", "perfect").groupby("board")["move"].agg(list)
+    assert len(moves) == 4520
+    assert all(cells == plain.optimal_moves(board) for board, cells in moves.items())
+
+
+def test_moves_file():
+    rows = games("random", games=50)
+    text = classic_files.moves(rows, winner=2)
+    assert text.startswith("GameNr,MoveNr,00-1,00-2,01-1,")
+    assert text.splitlines()[0].endswith(",22-2,move_I,move_J,winner")
+    table = pd.read_csv(io.StringIO(text))
+    assert set(table["GameNr"]) == set(rows.loc[rows["winner"] == 2, "game"])
+    assert table["MoveNr"].min() == 1
+    for _, line in table.groupby("GameNr").tail(1).iterrows():
+        board = "".join(
+            ".xo"[line[f"{r}{c}-1"] + 2 * line[f"{r}{c}-2"]] for r in "012" for c in "012"
+        )
+        assert 9 - board.count(".") == line["MoveNr"]
+        assert plain.winner(plain.play(board, 3 * line["move_I"] + line["move_J"])) == "o"
+
+
+@pytest.mark.parametrize(
+    ("teacher", "game"),
+    [
+        ("mcts", "tictactoe"),
+        ("random", "ultimate"),
+        ("mcts", "ultimate"),
+        ("champion", "ultimate-count"),
+    ],
+)
+def test_any_agent_teaches_with_openings_and_noise_that_learners_can_skip(tmp_path, teacher, game):
+    settings = GamesDataset(
+        game=game, source="", games=30, simulations=9, opening_plies=2, noise=0.25
+    )
+    metrics, _ = settings.build(builtin(teacher, game), 1, tmp_path)
+    rows = pd.read_parquet(tmp_path / "rows.parquet")
+    assert (metrics["data/games"], metrics["data/rows"]) == (30, len(rows))
+    assert rows[~rows["noise"]]["ply"].min() == 2
+    assert rows[rows["ply"] >= 2]["noise"].mean() == pytest.approx(0.25, abs=0.1)
+    for _, played in rows.groupby("game"):
+        first = played.iloc[0]
+        position = new_game(
+            game,
+            board=first["board"]
+            + (f":{first['forced']}".replace("9", "any") if "forced" in first else ""),
+        )
+        for row in played.itertuples():
+            assert (position.board.partition(":")[0], position.mover) == (
+                row.board,
+                ".xo"[row.mover],
+            )
+            position = position.play(str(row.move))
+        assert position.result == ("draw", "x", "o")[row.winner]

@@ -1,0 +1,92 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from noughts.agents.names import champion_folder
+from noughts.agents.store import MODEL_FILE
+from noughts.evaluate.sampled.measures import against
+from noughts.games.ultimate.position import Ultimate
+from noughts.learn.selfplay.games import GamePlan, play_generation
+from noughts.learn.selfplay.learner import SelfPlay
+from noughts.runtime.files import digest
+from noughts.runtime.seeds import make_reproducible
+from noughts.search.alpha_beta import solve_moves
+from support import ROOT, SHIPPED, builtin, random_game, snapshots
+
+GAME, RULE_SETS = "ultimate-count", ["ultimate", "ultimate-count"]
+POSITIONS = [p for seed in range(3) for p in random_game(GAME, seed)[1][:-1]]
+
+
+def champion(game):
+    return builtin("champion", game)
+
+
+def test_puct_shares_the_search_out_by_the_nets_first_values():
+    agent = champion(GAME).changed(exploration=0, puct=100, prior_visits=1, nodes=10**6)
+    searcher = agent.fresh(1).searcher
+    searcher.search(POSITIONS[10], simulations=1)
+    liking = {move: np.exp(report.value / 0.2) for move, report in searcher.reports().items()}
+    searcher.search(POSITIONS[10], simulations=2000)
+    shares = {move: weight / sum(liking.values()) for move, weight in liking.items()}
+    visits = {move: report.visits / 2000 for move, report in searcher.reports().items()}
+    assert max(shares.values()) > 2 * min(shares.values())
+    assert visits == pytest.approx(shares, abs=0.02)
+
+
+def test_puct_changes_no_search_without_a_net():
+    searchers = [builtin("mcts", GAME, puct=puct).searcher for puct in (0, 5)]
+    for searcher in searchers:
+        searcher.search(POSITIONS[10], simulations=500)
+    assert searchers[0].reports() == searchers[1].reports()
+
+
+def test_late_targets_are_the_true_values():
+    plan = GamePlan(simulations=2000, opening_plies=6, noise=0.3, trace=0.7)
+    experience, checked = play_generation(champion(GAME), plan, games=20, seed=1), 0
+    for index, target in enumerate(experience.targets):
+        position = Ultimate(GAME, experience.states[index : index + 1].copy(), ply=0)
+        if position.free_cells <= 6:
+            assert target == pytest.approx(max(solve_moves(position).values()), abs=0.1)
+            checked += 1
+    assert checked > 10
+
+
+@pytest.mark.slow
+def test_self_play_learns():
+    def trained(**settings):
+        make_reproducible(1)
+        return snapshots(SelfPlay(start="", hidden=32, simulations=20, batch_size=128, **settings))
+
+    untrained = trained(generations=1, games=1, learning_rate=1e-9)[-1].model.changed(
+        simulations=20
+    )
+    history = trained(generations=4, games=400)
+    assert [snapshot.step for snapshot in history] == [1, 2, 3, 4, None]
+    assert (
+        against(history[-1].model.changed(simulations=20), untrained, 200, 1)["vs_/score_low"] > 0.7
+    )
+
+
+@pytest.mark.parametrize("game", RULE_SETS)
+def test_the_champion_beats_mcts_at_equal_simulations(game):
+    ours, mcts = (builtin(name, game, simulations=300) for name in ("champion", "mcts"))
+    assert against(ours, mcts, 60, 1)["vs_mcts/score_low"] > 0.7
+
+
+@pytest.mark.parametrize("game", RULE_SETS)
+def test_the_shipped_weights_are_the_last_training_run(game):
+    last, shipped = ROOT / SHIPPED.benchmarks().params["champion"][game], champion_folder(game)
+    assert digest(shipped / MODEL_FILE) == digest(last / MODEL_FILE)
+    assert (shipped / MODEL_FILE).stat().st_size < 2_000_000
+    runs = json.loads((shipped / "training_runs.json").read_text())
+    assert (list(runs)[-1], runs[last.name]["game"]) == (last.name, game)
+    assert all(len(run["commit"]) == 40 for run in runs.values())
+
+
+def test_the_champions_search_settings_are_the_file_beside_its_weights(tmp_path, monkeypatch):
+    shutil.copytree(champion_folder(GAME), tmp_path / GAME)
+    (tmp_path / GAME / "search.json").write_text('{"puct": 3.5}')
+    monkeypatch.setattr("noughts.agents.searching.champion_folder", tmp_path.joinpath)
+    assert champion(GAME).config.search.puct == 3.5

@@ -1,0 +1,195 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import torch
+
+from noughts.agents.searching import SearchAgent
+from noughts.agents.store import load_agent
+from noughts.games.game import get_game, new_game
+from noughts.learn.selfplay.model import ValueModel
+from noughts.learn.selfplay.sparse_inputs import batch_of, summed_rows
+from noughts.runtime.errors import NoughtsError
+from noughts.search.nnue.evaluator import Nnue, Shape
+from noughts.search.nnue.features import FIRST_KEY
+from noughts.search.tree import UNPROVEN
+from support import ROOT, builtin, random_game, root_children, turned
+
+GAME = "ultimate-count"
+POSITIONS = [p for seed in range(6) for p in random_game(GAME, seed)[1][:-1]]
+STATES = np.concatenate([position.state for position in POSITIONS])
+LINES = [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {0, 3, 6}, {1, 4, 7}, {2, 5, 8}, {0, 4, 8}, {2, 4, 6}]
+
+
+def batch(position, symmetry=0):
+    return batch_of(position.state, np.array([symmetry]))
+
+
+def has_line(cells):
+    return any(line <= cells for line in LINES)
+
+
+def on(chosen, size=9):
+    return [index in chosen for index in range(size)]
+
+
+class PlainBoard:
+    """Pairs are (the mover's, the opponent's)."""
+
+    def __init__(self, marks, mover):
+        self.held = [{c for c in range(9) if marks[c] == mark} for mark in (mover, 3 - mover)]
+        self.won = [has_line(cells) for cells in self.held]
+        self.free = set() if any(self.won) else set(range(9)) - self.held[0] - self.held[1]
+        self.takes = [{c for c in self.free if has_line(cells | {c})} for cells in self.held]
+        self.on_lines = [
+            [-1 if line & other else len(line & own) for line in LINES]
+            for own, other in (self.held, self.held[::-1])
+        ]
+        self.distance = [2 - max(marks) for marks in self.on_lines]
+
+    def inputs(self):
+        if not self.free:
+            return [False] * 36 + [*self.won, not any(self.won)] + [False] * 32
+        cells = [bit for chosen in (*self.held, *self.takes) for bit in on(chosen)]
+        begun = [marks == 1 for side in self.on_lines for marks in side]
+        return cells + [False] * 3 + begun + on({4 * self.distance[0] + self.distance[1]}, 16)
+
+
+def plain_inputs(position):
+    boards = [PlainBoard(marks, 1 + position.ply % 2) for marks in position.marks.reshape(9, 9)]
+    unfinished = {b for b in range(9) if boards[b].free}
+    won = [{b for b in range(9) if boards[b].won[side]} for side in range(2)]
+    goals = [{b for b in unfinished if has_line(held | {b})} for held in won]
+    mine, yours = ({b for b in range(9) if boards[b].takes[side]} for side in range(2))
+    forced = {position.forced} & unfinished
+    inputs = [bit for board in boards for bit in board.inputs()] + on(goals[0]) + on(goals[1])
+    inputs += on(forced) + on(forced & mine)
+    inputs += [not forced, bool(goals[0] & mine & (forced or unfinished)), bool(goals[1] & yours)]
+    if not forced:
+        return inputs + [False] * 9 * 23
+    board, safe = boards[position.forced], unfinished - yours
+    exits = [min(len(board.free & to), 3) for to in (unfinished, safe, unfinished - mine)]
+    for fact in (*board.distance, *exits):
+        inputs += on({4 * position.forced + fact}, 36)
+    takes = board.takes[0] - forced
+    return inputs + on({3 * position.forced + bool(takes & unfinished) + bool(takes & safe)}, 27)
+
+
+def test_the_inputs_are_those_of_a_plain_reading_of_the_board():
+    for position in POSITIONS:
+        assert batch(position).inputs.toarray()[0].tolist() == plain_inputs(position)
+
+
+@pytest.mark.parametrize("symmetry", range(8))
+def test_turning_the_inputs_is_turning_the_board(symmetry):
+    images = batch_of(STATES, np.full(len(STATES), symmetry))
+    states = np.concatenate([turned(position, symmetry).state for position in POSITIONS])
+    expected = batch_of(states, np.zeros(len(STATES), dtype=np.int64))
+    assert np.array_equal(images.inputs.toarray(), expected.inputs.toarray())
+    assert np.array_equal(images.forced, expected.forced)
+
+
+def test_the_sparse_sum_and_its_gradient_are_the_dense_ones():
+    inputs = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64)).inputs
+    torch.manual_seed(1)
+    rows = torch.randn(inputs.shape[1], 5, requires_grad=True)
+    sums = summed_rows(rows, inputs), torch.tensor(inputs.toarray()).float() @ rows
+    gradients = [torch.autograd.grad(one.sin().sum(), rows)[0] for one in sums]
+    assert torch.allclose(*sums, atol=1e-4)
+    assert torch.allclose(*gradients, atol=1e-3)
+
+
+def estimates(agent, position):
+    children = root_children(agent, position).items()
+    return {move: child.estimate for move, child in children if child.proof == UNPROVEN}
+
+
+def value_agent(game, net):
+    return SearchAgent(builtin("champion", game).config, net, game=game)
+
+
+def value_net(net):
+    return Nnue(guide="value").prepare(get_game(GAME), net)
+
+
+@pytest.mark.parametrize("hidden", [1, 40, 256])
+def test_the_compiled_net_agrees_with_torch(hidden):
+    torch.manual_seed(1)
+    model = ValueModel(Shape(hidden=hidden))
+    for weights in model.parameters():
+        torch.nn.init.normal_(weights, std=0.1)  # so that every input counts, and some sums clip
+    net = model.integers()
+    model.set_integers(net)
+    for position in POSITIONS[::3]:
+        for move, estimate in estimates(value_agent(GAME, net), position).items():
+            assert estimate == pytest.approx(-model(batch(position.play(move))).item(), abs=1e-4)
+
+
+def test_a_net_with_390_inputs_keeps_its_values():
+    agent, position = load_agent(ROOT / "benchmarks/selfplay/count_leg_4", GAME), new_game(GAME)
+    for move in ["01", "03", "02", "06", "00", "44", "43", "31"]:
+        position = position.play(move)
+    assert len(agent.net.arrays["value_rows"]) == 390
+    known = {
+        "04": 0.19208,
+        "05": 0.17441,
+        "13": 0.21914,
+        "14": 0.07138,
+        "15": 0.23345,
+        "23": 0.2382,
+        "24": 0.20461,
+        "25": 0.19466,
+    }
+    assert estimates(agent, position) == pytest.approx(known, abs=1e-5)
+    model = ValueModel(Shape(hidden=256))
+    model.set_integers(agent.net)
+    assert estimates(value_agent(GAME, model.integers()), position) == estimates(agent, position)
+
+
+@pytest.mark.parametrize("game", ["ultimate", "ultimate-count"])
+def test_no_position_can_overflow_the_champions_sums(game):
+    by_part = np.split(value_net(builtin("champion", game).net).table, FIRST_KEY[1:])
+    furthest = sum(np.abs(rows).max(axis=0).astype(int) for rows in by_part)
+    assert (furthest + np.abs(builtin("champion", game).net.arrays["value_bias"])).max() < 2**15
+
+
+def test_threads_share_one_table():
+    torch.manual_seed(2)
+    with ThreadPoolExecutor(4) as threads:
+        nets = list(threads.map(value_net, [ValueModel(Shape(hidden=64)).integers()] * 4))
+    assert all(net.table is nets[0].table for net in nets)
+
+
+@pytest.mark.parametrize("name", ["value_rows", "value_bias", "value_heads", "value_head_bias"])
+@pytest.mark.parametrize("spoil", [np.float64, lambda array: array[:-1], lambda array: array[None]])
+def test_a_stored_net_of_the_wrong_type_or_shape_is_refused(tmp_path, name, spoil):
+    stored = value_agent(GAME, ValueModel(Shape(hidden=8)).integers()).stored()
+    stored.arrays[name] = spoil(stored.arrays[name])
+    stored.save(tmp_path / "model.npz")
+    with pytest.raises(NoughtsError, match="is damaged: its array 'value_"):
+        load_agent(tmp_path, GAME)
+
+
+@pytest.mark.parametrize(
+    ("net", "message"),
+    [
+        (None, "needs a value net"),
+        ({"kind": "value", "shape": {"hidden": 9}}, "its array 'value_rows'"),
+        ({"kind": "value", "shape": {"hidden": 8, "inputs": [885] + [0] * 12}}, "does not know"),
+        ({"kind": "value", "shape": {"hidden": 8, "inputs": [71]}}, "shape.inputs"),
+    ],
+)
+def test_a_stored_agent_whose_header_does_not_fit_its_net_is_refused(tmp_path, net, message):
+    stored = value_agent(GAME, ValueModel(Shape(hidden=8)).integers()).stored()
+    stored.details["net"] = net
+    stored.save(tmp_path / "model.npz")
+    with pytest.raises(NoughtsError, match=message):
+        load_agent(tmp_path, GAME)
+
+
+def test_integer_weights_lose_little():
+    torch.manual_seed(1)
+    floats, rounded = ValueModel(Shape(hidden=64)), ValueModel(Shape(hidden=64))
+    rounded.set_integers(floats.integers())
+    positions = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64))
+    assert torch.allclose(floats(positions), rounded(positions), atol=0.02)
