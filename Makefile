@@ -2,7 +2,7 @@ PYTHON ?= $(shell command -v python3.11 || echo python3)
 INSTALLED := .venv/installed
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: install repro bench test lint ui
+.PHONY: install repro bench test quick lint ui
 
 repro: .noughts/checked .git
 	.venv/bin/dvc repro
@@ -12,6 +12,9 @@ bench: .noughts/checked .git
 
 test: $(INSTALLED)
 	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder
+
+quick: $(INSTALLED)
+	.venv/bin/pytest -n 2 -m "not slow"
 
 lint: $(INSTALLED)
 	.venv/bin/ruff check .

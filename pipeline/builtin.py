@@ -11,10 +11,8 @@ def main() -> None:
     """Write out and grade the tic-tac-toe agents that need no training."""
     project = Project.find()
     for name in [name for name in BUILTIN if FIXED_RESULTS.get(name) == f"models/{name}"]:
-        agent, record = (
-            load_builtin(name, "tictactoe"),
-            Record(name, "agent", "builtin", "tictactoe", {"algorithm": name}),
-        )
+        agent = load_builtin(name, "tictactoe")
+        record = Record(name, "agent", "builtin", "tictactoe", {"algorithm": name})
         with publishing(project, project.model(name), record, HEADLINES) as folder:
             agent.stored().save(folder / MODEL_FILE)
             record.metrics = of_result(agent, Evaluation(), 0, folder)

@@ -12,6 +12,7 @@ from noughts.experiment.results import SETUP, Record, publishing
 from noughts.experiment.tournament_entry import read_tournament
 
 HEADLINES = ("tournament/players", "match/*")
+BY_PLAYER = ["score", "elo", "elo_low", "elo_high", "forfeits"]
 
 
 def main(name: str, benchmark: bool = False) -> None:
@@ -19,17 +20,15 @@ def main(name: str, benchmark: bool = False) -> None:
     project, listing = Project.find(), Project.find(benchmark)
     entry = read_tournament(listing, name)
     settings, record = entry.settings, entry.new_record(entry.settings.game)
-    specs = list(
-        map(Spec.parse, json.loads(listing.report("lineups", f"{name}.json").read_bytes()))
-    )
+    players = json.loads(listing.report("lineups", f"{name}.json").read_bytes())
+    specs = list(map(Spec.parse, players))
     for spec in specs:
         record.uses(f"player.{spec.name}", project.model(spec.name))
     if benchmark:
         # Loaded by name, so that the other tournaments depend on neither.
         importlib.import_module("noughts.runtime.processes").adopt_orphans()
-        record.params[SETUP] = importlib.import_module("noughts.experiment.setups").setup_of(
-            settings, project
-        )
+        setups = importlib.import_module("noughts.experiment.setups")
+        record.params[SETUP] = setups.setup_of(settings, project)
 
     with publishing(listing, project.root / entry.folder, record, HEADLINES) as folder:
         agents = [load(spec, settings.game, project, programs=True) for spec in specs]
@@ -48,9 +47,7 @@ def _write(standings: Standings, folder: Path, record: Record) -> None:
     standings.cross_table.to_csv(folder / "cross_table.csv", lineterminator="\n")
     draw_cross_table(standings.cross_table, record.name, folder / "cross_table.png")
     record.metrics["tournament/players"] = len(standings.ranking)
-    for column in standings.ranking.columns.intersection(
-        ["score", "elo", "elo_low", "elo_high", "forfeits"]
-    ):
+    for column in standings.ranking.columns.intersection(BY_PLAYER):
         for player, value in standings.ranking[column].items():
             record.metrics[f"{column}/{player}"] = float(value)
     if len(standings.pairings) == 1:

@@ -25,6 +25,8 @@ from noughts.runtime.progress import notice
 from noughts.runtime.seeds import derive, make_reproducible
 from pipeline.checkpoints import Checkpoints
 
+PROGRESS = ("train/loss", "rating/elo")
+
 
 def main(command: typer.Context, name: str, benchmark: bool = False) -> None:
     """Train and measure one entry."""
@@ -74,9 +76,8 @@ def _train(
                 f"{type(learner).__name__} does not make what the entries of this map do."
             )
         if snapshot.step is not None:
-            metrics = (
-                measures.of_snapshot(model, learner.evaluation, seed) if measures else {}
-            ) | metrics
+            measured = measures.of_snapshot(model, learner.evaluation, seed) if measures else {}
+            metrics = measured | metrics
             metrics |= {"train/core_seconds": time.process_time() - began} if timed else {}
             record.add_point(snapshot.step, metrics)
         record.metrics |= metrics
@@ -84,16 +85,11 @@ def _train(
             (trial.folder / file).write_bytes(content)
         if snapshot.checkpoint is not None:
             checkpoints.save(snapshot, record)
-            shown = [
-                f"{key} {metrics[key]:.4g}"
-                for key in ("train/loss", "rating/elo")
-                if key in metrics
-            ]
+            shown = [f"{key} {metrics[key]:.4g}" for key in PROGRESS if key in metrics]
             notice(", ".join([f"Step {snapshot.step}", *shown]))
     if model is None:
         raise NoughtsError(f"{type(learner).__name__}.learn yielded no snapshot.")
     model.stored().save(trial.folder / MODEL_FILE)
     if measures and isinstance(model, Agent):
-        record.metrics |= measures.of_result(
-            replace(model, name=record.name), learner.evaluation, seed, trial.folder
-        )
+        named = replace(model, name=record.name)
+        record.metrics |= measures.of_result(named, learner.evaluation, seed, trial.folder)

@@ -38,5 +38,5 @@ def browser():
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that the workers finish together."""
-    first = ["test_repro.py", "test_own_project.py", "test_released.py", "test_reruns.py"]
+    first = ["test_repro.py", "test_own_project.py", "test_combinations.py", "test_released.py"]
     items.sort(key=lambda item: [*first, item.path.name].index(item.path.name))

@@ -33,7 +33,7 @@ def codingame():
             moves = ["4 4"]
         if habit == "repeat":
             moves = [line.strip().replace("-1", "4")]
-        print(moves[-1], "good rng", flush=True)
+        print(moves[-1], "good luck", flush=True)
 
 
 def theaigames(empty):

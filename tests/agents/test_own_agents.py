@@ -69,7 +69,7 @@ def test_a_file_with_two_agents_needs_a_name(tmp_path):
 
 
 def test_the_worked_example_learns_to_be_unbeatable():
-    history = snapshots(Custom(source=""), source=EXAMPLE)
+    history = snapshots(Custom(source=EXAMPLE.name), source=EXAMPLE)
     first, last = (grade(history[at].model).figures for at in (0, -1))
     assert [snapshot.step for snapshot in history] == list(range(15_000, 150_001, 15_000))
     assert first["optimal_move_rate"] < last["optimal_move_rate"]
@@ -79,7 +79,9 @@ def test_the_worked_example_learns_to_be_unbeatable():
 def test_an_object_in_memory_is_the_same_agent_as_its_file():
     learner = runpy.run_path(str(EXAMPLE))["PlainQLearner"](seed=3, episodes=500)
     list(learner.learn())
-    policy = snapshots(Custom(source="", settings={"episodes": 500}), 3, source=EXAMPLE)[-1].model
+    policy = snapshots(Custom(source=EXAMPLE.name, settings={"episodes": 500}), 3, source=EXAMPLE)[
+        -1
+    ].model
     assert api.grade(learner).items() >= grade(policy).figures.items()
     assert api.match(learner, "perfect", games=10)["wins"] == 0
 

@@ -190,3 +190,8 @@ def test_only_listed_tournaments_and_a_port_in_use(address, tmp_path):
     assert requests.get(f"{address}/api/games", asked, timeout=60).status_code == 400
     port = address.rpartition(":")[2]
     assert "is in use" in noughts("serve", "--port", port, cwd=tmp_path, status=2).stderr
+
+
+def test_the_page_may_load_nothing_from_elsewhere(address):
+    policy = requests.get(address, timeout=180).headers["Content-Security-Policy"]
+    assert policy.startswith("default-src 'self';")

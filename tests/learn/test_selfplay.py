@@ -1,5 +1,6 @@
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -59,14 +60,11 @@ def test_self_play_learns():
         make_reproducible(1)
         return snapshots(SelfPlay(start="", hidden=32, simulations=20, batch_size=128, **settings))
 
-    untrained = trained(generations=1, games=1, learning_rate=1e-9)[-1].model.changed(
-        simulations=20
-    )
+    untrained = trained(generations=1, games=1, learning_rate=1e-9)[-1].model
     history = trained(generations=4, games=400)
     assert [snapshot.step for snapshot in history] == [1, 2, 3, 4, None]
-    assert (
-        against(history[-1].model.changed(simulations=20), untrained, 200, 1)["vs_/score_low"] > 0.7
-    )
+    after, before = (agent.changed(simulations=20) for agent in (history[-1].model, untrained))
+    assert against(after, replace(before, name="before"), 200, 1)["vs_before/score_low"] > 0.7
 
 
 @pytest.mark.parametrize("game", RULE_SETS)

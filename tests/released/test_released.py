@@ -20,7 +20,13 @@ import pytest
 from ruamel.yaml import YAML
 
 import noughts as api
-from support import ROOT, client, noughts, noughts_json, run, runs, stage
+from noughts.datasets.dataset import DATASETS
+from noughts.experiment.entries import Entry
+from noughts.experiment.sections import SECTIONS
+from noughts.experiment.tournament_entry import read_tournament
+from noughts.learn.learner import LEARNERS
+from noughts.search.ultimate.classic_net import ClassicGuide
+from support import ROOT, client, noughts, noughts_json, run, runs, stage, write_params
 
 RELEASE = Path(__file__).with_name("965b5a8")
 INTERFACE = json.loads((RELEASE / "interface.json").read_text())
@@ -130,6 +136,43 @@ def test_a_params_file_passes_the_check(tmp_path, file):
     assert (tmp_path / "data/.checked").is_file()
 
 
+RENAMED = {
+    "hints": "progressive_bias",
+    "caution": "confidence_bound",
+    "yardstick_games": "baseline_games",
+}
+# For each class of settings in interface.json, the keys that choose it and that it needs.
+REQUIRED = {
+    "datasets": [{}, {"kind": "labelled"}, {"kind": "file"}],
+    "tabular": [{"algorithm": "sarsa"}, {"algorithm": "value_iteration"}],
+    "sklearn": [{"estimator": "sklearn.naive_bayes.BernoulliNB"}],
+    "ultimate_nets": [{"kind": "cell"}],
+    "tournaments": [{}, {"game": "ultimate"}],
+}
+
+
+@pytest.mark.parametrize("section", INTERFACE["settings"])
+def test_each_setting_is_taken_and_keeps_its_default(tmp_path, section):
+    def read(entry):
+        project = write_params(tmp_path, **{section: {"entry": entry}})
+        if section == "tournaments":
+            return read_tournament(project, "entry").settings.model_dump()
+        plugins = DATASETS if SECTIONS[section].makes == "dataset" else LEARNERS
+        settings = Entry.read(project, section, "entry", plugins.choose).settings
+        if section != "search":
+            return settings.model_dump(mode="json")
+        guided = settings.search_config({})
+        return ClassicGuide(guide="bias").model_dump() | settings.model_dump() | guided.as_dict()
+
+    for then, keys in zip(INTERFACE["settings"][section], REQUIRED.get(section, [{}]), strict=True):
+        required = dict.fromkeys(SECTIONS[section].needs, "models/none") | keys
+        now = read(required)
+        assert read(then | required).items() >= now.items()
+        assert {
+            RENAMED.get(key, key): value for key, value in (then | required).items()
+        }.items() <= now.items()
+
+
 def keys_of(params, path=""):
     found = {path}
     for key, value in params.items() if isinstance(params, dict) else []:
@@ -192,7 +235,8 @@ def test_an_mlflow_store_opens_with_its_runs_and_models(tmp_path):
     program = """
 import sys, mlflow, pandas
 for run_id, board in zip(sys.argv[1::2], sys.argv[2::2]):
-    print(*mlflow.pyfunc.load_model(f"runs:/{run_id}/model").predict(pandas.DataFrame({"board": [board]})))
+    model = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
+    print(*model.predict(pandas.DataFrame({"board": [board]})))
 """
     asked = [found.info.run_id, "o...x....", runs(project, "pruner")[0].info.run_id, "." * 81]
     uri = f"sqlite:///{project}/mlflow.db"

@@ -1,4 +1,4 @@
-"""What every evaluator must do. One that is added is tested here, in every game that it can play."""
+"""What every evaluator must do. A new one is tested here, in every game that it can play."""
 
 import numpy as np
 import pytest

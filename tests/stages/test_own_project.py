@@ -1,4 +1,4 @@
-"""`noughts init` from a wheel, and a user's work in the project. Each test leaves it built."""
+"""`noughts init` from a wheel, and a user's work in the project. Each test gets a copy of it."""
 
 import json
 import resource
@@ -8,19 +8,35 @@ import sys
 import zipfile
 
 import pytest
-from noughts.config.built import built_results
 
 import data_samples as samples
-from noughts.experiment.check import check
+from noughts.experiment.check import Checked
 from noughts.experiment.project import Project
-from noughts.experiment.results import Record
+from noughts.experiment.results import Record, built_results
 from noughts.experiment.sections import SECTIONS
-from support import ROOT, commit, environment, noughts, outputs, repro, run, runs, write_params
+from support import (
+    ALWAYS_RUN,
+    ROOT,
+    commit,
+    edit,
+    environment,
+    noughts,
+    outputs,
+    repro,
+    run,
+    runs,
+    tracing,
+    undeclared_code,
+    write_params,
+)
 
 pytestmark = pytest.mark.slow
 
-AGENT = """from helper import WEIGHTS
+AGENT = """import noughts
+from helper import WEIGHTS
 class Mine:
+    def learn(self):
+        noughts.match("perfect", "random", games=2)
     def probabilities(self, position):
         return WEIGHTS
 """
@@ -48,7 +64,7 @@ def installed(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def project(tmp_path_factory, installed):
+def built(tmp_path_factory, installed):
     folder = tmp_path_factory.mktemp("own") / "my project"
     noughts("init", folder.name, cwd=folder.parent, **installed)
     write_params(folder, **PARAMS)
@@ -57,9 +73,14 @@ def project(tmp_path_factory, installed):
     (folder / "imports").mkdir()
     (folder / "imports/mes données.csv").write_text(samples.text(*samples.moves()[:2]))
     run("dvc", "add", "imports/mes données.csv", cwd=folder)
-    repro(folder)
+    repro(folder, **tracing(folder.parent))
     commit(folder)
     return folder
+
+
+@pytest.fixture
+def project(built, tmp_path):
+    return shutil.copytree(built, tmp_path / built.name, symlinks=True)
 
 
 def test_init_from_a_wheel_makes_what_the_checkout_makes(tmp_path, installed):
@@ -74,8 +95,19 @@ def test_init_from_a_wheel_makes_what_the_checkout_makes(tmp_path, installed):
     assert files("a") == files("b")
     assert files("a")["dvc.yaml"] == (ROOT / "dvc.yaml").read_bytes()
     small = Project(tmp_path / "a")
-    check(small)
+    Checked(small)
     assert all(small.names(section) for section in SECTIONS)
+
+
+@pytest.mark.parametrize("size", [[], ["--small"]])
+def test_init_for_tictactoe_has_no_ultimate_stage(tmp_path, size):
+    noughts("init", ".", "--game", "tictactoe", *size, cwd=tmp_path)
+    entries = Checked(Project(tmp_path)).entries.values()
+    assert {entry.game for entry in entries} - {None} == {"tictactoe"}
+    assert {"q_learning", "mlp", "round_robin"} <= {entry.name for entry in entries}
+    assert "ultimate" not in run("dvc", "stage", "list", "--name-only", cwd=tmp_path).stdout
+    tracked = run("git", "ls-files", "data", "models", cwd=tmp_path).stdout.split()
+    assert tracked == ["data/README.md", "models/README.md"]
 
 
 def test_init_overwrites_nothing(tmp_path):
@@ -95,8 +127,15 @@ def test_an_own_agent_and_own_data_are_tracked_like_ours(project):
 
 def test_editing_what_an_agent_imports_runs_its_stages_even_from_a_subfolder(project):
     (project / "agents/helper.py").write_text("WEIGHTS = range(1, 10)")
-    assert repro(project / "agents", "../dvc.yaml:tournaments@duel") == {"own", "duel"}
-    commit(project)
+    ran = repro(project / "agents", "../dvc.yaml:tournaments@duel")
+    assert ran == {"sources", "own", "lineups", "duel"}
+
+
+def test_an_own_agent_depends_on_the_code_that_it_reaches_through_the_api(built, project):
+    missing = undeclared_code(built, built.parent)
+    assert (missing["own"], missing["mine"]) == (set(), set())
+    edit(project / "src/noughts/evaluate/sampled/referee.py")
+    assert repro(project) - ALWAYS_RUN == {"check", "own"}
 
 
 def test_sweeps_run_their_snapshot_and_land_in_the_one_store(project):
@@ -105,13 +144,9 @@ def test_sweeps_run_their_snapshot_and_land_in_the_one_store(project):
 
     experiment("--temp", "-n", "slow", "-S", "tabular.q.alpha=0.01", "tabular@q")
     experiment("--queue", "-n", "fast", "-S", "tabular.q.alpha=0.9")
-    learner = project / "src/noughts/tictactoe/learners/model_free.py"
-    source = learner.read_text()
-    learner.write_text("raise SystemExit('the live code ran')")
-    try:
-        experiment("--run-all")
-    finally:
-        learner.write_text(source)
+    learner = project / "src/noughts/learn/model_free.py"
+    edit(learner, "raise SystemExit('the live code ran')")
+    experiment("--run-all")
     found = {r.data.tags.get("dvc_experiment"): r for r in runs(project, "q")}
     alphas = {name: run.data.params["alpha"] for name, run in found.items()}
     assert alphas == {None: "0.1", "slow": "0.01", "fast": "0.9"}
@@ -153,7 +188,7 @@ def test_push_and_pull_restore_a_clone_with_its_runs(project, tmp_path):
     run("dvc", "push", cwd=project)
     run("git", "clone", "--quiet", str(project), "clone", cwd=tmp_path)
     run("dvc", "pull", cwd=tmp_path / "clone")
-    assert repro(tmp_path / "clone") == set()
+    assert repro(tmp_path / "clone") == ALWAYS_RUN
     (restored,) = runs(tmp_path / "clone", "q")
     assert restored.data.metrics.items() >= Record.load(project / "models/q").metrics.items()
 
@@ -164,6 +199,6 @@ def test_a_zip_download_builds_and_a_renamed_entry_is_gone(project, tmp_path):
     shutil.copy(ROOT / "Makefile", folder)
     write_params(folder, **PARAMS | {"tabular": {"renamed": PARAMS["tabular"]["q"]}})
     run("make", ".git", cwd=folder)
-    assert repro(folder, "tabular@renamed") == {"renamed"}
+    assert repro(folder, "tabular@renamed") == {"check", "sources", "renamed"}
     built = {result.name for result in built_results(Project(folder))}
     assert built & {"q", "renamed"} == {"renamed"}

@@ -1,4 +1,4 @@
-"""The real `dvc repro` on small params. Each test leaves the project built, for the next."""
+"""The real `dvc repro` on small params. A test that changes the project gets a copy of it."""
 
 import copy
 import csv
@@ -15,17 +15,21 @@ from noughts.experiment.report.lab import Lab
 from noughts.experiment.report.page import render
 from noughts.runtime.files import digest
 from support import (
+    ALWAYS_RUN,
     ROOT,
     SHIPPED,
     client,
     commit,
     copy_project,
+    edit,
     noughts,
     noughts_json,
     outputs,
     repro,
     run,
     runs,
+    tracing,
+    undeclared_code,
     write_params,
 )
 
@@ -72,6 +76,8 @@ SMALL = {
     },
 }
 BUILT_IN = ["positions", "random", "perfect", "heuristic", "heuristic_classic", "report"]
+ENTRIES = {name for section in SMALL.values() for name in section}
+EVERY_STAGE = ENTRIES | ALWAYS_RUN | {"check", "enumerate", "builtin", "lineups", "report"}
 
 
 @pytest.fixture(scope="module")
@@ -79,9 +85,9 @@ def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("projet d'été")
     copy_project(folder)
     write_params(folder, **SMALL)
-    head = commit(folder)
-    repro(folder, NOUGHTS_WORKERS="2")
-    return folder, head
+    head, trace = commit(folder), tmp_path_factory.mktemp("trace")
+    assert repro(folder, NOUGHTS_WORKERS="2", **tracing(trace)) == EVERY_STAGE
+    return folder, head, trace
 
 
 @pytest.fixture
@@ -89,10 +95,14 @@ def project(built):
     return built[0]
 
 
+@pytest.fixture
+def own(project, tmp_path):
+    return shutil.copytree(project, tmp_path / "copy", symlinks=True)
+
+
 def test_every_result_has_one_finished_run(built):
-    folder, head = built
-    names = [name for section in SMALL.values() for name in section]
-    names += ["forest:settings.max_depth=null", "forest:settings.max_depth=2"]
+    folder, head, _ = built
+    names = [*ENTRIES, "forest:settings.max_depth=null", "forest:settings.max_depth=2"]
     assert sorted(one.info.run_name for one in runs(folder)) == sorted(BUILT_IN + names)
     assert {one.info.status for one in runs(folder)} == {"FINISHED"}
     assert {one.data.tags["mlflow.source.git.commit"] for one in runs(folder)} == {head}
@@ -194,16 +204,15 @@ def test_the_report_works_offline_and_fits_a_phone(project, browser, tmp_path):
     page.close()
 
 
-def test_long_agents_leave_the_figures_of_the_report_in_view(project, browser):
+def test_long_agents_leave_the_figures_of_the_report_in_view(own, browser):
     textbook = "mcts:playout=uniform,progressive_bias=0,prior_visits=0,expand_after=1,exploration=1"
     players = [textbook + ".0000001", textbook]
     timed = {"game": "ultimate", "players": players, "anchor": textbook, "games": 2, "move_time": 1}
     entries = {"selfplay": {}, "tournaments": {"timed": timed}}
-    (project / "benchmarks").mkdir()
+    (own / "benchmarks").mkdir()
     text = json.dumps(SHIPPED.benchmarks().params | entries)
-    (project / "benchmarks/benchmarks.yaml").write_text(text)
-    html = render(Project(project))
-    shutil.rmtree(project / "benchmarks")
+    (own / "benchmarks/benchmarks.yaml").write_text(text)
+    html = render(Project(own))
     page = browser.new_page(viewport={"width": 1000, "height": 740}, offline=True)
     page.set_content(html)
     table = page.locator(".figures", has_text=textbook).bounding_box()
@@ -229,73 +238,82 @@ def test_a_verdict_follows_the_agent_that_bears_the_name(project):
     assert verdict(None) == ("", "not measured")
 
 
-def test_a_benchmark_runs_on_a_clock_and_is_tracked(project):
-    shutil.copytree(ROOT / "benchmarks/selfplay", project / "benchmarks/selfplay")
-    shutil.copy(ROOT / "benchmarks/dvc.yaml", project / "benchmarks")
+def test_a_benchmark_runs_on_a_clock_and_is_tracked(own):
+    shutil.copytree(ROOT / "benchmarks/selfplay", own / "benchmarks/selfplay")
+    shutil.copy(ROOT / "benchmarks/dvc.yaml", own / "benchmarks")
     timed = {"game": "ultimate", "players": ["pruner", "champion"], "anchor": "pruner"}
     entries = {"selfplay": {}, "tournaments": {"timed": {**timed, "games": 2, "move_time": 1}}}
     text = json.dumps(SHIPPED.benchmarks().params | entries)
-    (project / "benchmarks/benchmarks.yaml").write_text(text)
-    repro(project, "benchmarks/dvc.yaml:tournaments@timed")
-    noughts("track", cwd=project)
-    assert (
-        json.loads((project / "benchmarks/metrics/timed.json").read_text())["match"]["games"] == 2
-    )
-    assert runs(project, "timed")[0].data.params["move_time"] == "1.0"
-    assert runs(project, "champion")[0].data.metrics["train/core_hours"] > 0
-    assert Lab(Project(project)).timed_matches[0].figures["games"] == 2
-    book = project / "models/book/record.json"
+    (own / "benchmarks/benchmarks.yaml").write_text(text)
+    repro(own, "benchmarks/dvc.yaml:tournaments@timed")
+    noughts("track", cwd=own)
+    assert json.loads((own / "benchmarks/metrics/timed.json").read_text())["match"]["games"] == 2
+    assert runs(own, "timed")[0].data.params["move_time"] == "1.0"
+    assert runs(own, "champion")[0].data.metrics["train/core_hours"] > 0
+    assert Lab(Project(own)).timed_matches[0].figures["games"] == 2
+    book = own / "models/book/record.json"
     before = book.read_text()
     book.write_text(before.replace('"games": 50', '"games": 51'))
-    assert Lab(Project(project)).timed_matches[0].figures == {}
-    book.write_text(before)
-    shutil.rmtree(project / "benchmarks")
+    assert Lab(Project(own)).timed_matches[0].figures == {}
 
 
-def test_nothing_to_do_adds_no_runs(project):
-    before = len(runs(project))
-    assert repro(project) == set()
-    assert len(runs(project)) == before
+def test_nothing_to_do_adds_no_runs(own):
+    before = len(runs(own))
+    assert repro(own) == ALWAYS_RUN
+    assert len(runs(own)) == before
 
 
-def test_forcing_gives_the_same_bytes_on_any_number_of_workers(project):
-    before, count = outputs(project), len(runs(project))
-    assert len(repro(project, "--force", NOUGHTS_WORKERS="1")) == sum(map(len, SMALL.values()))
-    assert outputs(project) == before
-    assert len(runs(project)) == count
+def test_forcing_gives_the_same_bytes_on_any_number_of_workers(own):
+    before, count = outputs(own), len(runs(own))
+    assert repro(own, "--force", NOUGHTS_WORKERS="1") == EVERY_STAGE
+    assert outputs(own) == before
+    assert len(runs(own)) == count
 
 
-def test_dvc_plots(project):
-    run("dvc", "plots", "show", cwd=project)
-    assert "grade/optimal_move_rate" in (project / "dvc_plots/index.html").read_text()
+def test_dvc_plots(own):
+    run("dvc", "plots", "show", cwd=own)
+    assert "grade/optimal_move_rate" in (own / "dvc_plots/index.html").read_text()
 
 
-def test_a_mistake_stops_everything_and_touches_nothing(project):
-    before, params = outputs(project), copy.deepcopy(SMALL)
+def test_a_mistake_stops_everything_and_touches_nothing(own):
+    before, params = outputs(own), copy.deepcopy(SMALL)
     params["tabular"]["q"]["alpha"] = 0.7
     params["torch"]["net"]["dataset"] = "data/game"
-    write_params(project, **params)
-    message = run("dvc", "repro", cwd=project, status=255).stderr
-    write_params(project, **SMALL)
+    write_params(own, **params)
+    message = run("dvc", "repro", cwd=own, status=255).stderr
     assert "torch.net.dataset: 'data/game' is not a choice. Did you mean 'data/games'?" in message
-    assert outputs(project) == before
+    assert outputs(own) == before
 
 
-def test_a_changed_or_new_entry_trains_alone(project):
-    commit(project)
+def test_a_changed_or_new_entry_trains_alone(own):
+    commit(own)
     params = copy.deepcopy(SMALL)
     params["tabular"]["q"]["alpha"] = 0.5
     params["tabular"]["added"] = {**LEARNER, "algorithm": "sarsa"}
-    write_params(project, **params)
-    assert repro(project) == {"q", "added", "everyone"}
-    assert [one.data.params["alpha"] for one in runs(project, "q")] == ["0.2", "0.5"]
-    assert "score/added" in runs(project, "everyone")[-1].data.metrics
-    changes = json.loads(run("dvc", "metrics", "diff", "--json", cwd=project).stdout)
+    write_params(own, **params)
+    assert repro(own) - ALWAYS_RUN == {"check", "q", "added", "lineups", "everyone", "report"}
+    assert [one.data.params["alpha"] for one in runs(own, "q")] == ["0.2", "0.5"]
+    assert "score/added" in runs(own, "everyone")[-1].data.metrics
+    changes = json.loads(run("dvc", "metrics", "diff", "--json", cwd=own).stdout)
     assert changes["reports/metrics/q.json"]["grade.optimal_move_rate"]["diff"] != 0
 
 
-def test_empty_maps_are_fine_and_removed_agents_are_gone(project):
-    write_params(project)
-    assert repro(project) == set()
-    assert "No agent is called 'q'" in noughts("grade", "q", cwd=project, status=2).stderr
-    write_params(project, **SMALL)
+def test_empty_maps_are_fine_and_removed_agents_are_gone(own):
+    write_params(own)
+    assert repro(own) - ALWAYS_RUN == {"check", "lineups", "report"}
+    assert "No agent is called 'q'" in noughts("grade", "q", cwd=own, status=2).stderr
+
+
+def test_every_stage_depends_on_all_the_code_that_it_ran(built):
+    folder, _, trace = built
+    stages = ENTRIES | {"_enumerate", "_builtin", "_lineups", "_report"}
+    assert undeclared_code(folder, trace) == {name: set() for name in stages}
+
+
+def test_an_edit_runs_the_stages_that_use_it_and_no_other(own):
+    for unused in ("apps/loopback.py", "apps/classroom.py", "agents/protocols/codingame.py"):
+        edit(own / "src/noughts" / unused)
+    edit(own / "src/noughts/learn/value_iteration.py")
+    pins = own / "constraints.txt"
+    pins.write_text(pins.read_text().replace("scikit-learn==", "scikit-learn>="))
+    assert repro(own) - ALWAYS_RUN == {"check", "vi", "forest"}

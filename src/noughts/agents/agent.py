@@ -81,9 +81,7 @@ class Agent(ABC):
 
     def changed(self, /, **settings: object) -> Self:
         if settings:
-            raise NoughtsError(
-                f"{self.name} does not search, so it takes no settings after its name."
-            )
+            raise NoughtsError(f"{self.name} does not search, so it takes no settings.")
         return self
 
     def under(self, terms: Terms) -> Self:

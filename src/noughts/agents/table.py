@@ -3,6 +3,7 @@
 import functools
 import random
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import numpy as np
@@ -42,12 +43,9 @@ class TableAgent(Agent):
         row, columns = game.tree.rows[position.board], {"probability": self.probabilities}
         if self.scores is not None:
             columns[self.scores_are.removesuffix("s")] = self.scores
-        moves: dict[str, dict[str, float | None]] = {
-            move: {
-                key: float(table[row, game.actions[move]]) + 0.0 for key, table in columns.items()
-            }
-            for move in position.legal
-        }
+        moves: dict[str, dict[str, float | None]] = {move: {} for move in position.legal}
+        for (key, table), move in product(columns.items(), moves):
+            moves[move][key] = float(table[row, game.actions[move]]) + 0.0
         return View(game.moves[self.probabilities[row].argmax()], moves)
 
     def table(self) -> "TableAgent":

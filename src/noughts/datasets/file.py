@@ -21,7 +21,6 @@ class FileDataset(Dataset):
     """Your own data, of either game."""
 
     kind: Literal["file"]
-    """The kind of dataset."""
     source: Annotated[str, Input(("file",))]
     """A file, or a folder of files in one format, such as `imports/games.txt`."""
     format: Format | None = None

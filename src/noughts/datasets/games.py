@@ -18,9 +18,7 @@ class GamesDataset(Dataset):
     """Games that any agent plays against itself, with a row for each move."""
 
     kind: Literal["games"] = "games"
-    """The kind of dataset."""
     game: GameName = "tictactoe"
-    """The game."""
     source: Teacher
     """The agent that plays, such as `models/perfect` or `models/champion`."""
     games: int = Field(default=5000, ge=1, le=10**7)

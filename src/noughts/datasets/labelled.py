@@ -24,9 +24,7 @@ class LabelledDataset(Dataset):
     """Every position, with a row for each move that a teacher might play there."""
 
     kind: Literal["labelled"]
-    """The kind of dataset."""
     game: Literal["tictactoe"] = "tictactoe"
-    """The game."""
     source: Teacher
     """The teacher, such as `models/perfect`."""
     boards: Literal["reachable", "all"] = "reachable"

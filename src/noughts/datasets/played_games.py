@@ -32,15 +32,13 @@ def write(agent: Agent, settings: GamesDataset, seed: int, folder: Path) -> Metr
             table = pa.Table.from_pandas(pd.DataFrame([row for _, rows in batch for row in rows]))
             parquet = parquet or pq.ParquetWriter(folder / ROWS_FILE, table.schema)
             parquet.write_table(table)
-            counts["rows"] += len(table)
+            counts.update(rows=len(table), games=len(batch))
             counts.update(record.result for record, _ in batch)
             text.writelines(record.line() for record, _ in batch)
     assert parquet is not None
     parquet.close()
-    names = {"rows": "rows", "x": "x_wins", "o": "o_wins", "draw": "draws"}
-    return {f"data/{name}": counts[key] for key, name in names.items()} | {
-        "data/games": settings.games
-    }
+    names = {"rows": "rows", "x": "x_wins", "o": "o_wins", "draw": "draws", "games": "games"}
+    return {f"data/{name}": counts[key] for key, name in names.items()}
 
 
 def play_game(

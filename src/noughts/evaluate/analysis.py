@@ -29,6 +29,5 @@ def true_values(position: Position) -> dict[str, int]:
         return {move: int(values[game.actions[move]]) for move in position.legal}
     from noughts.search.alpha_beta import solve_moves
 
-    return (
-        position.free_cells <= SOLVABLE_FREE_CELLS and solve_moves(position, SOLVER_STEPS)
-    ) or {}
+    in_reach = position.free_cells <= SOLVABLE_FREE_CELLS
+    return (solve_moves(position, SOLVER_STEPS) if in_reach else None) or {}

@@ -37,11 +37,9 @@ class Checked:
             with _blaming(entry):
                 for key, mark in entry.settings.input_fields().items():
                     self._check_input(entry, key, mark)
+        named = {entry.key: self._named_by(entry) for entry in self.entries.values()}
         try:
-            needs = {
-                e.key: [one.key for one in self._named_by(e).values()]
-                for e in self.entries.values()
-            }
+            needs = {key: [one.key for one in inputs.values()] for key, inputs in named.items()}
             graphlib.TopologicalSorter(needs).prepare()
         except graphlib.CycleError as error:
             circle = error.args[1][::-1]
@@ -50,9 +48,7 @@ class Checked:
             with _blaming(entry):
                 for settings in variants(entry):
                     if isinstance(settings, Learner):
-                        settings.check(
-                            {k: one.settings for k, one in self._named_by(entry).items()}
-                        )
+                        settings.check({key: one.settings for key, one in named[entry.key].items()})
                         self.search_of(settings)
         for entry in self.entries.values():
             if isinstance(entry.settings, Tournament):
@@ -94,11 +90,8 @@ class Checked:
         if "file" in mark.kinds:
             self._check_file(entry, named)
             return
-        if (
-            entry.about.makes == "dataset"
-            and not named.startswith("models/")
-            and (self.project.root / named).exists()
-        ):
+        is_a_file = not named.startswith("models/") and (self.project.root / named).exists()
+        if is_a_file and entry.about.makes == "dataset":
             raise NoughtsError(f"{key}: '{named}' is no agent. To read it, add `kind: file`.")
         paths = [f"models/{name}" for name in BUILTIN if "agent" in mark.kinds]
         paths += [path for path, other in self.entries.items() if other.about.makes in mark.kinds]
@@ -159,9 +152,7 @@ def variants(entry: Entry[Any]) -> list[Settings]:
 
 
 def _read_entries(listing: Project) -> dict[str, Entry[Any]]:
-    _check_top_level(
-        listing, list(listing.sections), ["seed", *["champion"] * listing.is_benchmarks]
-    )
+    _check_top_level(listing)
     taken, entries = dict.fromkeys(_RESERVED, "Noughts itself"), list[Entry[Any]]()
     for section in listing.sections:
         for name in listing.params[section]:
@@ -174,15 +165,18 @@ def _read_entries(listing: Project) -> dict[str, Entry[Any]]:
     return {entry.folder: entry for entry in entries}
 
 
-def _check_top_level(project: Project, sections: list[str], others: list[str]) -> None:
-    params = project.params
+def _check_top_level(project: Project) -> None:
+    params, keys = (
+        project.params,
+        ["seed", *project.sections, *["champion"] * project.is_benchmarks],
+    )
     for key in params:
-        if key not in others + sections:
-            raise NoughtsError(f"{key}: unknown key. {suggest(key, others + sections)}")
+        if key not in keys:
+            raise NoughtsError(f"{key}: unknown key. {suggest(key, keys)}")
     seed = params.get("seed")
     if type(seed) is not int or seed < 0:
         raise NoughtsError(f"seed: should be a whole number from 0 up, but is {seed!r}.")
-    for section in sections:
+    for section in project.sections:
         if not isinstance(params.get(section), dict):
             raise NoughtsError(
                 f"{section}: should be a map of named entries. For none, write `{section}: {{}}`."

@@ -34,13 +34,11 @@ class Entry(Generic[Model]):
         if not isinstance(given, dict):
             raise NoughtsError(f"{path}: expected settings as `key: value` lines, not {given!r}.")
         model = choose(about.defaults | given, path)
-        if tuple(model.input_fields()) != about.needs:
-            fitting = [
-                key for key, other in SECTIONS.items() if other.needs == tuple(model.input_fields())
-            ]
+        if (needs := tuple(model.input_fields())) != about.needs:
+            fitting = [key for key, other in SECTIONS.items() if other.needs == needs]
             raise NoughtsError(
                 f"{path}: {section} gives the inputs {list(about.needs)}, but this takes "
-                f"{list(model.input_fields())}. Move it to {' or '.join(fitting) or 'a new map'}."
+                f"{list(needs)}. Move it to {' or '.join(fitting) or 'a new map'}."
             )
         # A setting whose own default is None is left to follow the entry's data.
         takes = [key for key, field in model.model_fields.items() if field.default is not None]

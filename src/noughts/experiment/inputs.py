@@ -52,8 +52,5 @@ def _load(entry: Entry[Any], mark: Input, path: str, game: GameName) -> object:
         import pandas as pd
 
         return pd.read_parquet(folder / ROWS_FILE)
-    return (
-        replace(load_agent(folder, fitting[0]), name=name)
-        if stored.kind in AGENT_MODULES
-        else stored
-    )
+    is_agent = stored.kind in AGENT_MODULES
+    return replace(load_agent(folder, fitting[0]), name=name) if is_agent else stored

@@ -110,10 +110,6 @@ def load(
 
 def played_tournaments(project: Project | None) -> dict[str, Path]:
     """The file of each one's games. Exact ones have none."""
-    listings = project.listings() if project else []
-    files = {
-        n: at.report("tournaments", n, GAMES_FILE)
-        for at in listings
-        for n in at.names("tournaments")
-    }
+    folders = {at.report("tournaments"): at for at in (project.listings() if project else [])}
+    files = {n: f / n / GAMES_FILE for f, at in folders.items() for n in at.names("tournaments")}
     return {name: file for name, file in files.items() if file.is_file()}

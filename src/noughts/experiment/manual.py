@@ -35,14 +35,8 @@ def settings_page() -> str:
         maps.append(f"| `{name}` | {section.makes} | {needs} | {defaults} |")
     parts = [_INTRODUCTION, "\n".join(maps), "## Datasets", *_tables(DATASETS)]
     parts += ["## Learners", _table(Experiment), *_tables(LEARNERS)]
-    parts += [
-        "## Search",
-        _table(Search),
-        *_tables(EVALUATORS),
-        "## Tournaments",
-        _table(Tournament),
-    ]
-    return "\n\n".join(parts) + "\n"
+    parts += ["## Search", _table(Search), *_tables(EVALUATORS)]
+    return "\n\n".join([*parts, "## Tournaments", _table(Tournament)]) + "\n"
 
 
 def _tables(plugins: Plugins[Any]) -> Iterator[str]:
@@ -54,10 +48,7 @@ def _tables(plugins: Plugins[Any]) -> Iterator[str]:
 
 def _table(model: type[Settings], heading: str = "") -> str:
     lines = [
-        inspect.getdoc(model) or "",
-        "",
-        "| Setting | Default | Values | Meaning |",
-        "|---|---|---|---|",
+        f"{inspect.getdoc(model)}\n\n| Setting | Default | Values | Meaning |\n|---|---|---|---|"
     ]
     schemas = model.model_json_schema()["properties"]
     for name, field in model.model_fields.items():
@@ -65,12 +56,8 @@ def _table(model: type[Settings], heading: str = "") -> str:
             continue
         default = json.dumps(field.get_default(call_default_factory=True), default=str)
         shown = "required" if field.is_required() else f"`{default}`".replace('"', "")
-        meaning = " ".join(
-            [
-                str(field.description),
-                *(f"Also `{old}`." for old, new in model.renamed.items() if new == name),
-            ]
-        )
+        also = [f"Also `{old}`." for old, new in model.renamed.items() if new == name]
+        meaning = " ".join([field.description or f"The {name}.", *also])
         lines.append(f"| `{name}` | {shown} | {_values(schemas[name])} | {meaning} |")
     return "\n".join(lines)
 

@@ -61,11 +61,8 @@ class Project:
 
     def folder(self, section: str, name: str) -> str:
         """Where an entry's result goes, from the root."""
-        return (
-            f"{self.reports}/{section}/{name}"
-            if self.is_benchmarks
-            else f"{SECTIONS[section].folder}/{name}"
-        )
+        parent = f"{self.reports}/{section}" if self.is_benchmarks else SECTIONS[section].folder
+        return f"{parent}/{name}"
 
     def listings(self) -> list["Project"]:
         """Itself and its benchmarks, if it has them."""

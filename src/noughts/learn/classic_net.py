@@ -35,7 +35,6 @@ class ClassicNetwork(Learner):
     headlines: ClassVar = ("fit/held_out_accuracy",)
 
     algorithm: Literal["classic_net"] = "classic_net"
-    """The method."""
     game: Literal["ultimate", "ultimate-count"] | None = None
     """The rule set, by default that of its dataset."""
     kind: NetKind
@@ -78,17 +77,13 @@ class ClassicNetwork(Learner):
                 total += loss.item() * len(batch)
             metrics = {"train/loss": finite_loss(total / len(training), epoch)}
             # A sample of the training rows says as much as all of them, in a tenth of the time.
-            for part, examples in (
-                ("train", training[order[: len(held_out)]]),
-                ("held_out", held_out),
-            ):
+            parts = {"train": training[order[: len(held_out)]], "held_out": held_out}
+            for part, examples in parts.items():
                 scores = score(kind, _outputs(network, kind, examples, device, epoch), examples)
                 metrics |= {f"fit/{part}_{name}": value for name, value in scores.items()}
             metrics |= {"fit/train_rows": len(training), "fit/held_out_rows": len(held_out)}
-            net = Stored(
-                kind, context.game.name, {"shape": shape.model_dump()}, weights_of(network)
-            )
-            yield Snapshot(epoch, net, metrics)
+            game, details = context.game.name, {"shape": shape.model_dump()}
+            yield Snapshot(epoch, Stored(kind, game, details, weights_of(network)), metrics)
 
     def split(self, rows: pd.DataFrame, seed: int) -> tuple["Examples", "Examples"]:
         """Training and held-out rows, split by game, since a game's rows share their label."""

@@ -21,7 +21,6 @@ class Custom(Learner):
     thread_safe: ClassVar[bool] = True
 
     algorithm: Literal["custom"] = "custom"
-    """The method."""
     game: Literal["tictactoe"] = "tictactoe"
     """The game. What is stored is the agent's table, so it must be a solved one."""
     source: Annotated[str, Input(("file",))]
@@ -34,9 +33,8 @@ class Custom(Learner):
     """The seconds that it may take to learn and to answer, for each seed."""
 
     def loads_by_name(self) -> list[str]:
-        return (
-            [] if self.source.lower().endswith(".py") else ["noughts.datasets.readers.agent_table"]
-        )
+        is_python = self.source.lower().endswith(".py")
+        return [] if is_python else ["noughts.datasets.readers.agent_table"]
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
         path: Path = context.inputs["source"]

@@ -34,7 +34,6 @@ class Estimator(Supervised):
     """Any class with `fit` and `predict_proba`."""
 
     algorithm: Literal["estimator"] = "estimator"
-    """The method."""
     estimator: str
     """Its import path, such as `sklearn.ensemble.RandomForestClassifier`."""
     settings: dict[str, JsonValue] = Field(default_factory=dict)
@@ -62,11 +61,8 @@ class Estimator(Supervised):
         heads = {}
         for mark in np.unique(examples.side).tolist():
             rows = examples[examples.side == mark]
-            labels = (
-                {"cell": rows.move}
-                if self.head == "cell"
-                else {"row": rows.move // 3, "column": rows.move % 3}
-            )
+            parts = {"row": rows.move // 3, "column": rows.move % 3}
+            labels = {"cell": rows.move} if self.head == "cell" else parts
             heads[mark] = {
                 head: _fit_one(dummies(rows.boards), label, self, seeds.derive(seed, head, mark))
                 for head, label in labels.items()
@@ -87,9 +83,8 @@ class Classifiers(Model):
                 scores[rows] = _cell_scores(self.heads[mark], boards[rows])
             else:
                 # Data for one side only: the other side borrows its model, with marks swapped.
-                scores[rows] = _cell_scores(
-                    self.heads[X + O - mark], rules.swap_marks(boards[rows])
-                )
+                swapped = rules.swap_marks(boards[rows])
+                scores[rows] = _cell_scores(self.heads[X + O - mark], swapped)
         return scores
 
     def files(self) -> dict[str, bytes]:

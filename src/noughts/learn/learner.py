@@ -74,7 +74,6 @@ class Evaluation:
 class Learner(Experiment):
     algorithm: str
     game: GameName | None = "tictactoe"
-    """The game."""
 
     thread_safe: ClassVar[bool] = False
     """Whether it uses no shared generator, so that its seeds may train side by side."""

@@ -29,7 +29,6 @@ class Mlp(Supervised):
     """A multi-layer perceptron that sees the board from the mover's side."""
 
     algorithm: Literal["mlp"] = "mlp"
-    """The method."""
     hidden: list[Width] = Field(default=[128, 64], max_length=16)
     """The sizes of the hidden layers."""
     epochs: int = Field(default=100, ge=1, le=100_000)

@@ -40,7 +40,6 @@ class ModelFree(Tabular):
     """Learning from played games. The defaults are the published ones."""
 
     algorithm: Literal["monte_carlo", "sarsa", "q_learning"]
-    """The method."""
     episodes: int = Field(default=100_000, ge=1, le=10**10)
     """How many games to learn from."""
     alpha: float = Field(default=0.01, gt=0, le=1)
@@ -78,9 +77,7 @@ class ModelFree(Tabular):
         tree, opponent = context.game.tree, opponents_moves(context)
         world, plan = _world(tree, opponent, self), _plan(self, self_play=opponent is None)
         slot = _slots(self.symmetry)
-        table = Table(
-            slot, np.zeros(slot.size), np.zeros(slot.size), np.zeros(CELLS, dtype=np.int64)
-        )
+        table = Table(slot, np.zeros(slot.size), np.zeros(slot.size), np.zeros(CELLS, np.int64))
         rng = new_rng(seeds.derive(context.seed, "episodes"))
         done = 0
         for step in snapshot_steps(self.episodes, self.snapshots):

@@ -1,4 +1,4 @@
-"""An opening book from simulated games, as the classic Ultimate bot has."""
+"""An opening book from simulated games, as in the bot of `search/ultimate/classic_net.py`."""
 
 import functools
 from collections.abc import Iterator
@@ -25,9 +25,7 @@ class OpeningBook(Learner):
     headlines: ClassVar = ("book/x_wins",)
 
     algorithm: Literal["opening_book"] = "opening_book"
-    """The method."""
     game: GameName = "ultimate"
-    """The game."""
     games: int = Field(default=50_000, ge=1, le=10**9)
     """Games simulated after each first move, and after each reply."""
     playout: Literal["smart", "uniform"] = "smart"
@@ -41,10 +39,8 @@ class OpeningBook(Learner):
         # The best reply to each first move that was simulated is carried to the others by symmetry.
         for line in ranked[ranked["reply"] != ""].groupby("first").head(1).to_dict("records"):
             for images in game.symmetries:
-                first, reply = (
-                    game.moves[images[game.actions[line[key]]]] for key in ("first", "reply")
-                )
-                book[game.start.play(first).board] = reply
+                first, reply = (images[game.actions[line[key]]] for key in ("first", "reply"))
+                book[game.start.play(first).board] = game.moves[reply]
         metrics = {f"book/{key}": float(best[key]) for key in ("x_wins", "o_wins", "x_score")}
         metrics["book/first_move"] = int(best["first"])
         file = {"lines.csv": lines.to_csv(index=False, lineterminator="\n").encode()}
@@ -53,19 +49,14 @@ class OpeningBook(Learner):
     def simulate_lines(self, game: Game, seed: int) -> pd.DataFrame:
         """A row for each first move that no symmetry repeats, alone and with each reply to it."""
         firsts = [game.moves[action] for action in np.unique(game.symmetries.min(axis=0))]
-        lines = [
-            (first, reply) for first in firsts for reply in ["", *game.start.play(first).legal]
-        ]
+        lines = [(move, reply) for move in firsts for reply in ["", *game.start.play(move).legal]]
         shares = ordered_map(functools.partial(self._simulate, seed), lines)
+        results = np.array(list(progress(shares, "Simulating", len(lines))))
         table = pd.DataFrame(lines, columns=["first", "reply"])
-        table[["x_wins", "o_wins", "draws"]] = np.array(
-            list(progress(shares, "Simulating", len(lines)))
-        )
+        table[["x_wins", "o_wins", "draws"]] = results
         return table.assign(x_score=table["x_wins"] + table["draws"] / 2)
 
     def _simulate(self, seed: int, line: tuple[str, str]) -> NDArray[np.float64]:
-        position, playouts = (
-            new_game(self.game, moves=" ".join(line)),
-            Playouts(playout=self.playout),
-        )
+        position = new_game(self.game, moves=" ".join(line))
+        playouts = Playouts(playout=self.playout)
         return playouts.results(position, self.games, derive(seed, "book", *line)) / self.games

@@ -22,7 +22,6 @@ class SearchEntry(Learner):
     renamed: ClassVar = {"yardstick_games": "baseline_games"}
 
     algorithm: Literal["search"] = "search"
-    """The method."""
     game: GameName = "ultimate"
     """The game to measure it on. Its net and book must be for the same one."""
     net: Annotated[str, Input(("net", "agent"), blank=NOTHING)]
@@ -36,9 +35,7 @@ class SearchEntry(Learner):
 
     @property
     def evaluation(self) -> Evaluation:
-        return Evaluation(
-            mcts_games=self.games, baseline_games=self.baseline_games, simulations=None
-        )
+        return Evaluation(0, self.games, self.baseline_games, simulations=None)
 
     def loads_by_name(self) -> list[str]:
         return [EVALUATORS.modules["none"]]
@@ -46,9 +43,8 @@ class SearchEntry(Learner):
     def search_config(self, inputs: Mapping[str, SearchConfig]) -> SearchConfig:
         if self.net != NOTHING and "net" not in inputs:
             raise NoughtsError(f"net: {self.net} does not search, so it has no net to lend.")
-        config = inputs.get("net", SearchConfig.of({})).changed(
-            self.model_extra or {}, "", SearchEntry.model_fields
-        )
+        start = inputs.get("net", SearchConfig.of({}))
+        config = start.changed(self.model_extra or {}, "", SearchEntry.model_fields)
         if not config.evaluator.can_play(self.game):
             raise NoughtsError(f"guide: '{config.evaluator.guide}' can't play {self.game}.")
         return config
@@ -56,7 +52,7 @@ class SearchEntry(Learner):
     def completed(self, inputs: Mapping[str, Any]) -> Self:
         config = self.search_config({"net": _starting_point(inputs["net"])[0]})
         return type(self)(
-            **self.model_dump(include=set(SearchEntry.model_fields)), **config.as_dict()
+            **self.model_dump(include=set(SearchEntry.model_fields)) | config.as_dict()
         )
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
@@ -64,9 +60,8 @@ class SearchEntry(Learner):
         config = self.search_config({"net": config})
         if context.game.solved and config.search.table_seed is None:
             config = config.changed({"table_seed": context.seed})
-        yield Snapshot(
-            None, SearchAgent(config, net, book.details["book"] if book else {}, game=self.game)
-        )
+        moves = book.details["book"] if book else {}
+        yield Snapshot(None, SearchAgent(config, net, moves, game=self.game))
 
 
 def _starting_point(source: SearchAgent | Stored | None) -> tuple[SearchConfig, Net | None]:

@@ -62,7 +62,6 @@ class Model(ABC):
 
 class Supervised(Learner):
     game: Literal["tictactoe"] = "tictactoe"
-    """The game."""
     dataset: Data
     """The data to learn from, such as `data/random_games`."""
     rows: Literal["all", "won_games", "winner_moves"] = "all"
@@ -85,11 +84,8 @@ class Supervised(Learner):
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
         """Fits without the held-out boards and scores there, then refits on everything if asked."""
-        examples, seed, tree = (
-            self.choose_examples(context.inputs["dataset"]),
-            context.seed,
-            context.game.tree,
-        )
+        examples = self.choose_examples(context.inputs["dataset"])
+        seed, tree = context.seed, context.game.tree
 
         def fit_on(rows: Examples) -> tuple[Model, Examples]:
             rows = self._capped(rows, seed)
@@ -156,9 +152,8 @@ def _covered(examples: Examples) -> Flags:
     """(decisions,): the positions that are among the examples, up to symmetry."""
     known, boards = rules.canonical_code(examples.boards), rules.open_boards()
     as_if_x_moved = np.where(rules.mover(boards)[:, None] == X, boards, rules.swap_marks(boards))
-    return np.isin(rules.canonical_code(boards), known) | np.isin(
-        rules.canonical_code(as_if_x_moved), known
-    )
+    seen, seen_swapped = (np.isin(rules.canonical_code(b), known) for b in (boards, as_if_x_moved))
+    return seen | seen_swapped
 
 
 def _score(part: str, model: Model, examples: Examples, optimal: Floats) -> Metrics:

@@ -14,7 +14,6 @@ class Tabular(Learner):
     thread_safe: ClassVar[bool] = True
 
     game: Literal["tictactoe"] = "tictactoe"
-    """The game."""
     opponent: Opponent
     """Whom to prepare for: any agent, such as `models/random`, or `models/self`."""
     discount: float = Field(default=0.9, gt=0, le=1)

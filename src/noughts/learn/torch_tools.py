@@ -31,9 +31,8 @@ def pick_device(device: Device) -> torch.device:
 
 def perceptron(layers: Iterable[tuple[int, int]]) -> nn.Sequential:
     """From each layer's inputs and outputs, with a ReLU between them."""
-    return nn.Sequential(
-        *[part for sizes in layers for part in (nn.Linear(*sizes), nn.ReLU())][:-1]
-    )
+    parts = [part for sizes in layers for part in (nn.Linear(*sizes), nn.ReLU())]
+    return nn.Sequential(*parts[:-1])
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:

@@ -24,7 +24,6 @@ class ValueIteration(Tabular):
     """Planning with a known opponent. Against `models/self` it is minimax."""
 
     algorithm: Literal["value_iteration"]
-    """The method."""
     sweeps: int = Field(default=20, ge=1, le=1000)
     """The most sweeps to make. It stops sooner when nothing changes."""
     choose: Literal["best_worth", "most_harm"] = "best_worth"

@@ -1,5 +1,6 @@
 """Classes that are found by what their files say, so that a new one is listed nowhere."""
 
+import difflib
 import functools
 import importlib
 import re
@@ -24,36 +25,31 @@ class Plugins(Generic[Model]):
     @functools.cached_property
     def modules(self) -> dict[str, str]:
         """The module of each choice."""
-        line, found = (
-            re.compile(rf"^    {self.key}: Literal\[([^]]*)\]", re.MULTILINE),
-            dict[str, str](),
-        )
+        line, found = re.compile(rf"(?m)^    {self.key}: Literal\[([^]]*)\]"), dict[str, str]()
         for file in sorted(SOURCE.joinpath(*self.package.split(".")).rglob("*.py")):
             module = ".".join(file.relative_to(SOURCE).with_suffix("").parts)
             choices = "".join(line.findall(file.read_text(encoding="utf-8")))
             for choice in re.findall(r"[\w-]+", choices):
                 if found.setdefault(choice, module) != module:
-                    raise NoughtsError(
-                        f"{found[choice]} and {module} both have {self.key} {choice}."
-                    )
+                    raise NoughtsError(f"{found[choice]} and {module} both have '{choice}'.")
         return found
 
     def choose(self, given: dict[Any, Any], path: str) -> type[Model]:
         """The class that an entry asks for. `path` is where it stands, for error messages."""
         if self.key not in given:
-            for name in given:
-                if suggest(name, [self.key, ""]).startswith("Did you mean"):
-                    raise NoughtsError(
-                        f"{path}.{name}: unknown setting. Did you mean '{self.key}'?"
-                    )
+            for misspelt in difflib.get_close_matches(self.key, list(map(str, given)), n=1):
+                raise NoughtsError(
+                    f"{path}.{misspelt}: unknown setting. Did you mean '{self.key}'?"
+                )
             raise NoughtsError(f"{path}.{self.key}: this setting is required.")
         choice = given[self.key]
         if not isinstance(choice, str) or choice not in self.modules:
             hint = suggest(choice, self.modules)
             raise NoughtsError(f"{path}.{self.key}: {choice!r} is not a choice. {hint}")
-        classes = vars(importlib.import_module(self.modules[choice])).values()
-        fields = ((one, getattr(one, "__pydantic_fields__", {}).get(self.key)) for one in classes)
-        chosen: type[Model] = next(
-            one for one, f in fields if f and choice in get_args(f.annotation)
-        )
+        members: Any = vars(importlib.import_module(self.modules[choice])).values()
+        chosen: type[Model] = next(one for one in members if choice in self._choices_of(one))
         return chosen
+
+    def _choices_of(self, member: object) -> tuple[object, ...]:
+        field = getattr(member, "__pydantic_fields__", {}).get(self.key)
+        return get_args(field.annotation) if field else ()

@@ -66,9 +66,7 @@ class Evaluator(Settings):
         for name, (kind, shape) in self.layout(net.shape).items():
             array = net.arrays.get(name)
             if array is None or array.dtype != kind or array.shape != shape:
-                raise NoughtsError(
-                    f"its array '{name}' is missing, or has the wrong type or shape."
-                )
+                raise NoughtsError(f"its array '{name}' is missing, or has the wrong layout.")
 
 
 EVALUATORS = Plugins[Evaluator]("noughts.search", "guide")

@@ -44,7 +44,6 @@ class Playouts(WithPlayouts):
     """Random games from each leaf, and no net."""
 
     guide: Literal["none"] = "none"
-    """The evaluator."""
 
     def results(self, position: Position, games: int, seed: int) -> NDArray[np.int64]:
         """How many of that many playouts X wins, O wins and neither does."""

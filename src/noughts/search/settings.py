@@ -85,6 +85,4 @@ class SearchConfig:
         """Another evaluator keeps those of this one's settings that it has too."""
         model = EVALUATORS.choose({"guide": self.evaluator.guide} | changes, path)
         kept = self.evaluator.model_dump(include=set(model.model_fields))
-        return SearchConfig.of(
-            self.search.model_dump() | kept | changes, self.net_kind, path, beside
-        )
+        return self.of(self.search.model_dump() | kept | changes, self.net_kind, path, beside)

@@ -73,10 +73,8 @@ def match(
     specs = [Spec.parse(a), Spec.parse(b)]
     game = game or contests_game(specs) or "tictactoe"
     adopt_orphans()
-    agents, test = (
-        [load(spec, game, project, programs=True) for spec in specs],
-        Sprt(elo0, elo1) if sprt else None,
-    )
+    agents = [load(spec, game, project, programs=True) for spec in specs]
+    test = Sprt(elo0, elo1) if sprt else None
 
     def play(*files: Path) -> dict[str, Any]:
         report = play_and_report(agents, terms, seed, test, workers, [*filter(None, [out]), *files])

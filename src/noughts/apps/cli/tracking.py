@@ -53,7 +53,7 @@ def compare(
     if unsure and not differ:
         verdict = "Too few seeds to tell. Give both entries `seeds: 10`, and run `dvc repro`."
     elif any(len(side.seeds) == 1 and not side.exact for side in sides):
-        verdict += " With one seed, that counts the rng of the games but not that of training."
+        verdict += " With one seed, that counts the luck of the games but not that of training."
     if json:
         seeds = {"seeds_a": len(sides[0].seeds), "seeds_b": len(sides[1].seeds)}
         answer = {"differ": differ or (None if unsure else False), "verdict": verdict}

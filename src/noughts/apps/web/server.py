@@ -19,7 +19,7 @@ from noughts.runtime.progress import notice
 
 MAX_BODY = 4096
 _HEADERS = {
-    "Content-Security-TableAgent": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-cache",
 }

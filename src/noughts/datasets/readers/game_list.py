@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from noughts.datasets.readers.findings import Findings, refuse_problems
 from noughts.datasets.readers.played import MAX_MOVES, Games
 from noughts.datasets.readers.text import MAX_TITLES, Line, first_lines, numbered_lines
 from noughts.games.record import GameRecord
-from noughts.games.registry import GameName
+from noughts.games.registry import GAMES, GameName
 from noughts.games.ultimate.grid import MOVE_OF_TEXT, TEXT_OF_MOVE
 from noughts.runtime.errors import NoughtsError
 
@@ -74,9 +74,9 @@ def looks_like_games(sample: Sequence[Line]) -> tuple[float, GameName | None]:
         except ValueError:
             words, tags = line.partition("#")[0].split(), {}
         game = tags.get("game")
-        named.update(known for known in get_args(GameName) if known == game)
-        if words or game in get_args(GameName):
-            fit.append(game in get_args(GameName) or _are_moves(words))
+        named.update(known for known in GAMES if known == game)
+        if words or game in GAMES:
+            fit.append(game in GAMES or _are_moves(words))
     share = sum(fit) / (len(fit) - fit.index(True)) if any(fit) else 0.0
     return share, named.most_common(1)[0][0] if named else None
 
@@ -97,12 +97,9 @@ def _are_ultimate_moves(words: list[str]) -> bool:
 def _game_of(sample: Sequence[Line]) -> GameName:
     """The one that the tags name, or else that the moves suggest."""
     lines = _without_index(sample) if _has_index(sample) else sample
-    words = [
-        word for _, line in lines for word in re.findall(r"(?<![.\d])\d+", line.partition("#")[0])
-    ]
-    return looks_like_games(sample)[1] or (
-        "ultimate" if _are_ultimate_moves(words) else "tictactoe"
-    )
+    words = re.findall(r"(?<![.\d])\d+", " ".join(line.partition("#")[0] for _, line in lines))
+    suggested: GameName = "ultimate" if _are_ultimate_moves(words) else "tictactoe"
+    return looks_like_games(sample)[1] or suggested
 
 
 def _lines_of_games(
@@ -135,13 +132,8 @@ def saved_games(path: Path, untagged: GameName | None = None) -> Iterator[GameRe
     usual = untagged or _game_of(sample)
     for number, played, tags in _lines_of_games(path, sample, usual, findings):
         game = tags.get("game", usual)
-        if (
-            _claim(tags, game if game in get_args(GameName) else usual, number, findings)
-            is not None
-        ):
-            moves = tuple(
-                str(move) if game == "tictactoe" else TEXT_OF_MOVE[move] for move in played
-            )
+        if _claim(tags, game if game in GAMES else usual, number, findings) is not None:
+            moves = tuple(str(at) if game == "tictactoe" else TEXT_OF_MOVE[at] for at in played)
             x, o = (str(tags.get(seat, seat.upper())) for seat in "xo")
             forfeit = str(tags["forfeit"]) if tags.get("forfeit") else None
             refuse_problems([findings], "")

@@ -90,9 +90,8 @@ def beating_game(agent: Agent) -> GameRecord:
         raise NoughtsError(f"No game beats {agent.name}: it never loses, in either seat.")
     seat = min(lost, key=lambda seat: len(card.worst_games[seat]))
     x, o = (agent.name, "its opponent") if seat == "x" else ("its opponent", agent.name)
-    return GameRecord(
-        tuple(card.worst_games[seat].split()), agent.game, x, o, "o" if seat == "x" else "x"
-    )
+    moves = tuple(card.worst_games[seat].split())
+    return GameRecord(moves, agent.game, x, o, "o" if seat == "x" else "x")
 
 
 @functools.cache

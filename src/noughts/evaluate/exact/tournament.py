@@ -25,9 +25,8 @@ def round_robin(
     sides = pd.concat([pairings.rename(columns=as_x), pairings.rename(columns=as_o)])
     sides["score"] = sides["win"] + sides["draw"] / 2
     ranking = sides.groupby("player")[["score", "win", "draw", "loss"]].mean()
-    ranking.insert(
-        0, "rank", ranking["score"].round(12).rank(method="min", ascending=False).astype(int)
-    )
+    ranks = ranking["score"].round(12).rank(method="min", ascending=False)
+    ranking.insert(0, "rank", ranks.astype(int))
     ranking = ranking.sort_values(["rank", "player"])
     scores = sides.pivot_table("score", "player", "opponent")
     return Standings(pairings, ranking, scores.reindex(index=ranking.index, columns=ranking.index))

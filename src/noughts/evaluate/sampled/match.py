@@ -61,10 +61,8 @@ def arrange(agents: Sequence[Agent], terms: Terms, seed: int) -> tuple[list[Agen
         # Otherwise a full garbage collection walks all that numba has loaded, on a player's time.
         gc.freeze()
         refusing = [a.name for a in agents if plies and not a.takes_openings(control.start())]
-    plan = MatchPlan(
-        (terms.games + 1) // 2, plies, seed, control, without_openings=frozenset(refusing)
-    )
-    return agents, plan
+    pairs = (terms.games + 1) // 2
+    return agents, MatchPlan(pairs, plies, seed, control, without_openings=frozenset(refusing))
 
 
 def play_match(

@@ -140,9 +140,8 @@ def _beats_chance(lab: Lab) -> Callable[[Result], Finding]:
         learned, chance = (r.card["optimal_move_rate"] for r in (result, lab.results["random"]))
         lost = (result.card["loss_rate_x_vs_perfect"] + result.card["loss_rate_o_vs_perfect"]) / 2
         text = f"{share(learned)} optimal moves, where random play has {chance:.1%}"
-        return f"{text}; it loses {share(lost)} of games to perfect play", learned > (
-            1 + chance
-        ) / 2
+        halfway = (1 + chance) / 2
+        return f"{text}; it loses {share(lost)} of games to perfect play", learned > halfway
 
     return check
 

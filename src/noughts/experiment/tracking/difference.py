@@ -83,7 +83,7 @@ def _noise(side: Side, metric: str) -> tuple[float, float] | None:
 
 
 def _chance_with_ties(a: Side, b: Side, metric: str) -> float:
-    """Seeds that all agree may do so by rng, which an exact test can tell and Welch's can't."""
+    """Seeds that all agree may do so by chance, which an exact test can tell and Welch's can't."""
     samples = [[seed[metric] for seed in side.seeds] for side in (a, b) if not side.exact]
     if not any(len(sample) > 1 and len(set(sample)) == 1 for sample in samples):
         return 0.0

@@ -36,7 +36,6 @@ class SelfPlay(Learner):
     renamed: ClassVar = {"yardstick_games": "baseline_games"}
 
     algorithm: Literal["selfplay"] = "selfplay"
-    """The method."""
     game: Literal["ultimate", "ultimate-count"] = "ultimate"
     """The rule set."""
     start: Annotated[str, Input(("agent",), blank=NOTHING, same_rules=False)]
@@ -106,20 +105,18 @@ class SelfPlay(Learner):
         plan = GamePlan(self.simulations, self.opening_plies, self.noise, self.trace)
         for generation in range(done + 1, self.generations + 1):
             player = self._briefly_searching(model, self.simulations)
-            fresh = play_generation(
-                player, plan, self.games, seeds.derive(seed, "games", generation)
-            )
-            window.append(fresh)
+            games_seed = seeds.derive(seed, "games", generation)
+            window.append(fresh := play_generation(player, plan, self.games, games_seed))
             fresh_loss = _loss(model, fresh)
 
             progress = (generation - 1) / max(self.generations - 1, 1)
+            rate = self.learning_rate ** (1 - progress) * self.learning_rate_end**progress
             loss = train(
                 model,
                 *gather(list(window)),
                 steps=max(round(self.passes * len(fresh.targets) / self.batch_size), 1),
                 batch_size=self.batch_size,
-                learning_rate=self.learning_rate ** (1 - progress)
-                * self.learning_rate_end**progress,
+                learning_rate=rate,
                 rng=seeds.generator(seed, "batches", generation),
             )
             metrics = {
@@ -137,12 +134,8 @@ class SelfPlay(Learner):
 
     def _briefly_searching(self, model: ValueModel, simulations: int) -> SearchAgent:
         """PUCT gains little in so short a search."""
-        settings = {
-            "guide": "value",
-            "simulations": simulations,
-            "nodes": max(100 * simulations, 1000),
-        }
-        settings |= {"exploration": self.exploration, "expand_after": 0, "prior_visits": 5}
+        settings = {"guide": "value", "simulations": simulations, "exploration": self.exploration}
+        settings |= {"nodes": max(100 * simulations, 1000), "expand_after": 0, "prior_visits": 5}
         settings |= {"minimax": 0.35, "confidence_bound": 0.3}
         return SearchAgent(SearchConfig.of(settings, "value"), model.integers(), game=self.game)
 

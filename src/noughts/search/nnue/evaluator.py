@@ -71,7 +71,6 @@ class Nnue(Evaluator):
     """A self-play net in place of playouts."""
 
     guide: Literal["value"]
-    """The evaluator."""
 
     def can_play(self, game: str) -> bool:
         return game in rule_sets("ultimate")

@@ -73,15 +73,11 @@ class ClassicGuide(WithPlayouts):
         return self.guide != "bias"
 
     def layout(self, shape: dict[str, Any]) -> Layout:
-        layout: Layout = {}
-        for name, sizes in zip(
-            LAYERS, validate(shape, "shape", Shape).layers(self.net_kind), strict=True
-        ):
-            layout |= {
-                f"{name}_weights": (np.float32, sizes),
-                f"{name}_bias": (np.float32, sizes[1:]),
-            }
-        return layout
+        layers = dict(
+            zip(LAYERS, validate(shape, "shape", Shape).layers(self.net_kind), strict=True)
+        )
+        layout: Layout = {f"{name}_weights": (np.float32, size) for name, size in layers.items()}
+        return layout | {f"{name}_bias": (np.float32, size[1:]) for name, size in layers.items()}
 
     def prepare(self, game: Game, net: Net | None) -> "ClassicNet":
         assert net is not None

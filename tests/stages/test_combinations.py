@@ -1,0 +1,107 @@
+"""Parts that combine, with the learner and the evaluator of docs/architecture.md among them."""
+
+import json
+import re
+
+import pandas as pd
+import pytest
+from ruamel.yaml import YAML
+
+from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
+from noughts.agents.store import Stored
+from noughts.experiment.results import Record
+from noughts.runtime.files import digest
+from support import ROOT, copy_project, repro, tracing, undeclared_code, write_params
+
+pytestmark = pytest.mark.slow
+
+MANUAL = (ROOT / "docs/architecture.md").read_text()
+FEW = {"games": 2, "baseline_games": 2, "book": "models/none", "simulations": 5}
+PARAMS = {
+    "datasets": {"searched": {"source": "models/mcts", "simulations": 20, "games": 50}},
+    "tabular": {"exploiter": {"algorithm": "value_iteration", "opponent": "models/mobile"}},
+    "ultimate_datasets": {"taught": {"source": "models/champion", "games": 2, "simulations": 5}},
+    "selfplay": {
+        "pupil": {
+            **{"start": "models/none", "hidden": 8, "generations": 1, "games": 20},
+            **{"simulations": 5, "rating_games": 2, "baseline_games": 2},
+        }
+    },
+    "search": {
+        "bolder": {**FEW, "net": "models/pupil", "puct": 2.0},
+        "hasty": {**FEW, "net": "models/champion"},
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("combined") / "project"
+    copy_project(folder)
+    files = re.findall(r"`(src/\S+\.py)`:\n\n```python\n(.*?)```", MANUAL, re.DOTALL)
+    assert len(files) == 2
+    for name, code in files:
+        (folder / name).write_text(code)
+    params = {section: dict(entries) for section, entries in PARAMS.items()}
+    for text in re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL):
+        for section, entries in YAML(typ="safe").load(text).items():
+            params.setdefault(section, {}).update(entries)
+    params["torch"]["linear"]["dataset"] = "data/searched"
+    write_params(folder, **params)
+    repro(folder, "lineups", "ultimate_datasets", **tracing(folder.parent))
+    return folder
+
+
+def record(project, name):
+    return Record.load(project / "models" / name)
+
+
+def test_a_new_torch_learner_is_graded_and_is_reproducible(project):
+    linear = record(project, "linear")
+    assert (
+        linear.metrics["grade/optimal_move_rate"]
+        > record(project, "random").metrics["grade/optimal_move_rate"]
+    )
+    assert linear.metrics["train/loss_ci_low"] < linear.metrics["train/loss"], "its seeds differ"
+    before = digest(project / "models/linear/record.json")
+    again = repro(
+        project,
+        "--force",
+        "--single-item",
+        "torch@linear",
+        NOUGHTS_WORKERS="1",
+        OMP_NUM_THREADS="2",
+    )
+    assert again == {"linear"}
+    assert digest(project / "models/linear/record.json") == before
+
+
+def test_a_new_evaluator_is_graded_exactly_and_can_be_an_opponent(project):
+    mobile = record(project, "mobile")
+    assert (mobile.params["guide"], mobile.metrics["grade/missed_win_rate"]) == ("mobility", 0)
+    assert record(project, "exploiter").inputs["opponent"]["name"] == "mobile"
+
+
+def test_a_search_entry_takes_a_self_play_net_and_changes_only_what_it_names(project):
+    pupil, bolder = (Stored.load(project / "models" / name) for name in ("pupil", "bolder"))
+    assert bolder.details["net"] == pupil.details["net"]
+    assert bolder.details["net"]["shape"]["hidden"] == 8
+    assert (bolder.arrays["value_rows"] == pupil.arrays["value_rows"]).all()
+    assert bolder.details["settings"] == pupil.details["settings"] | {"puct": 2, "simulations": 5}
+
+
+def test_a_search_entry_takes_the_champion_with_its_settings(project):
+    settings = json.loads((champion_folder("ultimate") / CHAMPION_SETTINGS).read_text())
+    assert record(project, "hasty").params.items() >= (settings | {"simulations": 5}).items()
+
+
+def test_any_agent_teaches(project):
+    games = (project / "data/taught/games.txt").read_text().splitlines()
+    assert [json.loads(game.partition("#")[2])["x"] for game in games] == ["champion"] * 2
+    assert pd.read_parquet(project / "data/searched/rows.parquet")["game"].nunique() == 50
+
+
+def test_each_of_these_stages_depends_on_all_the_code_that_it_ran(project):
+    missing = undeclared_code(project, project.parent)
+    assert missing.keys() >= {"linear", "mobile", "exploiter", "bolder", "hasty", "taught"}
+    assert missing == {name: set() for name in missing}
