@@ -60,7 +60,7 @@ def rerun(checked, tmp_path):
         ),
         (["experiment/report/templates/cards.html"], {"_report"}),
     ],
-    ids=str,
+    ids=lambda value: value[0] if isinstance(value, list) else "",
 )
 def test_an_edit_to_the_library(rerun, files, expected):
     assert rerun(lambda folder: [edit(folder / "src/noughts" / file) for file in files]) == expected
