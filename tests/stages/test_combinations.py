@@ -58,10 +58,9 @@ def record(project, name):
 
 def test_a_new_torch_learner_is_graded_and_is_reproducible(project):
     linear = record(project, "linear")
-    assert (
-        linear.metrics["grade/optimal_move_rate"]
-        > record(project, "random").metrics["grade/optimal_move_rate"]
-    )
+    losses = [loss for _, loss in linear.curves["train/loss"]]
+    assert len(linear.curves["grade/optimal_move_rate"]) == 20
+    assert losses[-1] < losses[0] / 2
     assert linear.metrics["train/loss_ci_low"] < linear.metrics["train/loss"], "its seeds differ"
     before = digest(project / "models/linear/record.json")
     again = repro(

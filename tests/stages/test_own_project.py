@@ -178,7 +178,7 @@ def test_a_stage_that_is_killed_or_out_of_disk_leaves_nothing_wrong(project):
             assert process.poll() is None
         process.kill()
     (project / "models/q/model.npz").write_bytes(b"PK cut short")
-    repro(project, "tabular@q")
+    repro(project, "enumerate", "tabular@q")
     assert outputs(project) == before
 
 
