@@ -5,7 +5,7 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 .PHONY: install repro bench test quick lint ui
 
 repro: .noughts/checked .git
-	.venv/bin/dvc repro
+	.venv/bin/dvc repro --keep-going
 
 bench: .noughts/checked .git
 	.venv/bin/dvc repro benchmarks/dvc.yaml

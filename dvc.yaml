@@ -1,6 +1,7 @@
 # A new entry in params.yaml is a new stage here, with no edit to this file.
 # No stage lists its code. Each depends on a file in data/.sources, which has the hash of every module
 # that it runs and the pin of every library, so that an edit reruns just the stages that it can change.
+# Only the agents' files are declared as metrics, so that DVC's tables stay small.
 stages:
   # Every other stage waits for this one, because DVC deletes a stage's outputs before running it.
   check:
@@ -24,8 +25,8 @@ stages:
   enumerate:
     cmd: python -m pipeline enumerate
     deps: [data/.sources/_enumerate]
-    outs: [data/positions]
-    metrics:
+    outs:
+      - data/positions
       - reports/metrics/positions.json: {cache: false}
 
   builtin:
@@ -44,8 +45,8 @@ stages:
       cmd: python -m pipeline datasets ${key}
       params: [seed, "datasets.${key}"]
       deps: ["${item.source}", data/positions, "data/.sources/${key}"]
-      outs: ["data/${key}"]
-      metrics:
+      outs:
+        - data/${key}
         - reports/metrics/${key}.json: {cache: false}
 
   tabular:
@@ -92,7 +93,7 @@ stages:
       metrics:
         - reports/metrics/${key}.json: {cache: false}
       plots:
-        - reports/curves/${key}.csv: {x: step, y: grade/optimal_move_rate}
+        - reports/curves/${key}.csv: {x: step, y: strength}
 
   ultimate_datasets:
     foreach: ${ultimate_datasets}
@@ -100,8 +101,8 @@ stages:
       cmd: python -m pipeline ultimate_datasets ${key}
       params: [seed, "ultimate_datasets.${key}"]
       deps: ["${item.source}", "data/.sources/${key}"]
-      outs: ["data/${key}"]
-      metrics:
+      outs:
+        - data/${key}
         - reports/metrics/${key}.json: {cache: false}
 
   ultimate_nets:
@@ -110,8 +111,8 @@ stages:
       cmd: python -m pipeline ultimate_nets ${key}
       params: [seed, "ultimate_nets.${key}"]
       deps: ["${item.dataset}", "data/.sources/${key}"]
-      outs: ["models/${key}"]
-      metrics:
+      outs:
+        - models/${key}
         - reports/metrics/${key}.json: {cache: false}
       plots:
         - reports/curves/${key}.csv: {x: step, y: fit/held_out_accuracy}
@@ -122,8 +123,8 @@ stages:
       cmd: python -m pipeline books ${key}
       params: [seed, "books.${key}"]
       deps: ["data/.sources/${key}"]
-      outs: ["models/${key}"]
-      metrics:
+      outs:
+        - models/${key}
         - reports/metrics/${key}.json: {cache: false}
 
   selfplay:
@@ -159,8 +160,8 @@ stages:
       cmd: python -m pipeline tournaments ${key}
       params: [seed, "tournaments.${key}"]
       deps: ["reports/lineups/${key}.json", "data/.sources/${key}"]
-      outs: ["reports/tournaments/${key}"]
-      metrics:
+      outs:
+        - reports/tournaments/${key}
         - reports/metrics/${key}.json: {cache: false}
 
   contents:

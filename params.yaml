@@ -105,7 +105,7 @@ tabular:
     symmetry: false
     max_over: legal
 
-  # A grid: each value is a run of its own, and the entry gets a plot.
+  # A grid: each value is a run of its own, and the entry gets a plot. `plays` enters tournaments.
   alpha_sweep:
     algorithm: q_learning
     opponent: models/self
@@ -116,6 +116,8 @@ tabular:
     snapshots: 5
     grid:
       alpha: [0.01, 0.03, 0.1, 0.3, 1.0]
+    plays:
+      alpha: 0.01
 
 sklearn:
   logistic_regression_classic:
@@ -204,6 +206,8 @@ torch:
     batch_size: 128
     learning_rate: 0.01
     anneal: true
+    dropout: 0.0
+    weight_decay: 0.0
     device: auto
   # The twin of mlp that plays without ever having seen a fifth of the boards.
   mlp_held_out:
@@ -213,11 +217,13 @@ torch:
     batch_size: 128
     learning_rate: 0.01
     anneal: true
+    dropout: 0.0
+    weight_decay: 0.0
     device: auto
     holdout: 0.2
     refit: false
 
-# Your own agents: a Python class, or a table in CSV.
+# Your own agents, for any game: Python code, a notebook, or a table in CSV.
 custom:
   plain_q:
     source: agents/plain_q_learner.py

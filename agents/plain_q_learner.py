@@ -1,12 +1,14 @@
 """Q-learning in plain Python on the public API. Copy this file to start an agent of your own.
 
-Noughts needs only `probabilities`. With `learn` too, it grades the agent at every `yield`, and
-draws the learning curve.
+Noughts needs only `probabilities`, or `move`. With `learn` too, it grades the agent at every
+`yield`, and draws the learning curve. `values` shows its Q, and `save` and `load` keep it.
 """
 
+import json
 import random
 from collections import defaultdict
 from collections.abc import Iterator
+from pathlib import Path
 
 import noughts
 
@@ -30,6 +32,15 @@ class PlainQLearner:
 
     def probabilities(self, position: noughts.Position) -> dict[str, float]:
         return {self.best_move(position): 1.0}
+
+    def values(self, position: noughts.Position) -> dict[str, float]:
+        return {move: self.value(position, move) for move in position.legal}
+
+    def save(self, folder: Path) -> None:
+        (folder / "q.json").write_text(json.dumps(self.q))
+
+    def load(self, folder: Path) -> None:
+        self.q.update(json.loads((folder / "q.json").read_text()))
 
     def learn(self) -> Iterator[tuple[int, dict[str, float]]]:
         start = noughts.new_game()

@@ -16,7 +16,6 @@ stages:
     deps: [.sources/_speed]
     outs:
       - speed: {cache: false}
-    metrics:
       - metrics/speed.json: {cache: false}
 
   # The champion's training runs. They are committed, and depend on no code on purpose: hours
@@ -30,7 +29,6 @@ stages:
       deps: ["../${item.start}"]
       outs:
         - selfplay/${key}: {cache: false}
-      metrics:
         - metrics/${key}.json: {cache: false}
 
   champion:
@@ -40,7 +38,6 @@ stages:
     deps: [selfplay, .sources/_champion]
     outs:
       - champion: {cache: false}
-    metrics:
       - metrics/champion.json: {cache: false}
 
   lineups:
@@ -60,7 +57,6 @@ stages:
       deps: ["lineups/${key}.json", ".sources/${key}"]
       outs:
         - tournaments/${key}: {cache: false}
-      metrics:
         - metrics/${key}.json: {cache: false}
 
   track:

@@ -33,6 +33,7 @@ def main(benchmark: bool = False) -> None:
 def _fixed_stages() -> dict[str, list[str]]:
     """What each loads by name."""
     tables = [BUILTIN[name].module for name in ("random", "perfect", "heuristic")]
+    speed = [EVALUATORS.modules["none"], BUILTIN["random"].module]
     pages = [*source_files("experiment/report/templates/*"), *source_files("weights/*/*")]
     return {
         "enumerate": [],
@@ -40,5 +41,5 @@ def _fixed_stages() -> dict[str, list[str]]:
         "lineups": [],
         "report": [EVALUATORS.modules["none"], "noughts.games.tictactoe.position", *pages],
         "champion": [],
-        "speed": with_game([EVALUATORS.modules["none"]], "ultimate"),
+        "speed": [*with_game(speed, "ultimate"), *with_game(speed, "tictactoe")],
     }

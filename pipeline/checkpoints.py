@@ -10,7 +10,7 @@ from noughts.agents.store import Stored
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record
 from noughts.experiment.trials import Trial
-from noughts.learn.learner import Arrays, Snapshot
+from noughts.learn.learner import Arrays, Learner, Snapshot
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.imports import source_hash
 
@@ -21,7 +21,7 @@ class Checkpoints:
     needed: int
 
     @classmethod
-    def of(cls, project: Project, trial: Trial) -> "Checkpoints":
+    def of(cls, project: Project, trial: Trial[Learner]) -> "Checkpoints":
         """Kept outside DVC's outputs, which DVC deletes, and keyed on all that shapes the run."""
         record, code = trial.record, source_hash(type(trial.settings).__module__)
         key = hashlib.sha256(json.dumps([record.params, record.inputs, code]).encode()).hexdigest()

@@ -1,10 +1,12 @@
 import typer
 
-from noughts.datasets.dataset import DATASETS
+from noughts.datasets.dataset import DATASETS, Dataset
 from noughts.experiment.entries import Entry
 from noughts.experiment.inputs import game_of, load_inputs
 from noughts.experiment.project import Project
-from noughts.experiment.results import publishing
+from noughts.experiment.trials import Trial, run_trials
+
+HEADLINES = ("data/rows",)
 
 
 def main(command: typer.Context, name: str) -> None:
@@ -13,7 +15,10 @@ def main(command: typer.Context, name: str) -> None:
     entry = Entry.read(project, str(command.info_name), name, DATASETS.choose)
     record = entry.new_record(game := game_of(entry))
     source = load_inputs(entry, game, record)["source"]
-    with publishing(project, project.root / entry.folder, record, ("data/rows",)) as folder:
-        record.metrics, found = entry.settings.build(source, project.seed, folder)
-        record.params |= found
-        record.game = record.params["game"]
+
+    def build(trial: Trial[Dataset]) -> None:
+        trial.record.metrics, found = trial.settings.build(source, trial.seed, trial.folder)
+        trial.record.params |= found
+        trial.record.game = trial.record.params["game"]
+
+    run_trials(project, project.root / entry.folder, record, entry.settings, build, HEADLINES)

@@ -7,12 +7,16 @@ one file instead, which has the hash of every module that it imports and the pin
 import functools
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
+from noughts.agents.names import is_code
+from noughts.agents.own.modules import sources
 from noughts.games.registry import GAMES
+from noughts.runtime.errors import NoughtsError
 from noughts.runtime.files import digest
-from noughts.runtime.imports import SOURCE, follow, imports_in
+from noughts.runtime.imports import SOURCE, follow, imports_in, imports_of
 
 PINS = "constraints.txt"
 _DISTRIBUTIONS = {"sklearn": "scikit-learn", "ruamel": "ruamel.yaml", "yaml": "pyyaml"}
@@ -24,11 +28,13 @@ def fingerprints(roots: Iterable[str], project: Path) -> dict[str, str]:
     modules = [root for root in roots if "/" not in root]
     files = {project / at if at[0] == "." else SOURCE / at[1:] for at in roots if "/" in at}
     files, folders = set(filter(Path.is_file, files)), [SOURCE, SOURCE.parent, project]
-    for script in [file for file in files if file.suffix.lower() == ".py"]:
+    for script in filter(is_code, files):
         folders.append(script.parent)
-        modules += imports_in(script)
+        modules += (
+            imports_in(script) if script.suffix.lower() == ".py" else _imports_in_cells(script)
+        )
     found, libraries = follow(modules, folders)
-    users = [file for file in files | found if file.suffix == ".py" and not _is_ours(file)]
+    users = [file for file in files | found if is_code(file) and not _is_ours(file)]
     reached = _reached_through_the_api(
         "".join(file.read_text("utf-8", "replace") for file in users)
     )
@@ -48,6 +54,12 @@ def source_files(pattern: str) -> list[str]:
     return [f"/{file.relative_to(SOURCE).as_posix()}" for file in files]
 
 
+def _imports_in_cells(notebook: Path) -> list[str]:
+    with suppress(NoughtsError):
+        return [name for code in sources(notebook).values() for name in imports_of(code)]
+    return []  # running it will say so
+
+
 def _is_ours(file: Path) -> bool:
     return file.is_relative_to(SOURCE) or file.is_relative_to(SOURCE.parent / "pipeline")
 
@@ -56,10 +68,12 @@ def _reached_through_the_api(code: str) -> list[str]:
     """The API loads games and agents by name, so this goes by what a user's code mentions."""
     if not re.search(r"\b(import|from) +noughts\b", code):
         return []
-    if not re.search(r"\b(load_agent|grade|match)\b", code):
+    if not re.search(r"\b(load_agent|grade|match|analyse|envs)\b", code):
         return ["noughts.games.game", *(f"{GAMES[g].package}.position" for g in GAMES if g in code)]
     files = [
-        at for package in ("games", "search", "agents") for at in source_files(f"{package}/**/*.py")
+        at
+        for package in ("games", "search", "agents", "envs")
+        for at in source_files(f"{package}/**/*.py")
     ]
     modules = [file[1:].removesuffix(".py").replace("/", ".") for file in files]
     return ["noughts.api", *modules, *source_files("weights/*/*")]

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from noughts.agents.names import BUILTIN, Spec
+from noughts.agents.names import BUILTIN, Spec, is_code
+from noughts.agents.own.agent import SEARCHING
 from noughts.agents.store import AGENT_MODULES
 from noughts.evaluate.method import module_name
 from noughts.experiment import lookup
@@ -23,7 +24,9 @@ def roots_of(entry: Entry[Any], checked: Checked) -> list[str]:
     game: GameName = entry.game or entry.about.defaults["game"]
     roots = [f"pipeline.{entry.about.stage}", type(entry.settings).__module__]
     roots += [module_name(game, "measures")] if entry.about.makes == "agent" else []
-    roots += [GRID_PLOT_MODULE] if getattr(entry.settings, "grid", None) else []
+    dataset = checked.entry_at(getattr(entry.settings, "dataset", ""))
+    grids = [getattr(one.settings, "grid", None) for one in (entry, dataset) if one]
+    roots += [GRID_PLOT_MODULE] if any(grids) else []
     for settings in variants(entry):
         roots += settings.loads_by_name()
         if isinstance(settings, Learner) and entry.about.makes == "agent":
@@ -32,7 +35,7 @@ def roots_of(entry: Entry[Any], checked: Checked) -> list[str]:
     for key, mark in entry.settings.input_fields().items():
         path = getattr(entry.settings, key)
         if "file" in mark.kinds:
-            roots += [f"./{path}"] if path.lower().endswith(".py") else []
+            roots += [f"./{path}"] if is_code(path) else []
         elif path.removeprefix("models/") in lookup.names(checked.project):
             roots += _to_play(Spec.parse(path.removeprefix("models/")), game, checked)
     if isinstance(entry.settings, Tournament):
@@ -57,7 +60,8 @@ def with_game(roots: list[str], game: GameName) -> list[str]:
 
 def _to_play(spec: Spec, game: GameName, checked: Checked) -> list[str]:
     if loader := lookup.loader_of(spec):
-        return [loader, *([f"./{spec.file}"] if spec.file else [])]
+        files = [f"./{file}" for file in (spec.file, spec.adapter) if file]
+        return [loader, *files, *[SEARCHING] * bool(spec.changes)]
     roots = [BUILTIN[spec.name].module] if spec.name in BUILTIN else []
     roots += source_files(f"weights/{game}/*") if spec.name == "champion" else []
     if config := checked.search_at(f"models/{spec.name}"):
@@ -65,5 +69,13 @@ def _to_play(spec: Spec, game: GameName, checked: Checked) -> list[str]:
         return [*roots, AGENT_MODULES["search"], *(type(one).__module__ for one in evaluators)]
     if roots or GAMES[game].solved:
         return roots or [AGENT_MODULES["table"]]
-    # Nothing says how it searches.
-    return [AGENT_MODULES["search"], *EVALUATORS.modules.values()]
+    entry = checked.entry_at(f"models/{spec.name}")
+    if entry and "source" in entry.about.needs:
+        # What is stored is a user's code, which may call ours.
+        return [
+            AGENT_MODULES["code"],
+            f"./{entry.settings.source}",
+            *entry.settings.loads_by_name(),
+        ]
+    # Nothing says how it plays.
+    return [*AGENT_MODULES.values(), *EVALUATORS.modules.values()]

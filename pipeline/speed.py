@@ -1,3 +1,4 @@
+from noughts.envs.speed import contests
 from noughts.evaluate.speed import measure_speed
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing
@@ -10,5 +11,5 @@ def main() -> None:
     project = Project.find().benchmarks()
     record = Record("speed", "benchmark", "speed", "all", {"rounds": ROUNDS})
     with publishing(project, project.report("speed"), record, ("*",)):
-        for name, figures in measure_speed(ROUNDS).items():
+        for name, figures in measure_speed(ROUNDS, contests()).items():
             record.metrics |= {f"{name}/{key}": value for key, value in figures.items() if value}

@@ -10,6 +10,7 @@ from noughts.experiment.lookup import load
 from noughts.experiment.project import Project
 from noughts.experiment.results import SETUP, Record, publishing
 from noughts.experiment.tournament_entry import read_tournament
+from noughts.games.record import GAMES_FILE
 
 HEADLINES = ("tournament/players", "match/*")
 BY_PLAYER = ["score", "elo", "elo_low", "elo_high", "forfeits"]
@@ -31,9 +32,11 @@ def main(name: str, benchmark: bool = False) -> None:
         record.params[SETUP] = setups.setup_of(settings, project)
 
     with publishing(listing, project.root / entry.folder, record, HEADLINES) as folder:
-        agents = [load(spec, settings.game, project, programs=True) for spec in specs]
+        agents = [load(spec, settings.game, project) for spec in specs]
         round_robin = method(settings.game, "tournament").round_robin
-        standings: Standings = round_robin(agents, settings, settings.anchor, listing.seed, folder)
+        standings: Standings = round_robin(
+            agents, settings, settings.anchor, listing.seed, folder / GAMES_FILE
+        )
         for note in standings.notes:
             record.params.setdefault("notes", []).append(note)
             print(note)

@@ -11,14 +11,15 @@ import typer
 
 from noughts.agents.agent import Agent
 from noughts.agents.store import MODEL_FILE
+from noughts.evaluate.learning import learning_curve, learning_speed
 from noughts.evaluate.method import method
 from noughts.experiment.entries import Entry
-from noughts.experiment.inputs import game_of, load_inputs
+from noughts.experiment.inputs import at_point, game_of, load_inputs, with_datasets_grid
 from noughts.experiment.project import Project
 from noughts.experiment.results import provenance, write_curves
 from noughts.experiment.trials import Trial, run_trials
 from noughts.games.game import Game, get_game
-from noughts.learn.learner import LEARNERS, Context
+from noughts.learn.learner import LEARNERS, Context, Learner
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.imports import follow
 from noughts.runtime.progress import notice
@@ -34,29 +35,40 @@ def main(command: typer.Context, name: str, benchmark: bool = False) -> None:
     entry = Entry.read(project, str(command.info_name), name, LEARNERS.choose)
     record = entry.new_record(game := game_of(entry))
     inputs = load_inputs(entry, game, record)
-    learner = entry.settings.completed(inputs)
+    learner = with_datasets_grid(entry, entry.settings.completed(inputs))
     measures = method(game, "measures") if entry.about.makes == "agent" else None
     if "torch" in follow([type(learner).__module__])[1]:
         importlib.import_module("torch")  # to be seeded, even if the learner imports it only later
     kept: list[Checkpoints] = []
 
-    def train(trial: Trial) -> None:
+    def train(trial: Trial[Learner]) -> None:
         kept.append(checkpoints := Checkpoints.of(project, trial))
         if benchmark:
             # These results are committed and never rebuilt, so they say which code made them.
             trial.record.params |= provenance(project)
-        _train(trial, get_game(game), inputs, measures, checkpoints, timed=benchmark)
+        given = at_point(entry, inputs, trial.record.params)
+        _train(trial, get_game(game), given, measures, checkpoints, timed=benchmark)
 
     headlines = (measures.HEADLINES if measures else ()) + learner.headlines
-    run_trials(project, project.root / entry.folder, record, learner, train, headlines)
+    run_trials(
+        project,
+        project.root / entry.folder,
+        record,
+        learner,
+        train,
+        headlines,
+        side_by_side=learner.thread_safe,
+    )
     if record.curves or entry.about.curve:
-        write_curves(project, record)
+        # A map with agents of both games needs one column that they all have.
+        plotted = {entry.about.curve: learning_curve(record.curves)} if entry.about.curve else {}
+        write_curves(project, name, plotted | record.curves)
     for checkpoints in kept:
         checkpoints.clear()
 
 
 def _train(
-    trial: Trial,
+    trial: Trial[Learner],
     game: Game,
     inputs: Mapping[str, Any],
     measures: ModuleType | None,
@@ -82,6 +94,7 @@ def _train(
             record.add_point(snapshot.step, metrics)
         record.metrics |= metrics
         for file, content in snapshot.files.items():
+            (trial.folder / file).parent.mkdir(parents=True, exist_ok=True)
             (trial.folder / file).write_bytes(content)
         if snapshot.checkpoint is not None:
             checkpoints.save(snapshot, record)
@@ -89,7 +102,8 @@ def _train(
             notice(", ".join([f"Step {snapshot.step}", *shown]))
     if model is None:
         raise NoughtsError(f"{type(learner).__name__}.learn yielded no snapshot.")
-    model.stored().save(trial.folder / MODEL_FILE)
+    (snapshot.stored or model.stored()).save(trial.folder / MODEL_FILE)
     if measures and isinstance(model, Agent):
         named = replace(model, name=record.name)
-        record.metrics |= measures.of_result(named, learner.evaluation, seed, trial.folder)
+        record.finish(measures.of_result(named, learner.evaluation, seed, trial.folder))
+        record.metrics |= learning_speed(record.curves)

@@ -1,44 +1,90 @@
 """The parts of the public Python API that take an agent."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Protocol
 
-from noughts.agents import own
 from noughts.agents.agent import Agent
+from noughts.agents.clock import Clock
 from noughts.agents.names import Spec
+from noughts.agents.own import agent as own
 from noughts.agents.protocols.contests import contests_game
 from noughts.agents.terms import Terms
-from noughts.evaluate.exact import grading
+from noughts.evaluate import analysis
+from noughts.evaluate.method import method
 from noughts.evaluate.sampled.match_report import play_and_report
 from noughts.experiment import lookup
 from noughts.experiment.project import Project
-from noughts.games.game import Position, get_game
+from noughts.games.game import Position, get_game, new_game, split_moves
 from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.settings import validate
 
 
 class OwnAgent(Protocol):
-    """An agent of your own. It need not inherit from this."""
+    """An agent of your own. It need not inherit from this, and may have `move` or `evaluate`."""
 
     def probabilities(self, position: Position) -> Mapping[str, float] | Iterable[float]:
         """A weight for each move, or one for each square, row by row."""
 
 
-AnyAgent = str | os.PathLike[str] | Agent | OwnAgent
+class _Mover(Protocol):
+    def move(self, position: Position) -> Any: ...
 
 
-def load_agent(agent: AnyAgent, game: GameName = "tictactoe", *, seed: int = 1) -> Agent:
-    """From a name or a file as on the command line, or from an object of your own."""
-    return _load(agent, game).fresh(seed)
+class _Model(Protocol):
+    def evaluate(self, observations: Any, masks: Any) -> Any: ...
 
 
-def grade(agent: AnyAgent) -> dict[str, Any]:
-    """A tic-tac-toe agent's exact report card, as `noughts grade --json` gives it."""
-    loaded = _load(agent, "tictactoe")
-    return {"agent": loaded.name, **grading.grade(loaded).as_dict()}
+AnyAgent = str | os.PathLike[str] | Agent | OwnAgent | _Mover | _Model | Callable[..., Any]
+
+
+def load_agent(
+    agent: AnyAgent, game: GameName = "tictactoe", *, seed: int = 1, simulations: int | None = None
+) -> Agent:
+    """From a name or a file as on the command line, or from your own object, class or function.
+
+    In tic-tac-toe, yours is asked about every position now, so later training does not change it.
+    """
+    loaded = _load(agent, game)
+    if simulations is not None:
+        loaded = loaded.changed(simulations=simulations)
+    elif isinstance(loaded, own.OwnAgent) and get_game(game).solved and loaded.origin is None:
+        loaded = loaded.table(strict=True)
+    return loaded.fresh(seed)
+
+
+def grade(agent: AnyAgent, *, game: GameName = "tictactoe", games: int = 20) -> dict[str, Any]:
+    """What `noughts grade --json` gives: in tic-tac-toe, the exact report card."""
+    loaded = _load(agent, game)
+    if isinstance(loaded, own.OwnAgent) and get_game(loaded.game).solved:
+        loaded = loaded.table(strict=True)
+    games = validate({"games": games}, "grade", Terms).games
+    return {"agent": loaded.name, **method(loaded.game, "measures").report_card(loaded, games)}
+
+
+def analyse(
+    agent: AnyAgent,
+    position: Position | None = None,
+    *,
+    game: GameName | None = None,
+    board: str | None = None,
+    moves: str | Sequence[str] | None = None,
+    move_time: float | None = None,
+    seed: int = 1,
+) -> dict[str, Any]:
+    """What `noughts analyse --json` gives, of a position or of one set up as by `new_game`."""
+    if position is None:
+        position = new_game(game or _game_of(agent) or "tictactoe", board=board, moves=moves)
+    elif not isinstance(position, Position) or board or moves or game not in (None, position.game):
+        raise NoughtsError(
+            "Give a position from `new_game`, or else `game` and `board` or `moves`."
+        )
+    clock = Clock.of(validate({"move_time": move_time}, "analyse", Terms).move_time)
+    line = None if moves is None else split_moves(moves)
+    view = analysis.analyse(_load(agent, position.game).fresh(seed), position, clock, line)
+    return analysis.as_dict(position, view)
 
 
 def match(
@@ -51,15 +97,17 @@ def match(
     seed: int = 1,
 ) -> dict[str, Any]:
     """A match from `a`'s side, as `noughts match --json` gives it."""
-    game = game or next((side.game for side in (a, b) if isinstance(side, Agent)), None)
+    game = game or _game_of(a) or _game_of(b)
     game = game or contests_game([Spec.parse(side) for side in (a, b) if isinstance(side, str)])
     terms = validate({"games": games, "move_time": move_time}, "match", Terms)
-    return play_and_report(
-        [_load(side, game or "tictactoe", programs=True) for side in (a, b)], terms, seed
-    )
+    return play_and_report([_load(side, game or "tictactoe") for side in (a, b)], terms, seed)
 
 
-def _load(agent: AnyAgent, game: GameName, *, programs: bool = False) -> Agent:
+def _game_of(agent: AnyAgent) -> GameName | None:
+    return agent.game if isinstance(agent, Agent) else None
+
+
+def _load(agent: AnyAgent, game: GameName) -> Agent:
     get_game(game)
     if isinstance(agent, Agent):
         if agent.game == game:
@@ -69,10 +117,5 @@ def _load(agent: AnyAgent, game: GameName, *, programs: bool = False) -> Agent:
         agent = agent.origin
     if isinstance(agent, str | os.PathLike):
         spec = Spec.parse(agent) if isinstance(agent, str) else Spec.of_file(os.fspath(agent))
-        return replace(lookup.load(spec, game, Project.nearest(), programs=programs), origin=agent)
-    if isinstance(agent, type) or not hasattr(agent, "probabilities"):
-        raise NoughtsError(
-            f"{agent!r} is no agent. Give a name, a path, or an instance of a class with a "
-            "method `probabilities(self, position)`."
-        )
-    return replace(own.from_object(agent, game), name=type(agent).__name__)
+        return replace(lookup.load(spec, game, Project.nearest()), origin=agent)
+    return own.from_object(agent, game)

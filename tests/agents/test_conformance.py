@@ -52,7 +52,7 @@ def agent(request, tmp_path_factory):
         text += ":" + shlex.join(
             [sys.executable, str(Path(__file__).with_name("outside_bot.py")), text, "behave"]
         )
-    return lookup.load(Spec.parse(text), game, None, programs=True).under(TERMS)
+    return lookup.load(Spec.parse(text), game, None).under(TERMS)
 
 
 def test_it_plays_whole_games_in_both_seats_and_the_seed_decides_them(agent):

@@ -16,6 +16,10 @@ from support import environment, free_port, noughts, write_params
 pytestmark = pytest.mark.slow
 
 MARKUP = "<img src=x onerror=alert(1)>"
+GUEST = """class Mine:
+    def move(self, position): return position.legal[-1]
+    def values(self, position): return dict.fromkeys(position.legal, -0.25)
+"""
 expect.set_options(timeout=120_000)
 
 
@@ -26,7 +30,8 @@ def address(tmp_path_factory):
     saved = GameRecord(("01", "03", "02", "06", "00"), "ultimate", MARKUP, "b", "x", "o crashed")
     project.report("tournaments", "league", "games.txt").write_text(saved.line() * 201)
     port = free_port()
-    command = [sys.executable, "-m", "noughts", "serve", "--port", str(port)]
+    (project.root / "mine.py").write_text(GUEST)
+    command = [sys.executable, "-m", "noughts", "serve", "mine.py", "--port", str(port)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=project.root, env=environment(), **pipes) as server:
         assert server.stdout.readline() == f"Open http://127.0.0.1:{port}/\n"
@@ -195,3 +200,11 @@ def test_only_listed_tournaments_and_a_port_in_use(address, tmp_path):
 def test_the_page_may_load_nothing_from_elsewhere(address):
     policy = requests.get(address, timeout=180).headers["Content-Security-Policy"]
     assert policy.startswith("default-src 'self';")
+
+
+def test_a_file_named_on_the_command_line_plays_and_shows_its_values(page):
+    page.select_option("#o", "mine.py")
+    page.check("#show-view")
+    expect(page.locator("#view")).to_contain_text("-0.25")
+    page.locator("#board button").first.click()
+    expect(page.locator("#moves")).to_have_text("Moves: 0 8")

@@ -39,7 +39,14 @@ def test_perft(tmp_path):
 
 def test_bench_reports_both_sides(tmp_path):
     figures = noughts_json("bench", "--rounds", "1", cwd=tmp_path)
-    for row in (figures[name] for name in ("playouts", "simulations", "episodes")):
+    assert {
+        "playouts",
+        "simulations",
+        "episodes",
+        "tictactoe_steps",
+        "ultimate_steps",
+    } <= figures.keys()
+    for row in (figures[name] for name in figures.keys() - {"games"}):
         assert row["ratio"] == row["ours"] / row["peer"] > 0
 
 

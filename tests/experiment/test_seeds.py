@@ -7,6 +7,7 @@ import pytest
 from mlflow import MlflowClient
 from scipy import stats
 
+from noughts.evaluate.learning import learning_speed
 from noughts.experiment.results import Record, children
 from noughts.experiment.summary import mean_and_interval, summarise_curves
 from noughts.experiment.tracking.difference import Side, differences
@@ -21,6 +22,7 @@ ENTRIES = {
     "second": {**LEARNER, "seeds": [2]},
     "twin": {**LEARNER, "seeds": [11, 12, 13, 14]},
     "sweep": {**LEARNER, "seeds": 3, "grid": {"episodes": [400, 4000], "alpha": [0.1, 0.5]}},
+    "chosen": {**LEARNER, "grid": {"alpha": [0.5, 0.1]}, "plays": {"alpha": 0.1}},
 }
 
 
@@ -102,6 +104,92 @@ def test_compare(project, runs):
     assert "grade/win_rate_x" in text
     for words, message in ((("many", "sweep"), "is a grid"), (("many", "twyn"), "'twin'?")):
         assert message in noughts("compare", *words, cwd=project.root, status=2).stderr
+
+
+@pytest.mark.slow
+def test_the_user_chooses_the_point_that_plays(project, runs):
+    first, second = (digest(at / "model.npz") for at in children(project.model("chosen")))
+    assert digest(project.model("chosen") / "model.npz") == second != first
+    assert runs["chosen"].data.params.items() >= {"plays.alpha": "0.1", "alpha": "0.1"}.items()
+    with (project.model("chosen") / "grid.csv").open() as file:
+        assert [row["plays"] for row in csv.DictReader(file)] == ["False", "True"]
+
+
+@pytest.mark.slow
+def test_compare_at_a_step(project, runs):
+    curve = dict(Record.load(project.model("many")).curves[RATE])
+    for many in ("many", runs["many"].info.run_id):
+        early = noughts_json("compare", many, "twin", "--at", "3999", cwd=project.root)
+        assert (early["at"]["a"], early["metrics"][0]["a"]) == (2000, pytest.approx(curve[2000]))
+        assert early["learning_a"]["area_under_curve"] == pytest.approx(curve[2000])
+    said = noughts("compare", "many", "twin", "--at", "5", cwd=project.root, status=2).stderr
+    assert "first measured at step 2,000" in said
+    assert runs["many"].data.metrics["learning/area_under_curve"] == pytest.approx(
+        np.mean(list(curve.values()))
+    )
+
+
+@pytest.mark.slow
+def test_a_datasets_grid_is_carried_through_to_the_learner(tmp_path):
+    games = {
+        "source": "models/perfect",
+        "noise": 0.5,
+        "grid": {"games": [5, 500]},
+        "plays": {"games": 500},
+    }
+    tree = {
+        "estimator": "sklearn.tree.DecisionTreeClassifier",
+        "dataset": "data/some",
+        "holdout": 0,
+    }
+    project = write_params(
+        tmp_path,
+        datasets={"some": games},
+        sklearn={"tree": tree | {"grid": {"augment": [False, True]}}},
+    )
+    for words in (["datasets", "some"], ["sklearn", "tree"]):
+        stage(tmp_path, *words)
+    whole, points = (
+        Record.load(project.model("tree")),
+        list(map(Record.load, children(project.model("tree")))),
+    )
+    assert [one.name for one in points][1:3] == [
+        "tree:dataset.games=5,augment=true",
+        "tree:dataset.games=500,augment=false",
+    ]
+    assert [one.params["dataset.games"] for one in (whole, *points)] == [500, 5, 5, 500, 500]
+    assert whole.params["dataset.noise"] == 0.5
+    assert points[0].metrics["fit/train_rows"] < 45 < 1000 < points[2].metrics["fit/train_rows"]
+    assert points[0].metrics[RATE] < points[2].metrics[RATE] == whole.metrics[RATE]
+
+
+@pytest.mark.parametrize(
+    ("unbeatable", "steps"), [([0, 1, 0, 1], 100), ([0, 1, 1, 1], 20), ([1, 1, 1, 0], None)]
+)
+def test_how_fast_it_learned(unbeatable, steps):
+    curves = {RATE: [(10, 0.5), (20, 0.7), (50, 0.8), (100, 1.0)]}
+    curves["grade/unbeatable"] = list(zip([10, 20, 50, 100], unbeatable, strict=True))
+    speed = learning_speed(curves)
+    assert speed.get("learning/steps_to_unbeatable") == steps
+    assert speed["learning/area_under_curve"] == pytest.approx(0.05 + 0.07 + 0.24 + 0.5)
+
+
+@pytest.mark.parametrize("hits", range(6))
+def test_the_share_of_unbeatable_seeds_has_an_exact_interval(hits):
+    found = mean_and_interval("grade/unbeatable", [1] * hits + [0] * (5 - hits))
+    assert list(found.values()) == pytest.approx(
+        [hits / 5, *stats.binomtest(hits, 5).proportion_ci()]
+    )
+
+
+def test_the_interval_of_a_difference_of_rates_is_possible():
+    rng, verdicts = np.random.default_rng(1), set()
+    for count in [2, 3, 5] * 60:
+        a, b = (Side("", "", [{RATE: x} for x in rng.beta(0.3, 0.3, count)], False) for _ in "ab")
+        (found,) = differences(a, b, [RATE])
+        assert found.low is None or -1 <= found.low <= found.difference <= found.high <= 1
+        verdicts.add(found.verdict)
+    assert {"needs more seeds", "within noise"} <= verdicts
 
 
 def side(values, exact=False):

@@ -80,18 +80,18 @@ def test_the_kernel_agrees_with_a_plain_loop(settings):
         [q[board, cell] for cell in range(9)] for board in rules.to_text(rules.open_boards())
     ]
     assert np.count_nonzero(expected) > 200
-    np.testing.assert_allclose(final(settings).model.scores, expected, atol=1e-12)
+    np.testing.assert_allclose(final(settings).model.values, expected, atol=1e-12)
 
 
 def test_snapshots_do_not_change_what_is_learned():
     once = final(entry("sarsa", episodes=5000))
     often = snapshots(entry("sarsa", episodes=5000, snapshots=3))
     assert [snapshot.step for snapshot in often] == [1667, 3334, 5000]
-    assert np.array_equal(once.model.scores, often[-1].model.scores)
+    assert np.array_equal(once.model.values, often[-1].model.values)
 
 
 def test_symmetry_shares_values():
-    q = final(entry("q_learning", episodes=20_000, symmetry=True)).model.scores
+    q = final(entry("q_learning", episodes=20_000, symmetry=True)).model.values
     for order in rules.SYMMETRIES:
         assert np.array_equal(q[rules.find(rules.open_boards()[:, order])], q[:, order])
 
@@ -100,7 +100,7 @@ def test_one_seat_learns_to_exploit_a_given_opponent(tree):
     opponent = builtin("heuristic_classic")
     policy = final(entry("q_learning", seats="x"), opponent=opponent).model
     assert chances_in_seat(tree, policy.probabilities, opponent.probabilities, "x")[0] == 1
-    assert not policy.scores[tree.sign < 0].any()
+    assert not policy.values[tree.sign < 0].any()
 
 
 def test_the_exploring_return_of_random_play():

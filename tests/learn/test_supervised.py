@@ -9,6 +9,7 @@ from noughts.datasets.games import GamesDataset
 from noughts.datasets.table_games import play_games
 from noughts.evaluate.exact.grading import grade
 from noughts.games.tictactoe import rules
+from noughts.learn.mlp import Mlp
 from noughts.learn.supervised import Examples, held_out_boards
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.seeds import derive, make_reproducible
@@ -71,7 +72,7 @@ def test_the_published_estimators_play_little_better_than_random(name):
 def test_a_missing_class_gets_no_probability():
     examples = Examples(rules.open_boards()[:3], np.array([1, 1, 1]), np.array([5, 3, 5]))
     settings = shipped("sklearn", "decision_tree_classic")
-    scores = settings.fit(examples, 1).table().scores
+    scores = settings.fit(examples, 1).table().predictions
     assert np.flatnonzero(scores.any(axis=0)).tolist() == [3, 5]
 
 
@@ -122,3 +123,19 @@ def test_training_scores_are_of_the_rows_under_the_cap():
     metrics = estimator("gaussian_nb_classic", max_rows=50).metrics
     assert metrics["fit/train_rows"] == 100
     assert metrics["fit/positions_seen_by_agent"] < 0.2
+
+
+def test_dropout_changes_training_but_not_play_and_weight_decay_shrinks_the_weights():
+    rows = play_games(builtin("perfect"), GamesDataset(source="", games=200, noise=0.5), seed=1)
+
+    def fitted(**changes):
+        settings = Mlp(
+            dataset="", hidden=[16], epochs=5, learning_rate=0.01, snapshots=1, **changes
+        )
+        make_reproducible(1)
+        return settings.fit(settings.choose_examples(rows), 1)
+
+    plain, dropped, decayed = fitted(), fitted(dropout=0.5), fitted(weight_decay=5.0)
+    assert dropped.snapshots[-1].metrics["train/loss"] > plain.snapshots[-1].metrics["train/loss"]
+    assert np.array_equal(dropped.table().predictions, dropped.table().predictions)
+    assert decayed.layers[0].weight.norm() < plain.layers[0].weight.norm() / 2

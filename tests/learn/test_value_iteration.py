@@ -15,7 +15,7 @@ def final(*arguments, **changes):
 
 
 def values_of(agent, tree):
-    return np.where(tree.legal, agent.scores, -np.inf).max(axis=1)
+    return np.where(tree.legal, agent.values, -np.inf).max(axis=1)
 
 
 def test_vi_classic_settles_in_four_sweeps(tree):

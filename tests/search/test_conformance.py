@@ -1,10 +1,13 @@
 """What every evaluator must do. A new one is tested here, in every game that it can play."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from noughts.agents.searching import SearchAgent
 from noughts.agents.store import MODEL_FILE, load_agent
+from noughts.games.game import get_game
 from noughts.games.registry import GAMES
 from noughts.runtime.errors import NoughtsError
 from noughts.search.alpha_beta import solve_moves
@@ -44,7 +47,12 @@ def agent(request):
             )
             for name, (dtype, size) in evaluator.layout(shape).items()
         }
-        net = Net(kind, shape, arrays)
+        net = Net(
+            kind,
+            shape,
+            arrays,
+            lambda planes: (planes[:, -len(get_game(game).moves) :], np.cos(planes.sum(axis=1))),
+        )
     return SearchAgent(SearchConfig.of({"guide": guide, "simulations": 40}, kind), net, game=game)
 
 
@@ -75,6 +83,8 @@ def test_it_proves_only_what_alpha_beta_finds(agent):
 def test_the_same_seed_gives_the_same_search_even_after_storing(agent, tmp_path):
     agent.stored().save(tmp_path / MODEL_FILE)
     restored = load_agent(tmp_path, agent.game)
+    # A user's model is stored as their code.
+    restored.net = restored.net and replace(restored.net, model=agent.net.model)
     assert restored.config == agent.config
     for position in positions_of(agent, games=1):
         assert restored.view(position, None) == agent.view(position, None)

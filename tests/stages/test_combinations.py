@@ -2,6 +2,8 @@
 
 import json
 import re
+import shutil
+import sys
 
 import pandas as pd
 import pytest
@@ -11,7 +13,7 @@ from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
 from noughts.agents.store import Stored
 from noughts.experiment.results import Record
 from noughts.runtime.files import digest
-from support import ROOT, copy_project, repro, tracing, undeclared_code, write_params
+from support import ROOT, copy_project, repro, run, runs, tracing, undeclared_code, write_params
 
 pytestmark = pytest.mark.slow
 
@@ -27,6 +29,20 @@ PARAMS = {
             **{"simulations": 5, "rating_games": 2, "baseline_games": 2},
         }
     },
+    "custom": {
+        "ppo": {"source": "examples/maskable_ppo.py", "settings": {"steps": 2000}},
+        "own": {
+            **{"source": "examples/maskable_ppo.py", "game": "ultimate"},
+            **{
+                "settings": {"game": "ultimate", "steps": 500},
+                "rating_games": 2,
+                "baseline_games": 2,
+            },
+        },
+    },
+    "tournaments": {
+        "mixed": {"game": "ultimate", "players": ["own", "hasty"], "anchor": "own", "games": 2}
+    },
     "search": {
         "bolder": {**FEW, "net": "models/pupil", "puct": 2.0},
         "hasty": {**FEW, "net": "models/champion"},
@@ -38,6 +54,7 @@ PARAMS = {
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("combined") / "project"
     copy_project(folder)
+    shutil.copytree(ROOT / "examples", folder / "examples")
     files = re.findall(r"`(src/\S+\.py)`:\n\n```python\n(.*?)```", MANUAL, re.DOTALL)
     assert len(files) == 2
     for name, code in files:
@@ -48,7 +65,7 @@ def project(tmp_path_factory):
             params.setdefault(section, {}).update(entries)
     params["torch"]["linear"]["dataset"] = "data/searched"
     write_params(folder, **params)
-    repro(folder, "lineups", "ultimate_datasets", **tracing(folder.parent))
+    repro(folder, **tracing(folder.parent))
     return folder
 
 
@@ -100,7 +117,55 @@ def test_any_agent_teaches(project):
     assert pd.read_parquet(project / "data/searched/rows.parquet")["game"].nunique() == 50
 
 
+def test_maskable_ppo_lands_in_mlflow_beside_the_built_in_learners(project):
+    (ppo,), (built_in,) = runs(project, "ppo"), runs(project, "exploiter")
+    grades = [
+        {key for key in one.data.metrics if key.startswith("grade/")} for one in (ppo, built_in)
+    ]
+    assert grades[0] == grades[1]
+    assert [step for step, _ in record(project, "ppo").curves["grade/win_rate_x"]] == [
+        500,
+        1000,
+        1500,
+        2000,
+    ]
+    assert (project / "mlartifacts" / ppo.info.run_id / "artifacts/saved/policy.npz").is_file()
+
+
+def test_on_ultimate_a_users_learner_has_curves_and_its_logged_model_has_its_weights(
+    project, tmp_path
+):
+    assert {"vs_random/score", "vs_uniform_100/score", "rating/elo"} <= record(
+        project, "own"
+    ).curves.keys()
+    x_first = next(
+        line for line in (project / "models/own/games.txt").open() if '"x": "own"' in line
+    )
+    moves = x_first.split()
+    program = """
+import sys, mlflow, noughts, pandas
+model = mlflow.pyfunc.load_model(f"runs:/{sys.argv[1]}/model")
+boards = [noughts.new_game("ultimate", moves=sys.argv[2:ply + 2]).board for ply in range(4, 16, 2)]
+print(*model.predict(pandas.DataFrame({"board": boards})))
+"""
+    asked, uri = (
+        [runs(project, "own")[0].info.run_id, *moves[:16]],
+        f"sqlite:///{project}/mlflow.db",
+    )
+    done = run(sys.executable, "-c", program, *asked, cwd=tmp_path, MLFLOW_TRACKING_URI=uri)
+    assert done.stdout.split() == moves[4:16:2]
+
+
 def test_each_of_these_stages_depends_on_all_the_code_that_it_ran(project):
     missing = undeclared_code(project, project.parent)
-    assert missing.keys() >= {"linear", "mobile", "exploiter", "bolder", "hasty", "taught"}
+    assert missing.keys() >= {
+        "linear",
+        "mobile",
+        "exploiter",
+        "bolder",
+        "hasty",
+        "taught",
+        "ppo",
+        "mixed",
+    }
     assert missing == {name: set() for name in missing}

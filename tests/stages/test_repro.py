@@ -270,6 +270,16 @@ def test_forcing_gives_the_same_bytes_on_any_number_of_workers(own):
     assert len(runs(own)) == count
 
 
+def test_dvcs_table_of_metrics_fits_a_screen(project):
+    lines = run("dvc", "metrics", "show", cwd=project).stdout.splitlines()
+    assert set(lines[0].split()) == {
+        "Path",
+        "grade.optimal_move_rate",
+        "grade.unbeatable",
+        "vs_mcts.score",
+    }
+
+
 def test_dvc_plots(own):
     run("dvc", "plots", "show", cwd=own)
     assert "grade/optimal_move_rate" in (own / "dvc_plots/index.html").read_text()
@@ -311,7 +321,11 @@ def test_every_stage_depends_on_all_the_code_that_it_ran(built):
 
 
 def test_an_edit_runs_the_stages_that_use_it_and_no_other(own):
-    for unused in ("apps/loopback.py", "apps/classroom.py", "agents/protocols/codingame.py"):
+    for unused in (
+        "apps/loopback.py",
+        "apps/classroom/marking.py",
+        "agents/protocols/codingame.py",
+    ):
         edit(own / "src/noughts" / unused)
     edit(own / "src/noughts/learn/value_iteration.py")
     pins = own / "constraints.txt"

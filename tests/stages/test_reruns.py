@@ -50,7 +50,7 @@ def rerun(checked, tmp_path):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        (["apps/loopback.py", "apps/classroom.py", "experiment/tracking/runs.py"], set()),
+        (["apps/loopback.py", "apps/classroom/marking.py", "experiment/tracking/runs.py"], set()),
         (["learn/mlp.py"], entries("torch")),
         (["learn/torch_tools.py"], TORCH),
         (["learn/model_free.py"], entries("tabular") - PLANNERS | {"_speed"}),

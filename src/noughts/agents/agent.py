@@ -2,6 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
@@ -19,8 +21,12 @@ if TYPE_CHECKING:
     from noughts.agents.table import TableAgent
 
 
-class ForfeitError(Exception):
+class ForfeitError(NoughtsError):
     """The agent loses the game. The message says what it did, as in "ran out of time"."""
+
+
+class StoppedError(ForfeitError):
+    """It hung or died, so asking it about more positions is no use."""
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,8 @@ class Agent(ABC):
     seed: int = 1
     origin: str | os.PathLike[str] | None = None
     """What the API loaded it from, and can load again for another game."""
-    independent: ClassVar[bool] = True
-    """Whether its fresh copies share nothing, and so may play at the same time."""
+    workers: ClassVar[int | None] = None
+    """How many of its fresh copies may play at once, if they share something."""
 
     def move(self, position: Position, *, move_time: float | None = None) -> str:
         """Its move. With `move_time`, a searching agent thinks for that many milliseconds."""
@@ -55,14 +61,28 @@ class Agent(ABC):
             raise NoughtsError("The game is over, so there is no move to make.")
         if clock := Clock.of(validate({"move_time": move_time}, "move", Terms).move_time):
             self.warm_up()
-        return self.choose(position, clock)
+        with self.blamed():
+            return self.legal_choice(position, clock)
+
+    def legal_choice(self, position: Position, clock: Clock | None) -> str:
+        if (move := self.choose(position, clock)) not in position.legal:
+            raise ForfeitError(f"played the illegal move {move!r} on the board {position.board}")
+        return move
+
+    @contextmanager
+    def blamed(self) -> Iterator[None]:
+        """Outside a match, a forfeit is an error."""
+        try:
+            yield
+        except ForfeitError as error:
+            raise NoughtsError(f"{self.name} {error}") from error.__cause__
 
     @abstractmethod
     def choose(self, position: Position, clock: Clock | None) -> str:
         """A legal move in an unfinished position."""
 
     def view(self, position: Position, clock: Clock | None) -> View:
-        return View(self.choose(position, clock), {move: {} for move in position.legal})
+        return View(self.legal_choice(position, clock), {move: {} for move in position.legal})
 
     def fresh(self, seed: int) -> Self:
         """A copy that remembers nothing. Each game gets one, so that none depends on another."""
@@ -73,7 +93,10 @@ class Agent(ABC):
         from noughts.agents.table import TableAgent
 
         game, player = get_game(self.game), self.fresh(self.seed)
-        chosen = [game.actions[player.choose(at, None)] for at in game.tree.open_positions]
+        with self.blamed():
+            chosen = [
+                game.actions[player.legal_choice(at, None)] for at in game.tree.open_positions
+            ]
         return TableAgent(np.eye(len(game.moves))[chosen], game=self.game, name=self.name)
 
     def stored(self) -> "Stored":
@@ -98,14 +121,11 @@ class Agent(ABC):
     def time_control(self) -> TimeControl | None:
         return None
 
-    def obey(self, position: Position, move: str, clock: Clock | None) -> None:
-        """The opening makes this move for it."""
+    def follow(self, moves: Sequence[str], clock: Clock | None) -> None:
+        """These moves lead to the position that it will be asked about next."""
 
-    def takes_openings(self, clock: Clock) -> bool:
+    def takes_openings(self, clock: Clock | None) -> bool:
         return True
-
-    def observe(self, move: str) -> None:
-        """The opponent made this move."""
 
     def time_allowed_for_free(self) -> float:
         """Seconds of the coming turn that are not taken from the bank."""

@@ -4,11 +4,12 @@ That is `name`, `name:key=value,key=value`, `protocol:COMMAND` or a path.
 """
 
 import importlib
+import re
 import shlex
 import shutil
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from noughts.agents.agent import Agent
 from noughts.games.game import get_game
@@ -46,6 +47,10 @@ def champion_folder(game: str) -> Path:
     return Path(__file__).parent.parent / "weights" / game
 
 
+def is_code(file: str | Path) -> bool:
+    return Path(file).suffix.lower() in (".py", ".ipynb")
+
+
 @dataclass(frozen=True)
 class Spec:
     text: str
@@ -54,22 +59,28 @@ class Spec:
     contest: Contest | None = None
     command: str = ""
     file: Path | None = None
-    class_name: str | None = None
+    # The rest is for a user's code.
+    member: str | None = None
+    """Which of the file's classes, objects or functions."""
+    adapter: str | None = None
+    timeout: float | None = None
+    quiet: bool = False
+    """Whether to drop what it prints."""
 
     @classmethod
-    def of_file(cls, path: str) -> "Spec":
-        return cls(path, path, file=Path(path))
+    def of_file(cls, path: str, **options: Any) -> "Spec":
+        return cls(path, path, file=Path(path), **options)
 
     @classmethod
-    def parse(cls, text: str) -> "Spec":
+    def parse(cls, text: str, **options: Any) -> "Spec":
         name, _, rest = text.partition(":")
         for contest in CONTESTS:
             if name == contest:
                 return cls(text, name, contest=contest, command=rest)
         # No agent's name has a dot or a slash.
         file = Path(name) if "." in name or "/" in name else None
-        if file and file.suffix.lower() == ".py":
-            return cls(text, name, file=file, class_name=rest or None)
+        if is_code(name) and (member := re.match(r"(\w+)([,:]|$)", rest)):
+            options["member"], rest = member[1], rest[member.end() :]
         changes = {}
         for setting in filter(None, rest.split(",")):
             key, equals, value = (part.strip() for part in setting.partition("="))
@@ -79,7 +90,9 @@ class Spec:
                     f"mcts:simulations=1000. An outside program starts with {', '.join(CONTESTS)}."
                 )
             changes[key] = value
-        return cls(text, name, changes, file=file)
+        if is_code(name) and "adapter" in changes:
+            options["adapter"] = changes.pop("adapter")
+        return cls(text, name, changes, file=file, **options)
 
     def words(self) -> list[str]:
         """An outside program's command line."""

@@ -1,19 +1,30 @@
 """Outside programs as agents: the referee's side of the contest protocols."""
 
+import time
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from typing import Self
 
-from noughts.agents.agent import Agent, ForfeitError
+from noughts.agents.agent import Agent, ForfeitError, StoppedError
 from noughts.agents.clock import Clock, TimeControl
 from noughts.agents.names import Contest, Spec
 from noughts.agents.protocols import codingame, theaigames
 from noughts.agents.protocols.contests import RULES, require_playable
+from noughts.agents.table import TableAgent
+from noughts.agents.tabulate import Questioning, Sample
 from noughts.agents.terms import Terms
-from noughts.games.game import SEATS, Position, get_game
+from noughts.games.game import SEATS, Position, get_game, new_game
 from noughts.games.registry import GameName
-from noughts.runtime.processes import Process, ProcessError
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.parallel import default_workers
+from noughts.runtime.processes import NoAnswerError, Process, ProcessError
+
+_FLUSH = (
+    ". It was waiting for more input, so its answer was never sent. End each move with a newline, "
+    "and flush the output: `flush=True` in Python, `fflush(stdout)` in C, `std::endl` in C++"
+)
 
 
 class IgnoredListError(ForfeitError):
@@ -48,52 +59,113 @@ class Program(Agent):
         """The program starts at its first turn, so that it never loads on its opponent's time."""
         # The margin is for pipes and schedulers, whose time the program can't see.
         seconds += self.time_allowed_for_free() + self.terms.margin / 1000
+        is_first = self._process is None
         try:
             self._process = self._process or Process(self.command)
             return self._process.ask(lines, seconds)
+        except NoAnswerError as error:
+            held_back = is_first and self._process and self._process.was_waiting_for_input()
+            raise StoppedError(f"{error}{_FLUSH * bool(held_back)}") from None
         except ProcessError as error:
             raise ForfeitError(str(error)) from None
 
 
 class CodinGameProgram(Program):
-    _last_move: str | None = None
+    """The protocol can't set a position, so a move is forced on it by offering no other."""
 
-    def observe(self, move: str) -> None:
-        self._last_move = move
+    _heard: tuple[str, ...] = ()
+    """The moves so far, up to its last."""
+    _line: tuple[str, ...] = ()
+    """The moves to the position that it will be asked about."""
+
+    def follow(self, moves: Sequence[str], clock: Clock | None) -> None:
+        done, self._line = len(self._heard), tuple(moves)
+        if self._line[:done] != self._heard or (done and (len(moves) - done) % 2 == 0):
+            self.close()
+        for ply in range(len(moves) % 2, len(moves), 2):
+            if ply >= len(self._heard):
+                self._force(self._line[:ply], moves[ply], clock)
 
     def choose(self, position: Position, clock: Clock | None) -> str:
-        return self._offer(position, position.legal, clock)
+        self.follow(self._line_to(position), clock)
+        return self._offer(self._line, position.legal, clock)
 
-    def obey(self, position: Position, move: str, clock: Clock | None) -> None:
-        """The protocol can't set a position, so the opening move is the only one offered."""
-        answer = self._offer(position, [move], clock)
-        if answer != move:
-            fault = IgnoredListError if answer in position.legal else ForfeitError
-            raise fault(f"played the illegal move {answer!r}, when only {move!r} was offered")
+    def close(self) -> None:
+        super().close()
+        self._process, self._heard = None, ()
 
-    def takes_openings(self, clock: Clock) -> bool:
+    def takes_openings(self, clock: Clock | None) -> bool:
         """Tries to force a few moves on it, in each seat."""
-        for seat in SEATS:
-            position = get_game(self.game).start
+        moves: list[str] = []
+        while len(moves) < 5:
+            legal = new_game(self.game, moves=moves).legal
+            moves.append(legal[len(legal) // 3])
+        for line in (moves[:4], moves):
             with closing(self.fresh(0)) as player:
                 try:
-                    for _ in range(4):
-                        move = position.legal[len(position.legal) // 3]
-                        if position.mover == seat:
-                            player.obey(position, move, clock)
-                        else:
-                            player.observe(move)
-                        position = position.play(move)
+                    player.follow(line, clock)
                 except ForfeitError as error:
                     # Any other fault will show again in the games, where it is recorded.
                     return not isinstance(error, IgnoredListError)
         return True
 
-    def _offer(self, position: Position, moves: list[str], clock: Clock | None) -> str:
+    def table(self) -> TableAgent:
+        """A process for each question. Its own games come first: those need nothing forced."""
+        game, lines = get_game(self.game), dict[str, tuple[str, ...]]()
+
+        def ask(position: Position, times: int) -> Sample:
+            began, line = time.monotonic(), lines.get(position.board) or _any_line(position)
+            with closing(self.fresh(0)) as player:
+                try:
+                    player.follow(line, None)
+                    move = player.legal_choice(position, None)
+                except ForfeitError as error:
+                    raise type(error)(f"failed on the board {position.board}: it {error}") from None
+            after = position.play(move)
+            for reply in after.legal if len(line) < 2 or position.board in lines else []:
+                lines.setdefault(after.play(reply).board, (*line, move, reply))
+            return Sample([at == move for at in game.moves], 1, False, time.monotonic() - began)
+
+        questioning = Questioning(game, ask)
+        for rows in chain(questioning.reached(), [range(game.tree.decisions)]):
+            questioning.ask_once(rows, default_workers())
+        questioning.sample()
+        return replace(questioning.table(), name=self.name)
+
+    def _line_to(self, position: Position) -> tuple[str, ...]:
+        if new_game(self.game, moves=self._line) == position:
+            return self._line
+        for known in (self._heard, ()):
+            before = new_game(self.game, moves=known)
+            for move in before.legal:
+                if before.play(move) == position:
+                    return (*known, move)
+        return _any_line(position)
+
+    def _force(self, before: tuple[str, ...], move: str, clock: Clock | None) -> None:
+        if (answer := self._offer(before, [move], clock)) != move:
+            is_sound = answer in new_game(self.game, moves=before).legal
+            fault = IgnoredListError if is_sound else ForfeitError
+            raise fault(f"played the illegal move {answer!r}, when only {move!r} was offered")
+
+    def _offer(self, before: tuple[str, ...], moves: list[str], clock: Clock | None) -> str:
         left = (clock or self.time_control.start()).left
         seconds = left if self._process else max(left, codingame.FIRST_MOVE_SECONDS)
-        answer = self._ask(codingame.turn_lines(position.game, self._last_move, moves), seconds)
-        return _understood(codingame.read_move(position.game, answer), answer)
+        lines = codingame.turn_lines(self.game, before[-1] if before else None, moves)
+        answer = self._ask(lines, seconds)
+        self._heard = (*before, _understood(codingame.read_move(self.game, answer), answer))
+        return self._heard[-1]
+
+
+def _any_line(position: Position) -> tuple[str, ...]:
+    """Moves that lead to a position, if its marks can simply be taken in turn."""
+    game = get_game(position.game)
+    x, o = ([game.moves[at] for at, mark in enumerate(position.board) if mark == s] for s in SEATS)
+    line = tuple((x, o)[ply % 2][ply // 2] for ply in range(len(x + o)))
+    with suppress(NoughtsError):
+        if new_game(position.game, moves=line) == position:
+            return line
+    raise NoughtsError("A codingame program can't be set up on a board. Give the moves instead.")
 
 
 class TheAIGamesProgram(Program):
@@ -110,7 +182,7 @@ def _understood(move: str | None, answer: str) -> str:
     return move
 
 
-def load(spec: Spec, game: GameName, **_: object) -> Program:
+def load(spec: Spec, game: GameName) -> Program:
     assert spec.contest is not None
     require_playable(spec.contest, game)
     program = CodinGameProgram if spec.contest == "codingame" else TheAIGamesProgram

@@ -1,4 +1,4 @@
-"""An agent, or a part of one, as a JSON header and plain arrays. Nothing is ever unpickled."""
+"""An agent, or a part of one, as a JSON header and plain arrays. We unpickle nothing."""
 
 import importlib
 import io
@@ -23,12 +23,20 @@ if TYPE_CHECKING:
 FORMAT = 2
 MODEL_FILE = "model.npz"
 # Each has `from_stored`. Other kinds are nets and books.
-AGENT_MODULES = {"table": "noughts.agents.table", "search": "noughts.agents.searching"}
+AGENT_MODULES = {
+    "table": "noughts.agents.table",
+    "search": "noughts.agents.searching",
+    "code": "noughts.agents.own.stored",
+}
 MAX_UNPACKED_BYTES = 10**9
 _SIGNS_OF_DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError),
     *(KeyError, TypeError, ValueError, MemoryError, RuntimeError),
 )
+
+
+class CodeError(NoughtsError):
+    """The file is whole, but a user's code in it fails."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +97,8 @@ def load_agent(path: Path, game: GameName) -> "Agent":
     module = importlib.import_module(AGENT_MODULES[stored.kind])
     try:
         agent: Agent = module.from_stored(stored, game)
+    except CodeError as error:
+        raise NoughtsError(f"{path} {error}") from None
     except NoughtsError as error:
         raise NoughtsError(f"{path} is damaged: {error} Run `dvc repro` to rebuild it.") from None
     except _SIGNS_OF_DAMAGE:

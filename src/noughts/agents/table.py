@@ -4,11 +4,10 @@ import functools
 import random
 from dataclasses import dataclass
 from itertools import product
-from typing import Literal
 
 import numpy as np
 
-from noughts.agents.agent import Agent, View
+from noughts.agents.agent import Agent, ForfeitError, View
 from noughts.agents.clock import Clock
 from noughts.agents.store import Stored
 from noughts.games.game import Position, get_game
@@ -23,46 +22,70 @@ TOLERANCE = 1e-9
 @dataclass(eq=False, repr=False)
 class TableAgent(Agent):
     probabilities: Floats
-    """(decisions, actions), zero on illegal moves."""
-    scores: Floats | None = None
-    """(decisions, actions): what the agent thinks of each move, if it thinks in numbers."""
-    scores_are: Literal["values", "predictions"] = "values"
-    """Values are Q from the mover's side. Predictions are a classifier's, before masking."""
+    """(decisions, actions), zero on illegal moves, and in the rows where the agent fails."""
+    values: Floats | None = None
+    """(decisions, actions): Q, from the mover's side, if it has that."""
+    predictions: Floats | None = None
+    """(decisions, actions): a classifier's scores, before masking."""
+    exact: bool = True
+    """False if the agent's answers vary, and the probabilities are those of a sample."""
+    fault: str | None = None
+    """What it did in the first position where it fails."""
 
     @functools.cached_property
     def _rng(self) -> random.Random:
         return random.Random(self.seed)
 
     def choose(self, position: Position, clock: Clock | None) -> str:
-        game = get_game(self.game)
-        chances = self.probabilities[game.tree.rows[position.board]]
-        return self._rng.choices(game.moves, chances.tolist())[0]
+        chances = self.probabilities[self._row(position)]
+        return self._rng.choices(get_game(self.game).moves, chances.tolist())[0]
 
     def view(self, position: Position, clock: Clock | None) -> View:
-        game = get_game(self.game)
-        row, columns = game.tree.rows[position.board], {"probability": self.probabilities}
-        if self.scores is not None:
-            columns[self.scores_are.removesuffix("s")] = self.scores
+        game, row = get_game(self.game), self._row(position)
+        tables = {"probability": self.probabilities}
+        tables |= {name.removesuffix("s"): table for name, table in self.opinions.items()}
         moves: dict[str, dict[str, float | None]] = {move: {} for move in position.legal}
-        for (key, table), move in product(columns.items(), moves):
+        for (key, table), move in product(tables.items(), moves):
             moves[move][key] = float(table[row, game.actions[move]]) + 0.0
         return View(game.moves[self.probabilities[row].argmax()], moves)
+
+    def _row(self, position: Position) -> int:
+        row = get_game(self.game).tree.rows[position.board]
+        if self.fault and not self.probabilities[row].any():
+            raise ForfeitError(f"has no move on the board {position.board}. It {self.fault}")
+        return row
+
+    @property
+    def opinions(self) -> dict[str, Floats]:
+        """What it thinks of each move, if it thinks in numbers."""
+        tables = {"values": self.values, "predictions": self.predictions}
+        return {name: table for name, table in tables.items() if table is not None}
 
     def table(self) -> "TableAgent":
         return self
 
+    def complete(self) -> Floats:
+        """Its probabilities, for work that needs a move in every position."""
+        if self.fault:
+            raise NoughtsError(f"{self.name} {self.fault}")
+        return self.probabilities
+
     def stored(self) -> Stored:
-        arrays = {"probabilities": self.probabilities}
-        if self.scores is not None:
-            arrays["scores"] = self.scores
-        return Stored("table", self.game, {"scores_are": self.scores_are}, arrays)
+        arrays = {"probabilities": self.probabilities} | self.opinions
+        return Stored("table", self.game, {"exact": self.exact, "fault": self.fault}, arrays)
 
 
 def from_stored(stored: Stored, game: GameName) -> TableAgent:
-    moves, legal = stored.arrays["probabilities"], get_game(game).tree.legal
-    if moves.shape != legal.shape or not np.allclose((moves * legal).sum(axis=1), 1):
-        raise NoughtsError("its rows are not the probabilities of each position's legal moves.")
-    return TableAgent(moves, stored.arrays.get("scores"), stored.details["scores_are"], game=game)
+    details, arrays, legal = stored.details, stored.arrays, get_game(game).tree.legal
+    opinions = arrays.get("values"), arrays.get("predictions")
+    table = TableAgent(
+        arrays["probabilities"], *opinions, details["exact"], details["fault"], game=game
+    )
+    if table.probabilities.shape == legal.shape:
+        totals = (table.probabilities * legal).sum(axis=1)
+        if np.allclose(totals[totals > 0] if table.fault else totals, 1):
+            return table
+    raise NoughtsError("its rows are not the probabilities of each position's legal moves.")
 
 
 def best_moves(scores: Floats, allowed: Flags, tolerance: float = TOLERANCE) -> Flags:
@@ -87,9 +110,9 @@ def evenly(moves: Flags) -> Floats:
 
 
 def in_proportion(weights: Floats) -> Floats:
-    """Scales each row to add up to 1. One that already does is kept to the last digit."""
+    """Scales each row to add up to 1. One that already does, or is all 0, is kept as it is."""
     totals = weights.sum(axis=1, keepdims=True)
-    return np.asarray(weights / np.where(np.abs(totals - 1) < 1e-12, 1, totals))
+    return np.asarray(weights / np.where((np.abs(totals - 1) < 1e-12) | (totals == 0), 1, totals))
 
 
 def greedy(game: GameName, values: Floats) -> TableAgent:
@@ -100,4 +123,4 @@ def greedy(game: GameName, values: Floats) -> TableAgent:
 def from_predictions(game: GameName, predictions: Floats) -> TableAgent:
     """Plays the legal move that a classifier rates highest."""
     moves = lowest(best_moves(predictions, get_game(game).tree.legal, 0.0))
-    return TableAgent(moves, predictions, "predictions", game=game)
+    return TableAgent(moves, predictions=predictions, game=game)

@@ -13,6 +13,10 @@ _INPUTS = {390: [39] * 9 + [9, 9, 21, 0], 885: [71] * 9 + [9, 9, 93, 135]}
 def upgrade(header: dict[str, Any], arrays: Arrays) -> None:
     """Turns it into format 2, in place."""
     kind, details = header["kind"], header["details"]
+    if kind == "table":
+        name = details.pop("scores_are")
+        arrays |= {name: arrays.pop("scores")} if "scores" in arrays else {}
+        details |= {"exact": True, "fault": None}
     if kind in ("move_value", "cell"):
         details["shape"] = _shape(kind, arrays)
     if kind in ("book", "search"):

@@ -8,14 +8,15 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Annotated, Any
 
+from noughts.runtime.grid import Grid
 from noughts.runtime.metrics import Metrics
 from noughts.runtime.plugins import Plugins
-from noughts.runtime.settings import Input, Settings
+from noughts.runtime.settings import Input
 
 Teacher = Annotated[str, Input(("agent",))]
 
 
-class Dataset(Settings):
+class Dataset(Grid):
     kind: str
 
     @abstractmethod

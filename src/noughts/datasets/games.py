@@ -41,4 +41,6 @@ class GamesDataset(Dataset):
 
     def build(self, source: Agent, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
         agent = source.under(Terms(simulations=self.simulations))
-        return importlib.import_module(*self.loads_by_name()).write(agent, self, seed, folder), {}
+        writer = importlib.import_module(*self.loads_by_name())
+        with agent.blamed():
+            return writer.write(agent, self, seed, folder), {}

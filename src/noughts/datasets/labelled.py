@@ -53,7 +53,7 @@ class LabelledDataset(Dataset):
             boards = boards[rules.plies(boards) < CELLS]
             move = classic_teacher(boards, np.full(len(boards), X))
             return pd.DataFrame({"board": rules.to_text(boards), "mover": X, "move": move})
-        chosen, tree = teacher.table().probabilities > 0, rules.game_tree()
+        chosen, tree = teacher.table().complete() > 0, rules.game_tree()
         if self.equal_moves:
             value = solve(tree).move_value
             same_value = value[:, :, None] == value[:, None, :]

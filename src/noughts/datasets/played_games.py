@@ -25,7 +25,9 @@ GAMES_IN_MEMORY = 2000
 
 def write(agent: Agent, settings: GamesDataset, seed: int, folder: Path) -> Metrics:
     play = functools.partial(play_game, agent, settings, seed)
-    games = progress(ordered_map(play, range(settings.games)), "Playing", settings.games)
+    games = progress(
+        ordered_map(play, range(settings.games), agent.workers), "Playing", settings.games
+    )
     counts, parquet = Counter[str | None](), None
     with writing(folder / GAMES_FILE) as text:
         while batch := list(islice(games, GAMES_IN_MEMORY)):

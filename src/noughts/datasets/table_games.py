@@ -29,7 +29,7 @@ def write(agent: Agent, settings: GamesDataset, seed: int, folder: Path) -> Metr
 
 def play_games(agent: Agent, settings: GamesDataset, seed: int) -> pd.DataFrame:
     """Plays all the games side by side, a ply at a time."""
-    tree, table = rules.game_tree(), agent.table().probabilities
+    tree, table = rules.game_tree(), agent.table().complete()
     # A game's random numbers are one row, so more games leave the earlier ones as they were.
     draws = seeds.generator(seed, "games").random((settings.games, CELLS, 2))
     position = np.zeros(settings.games, dtype=np.int64)

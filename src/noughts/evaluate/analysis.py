@@ -1,5 +1,9 @@
 """An agent's view of one position, beside the truth where that is known."""
 
+from collections.abc import Sequence
+from contextlib import closing
+from typing import Any
+
 from noughts.agents.agent import Agent, View
 from noughts.agents.clock import Clock
 from noughts.games.game import Position, get_game
@@ -10,15 +14,30 @@ SOLVABLE_FREE_CELLS = 30
 SOLVER_STEPS = 10_000_000
 
 
-def analyse(agent: Agent, position: Position, clock: Clock | None) -> View:
+def analyse(
+    agent: Agent, position: Position, clock: Clock | None, moves: Sequence[str] | None = None
+) -> View:
+    """An outside program may need the `moves` that lead to the position."""
     if position.result is not None:
         return View(None, {})
     if clock:
         agent.warm_up()
-    view = agent.view(position, clock)
+    with closing(agent.fresh(agent.seed)) as player, agent.blamed():
+        if moves is not None:
+            player.follow(moves, clock)
+        view = player.view(position, clock)
     for move, value in true_values(position).items():
         view.moves[move]["true_value"] = value
     return view
+
+
+def as_dict(position: Position, view: View) -> dict[str, Any]:
+    return {
+        "move": view.move,
+        "legal": position.legal,
+        "result": position.result,
+        "moves": view.moves,
+    }
 
 
 def true_values(position: Position) -> dict[str, int]:

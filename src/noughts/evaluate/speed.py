@@ -3,7 +3,7 @@
 import importlib.util
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from noughts.agents.searching import mcts
 from noughts.evaluate import speed_peer
@@ -21,13 +21,16 @@ SIMULATIONS = 20_000
 SECONDS_PER_TIMING = 0.25
 
 
-def measure_speed(rounds: int) -> dict[str, dict[str, float | None]]:
+def measure_speed(
+    rounds: int, more: Mapping[str, tuple[Work, Work | None]]
+) -> dict[str, dict[str, float | None]]:
     """Rates per second. The two sides take turns, so that a noisy moment hits both alike."""
     peer = importlib.util.find_spec("pyspiel") is not None
     contests: dict[str, tuple[Work, Work | None]] = {
         "playouts": (_playouts, speed_peer.playouts if peer else None),
         "simulations": (_simulations(), speed_peer.simulations(SIMULATIONS) if peer else None),
         "episodes": (_episodes, speed_peer.episodes() if peer else None),
+        **more,
         "games": (_games(workers=2), _games(workers=1)),
     }
     figures = {}

@@ -15,9 +15,9 @@ from noughts.experiment.project import Project
 from noughts.experiment.sections import FIXED_RESULTS, SECTIONS
 from noughts.experiment.tournament_entry import Tournament, read_tournament
 from noughts.games.registry import GAMES, GameName, rule_sets
-from noughts.learn.grid import playing_point, points
 from noughts.learn.learner import LEARNERS, Learner
 from noughts.runtime.errors import NoughtsError, suggest
+from noughts.runtime.grid import Grid, playing_point, points
 from noughts.runtime.settings import Input, Settings
 from noughts.search.settings import SearchConfig
 
@@ -46,6 +46,8 @@ class Checked:
             raise NoughtsError(f"{circle[0]}: it needs itself: {' -> '.join(circle)}.") from None
         for entry in self.entries.values():
             with _blaming(entry):
+                if dataset := named[entry.key].get("dataset"):
+                    entry.settings.carrying(dataset.settings.grid, {})
                 for settings in variants(entry):
                     if isinstance(settings, Learner):
                         settings.check({key: one.settings for key, one in named[entry.key].items()})
@@ -66,10 +68,13 @@ class Checked:
         if path == "models/champion":
             settings = (champion_folder("ultimate") / CHAMPION_SETTINGS).read_bytes()
             return SearchConfig.of(json.loads(settings), "value", CHAMPION_SETTINGS)
-        entry = self.entries.get(path) or self._models.entries.get(path)
+        entry = self.entry_at(path)
         if entry and isinstance(entry.settings, Learner):
             return self.search_of(points(entry.settings)[playing_point(entry.settings)].settings)
         return None
+
+    def entry_at(self, path: str) -> Entry[Any] | None:
+        return self.entries.get(path) or self._models.entries.get(path)
 
     def _named_by(self, entry: Entry[Any]) -> dict[str, Entry[Any]]:
         paths = {key: getattr(entry.settings, key) for key in entry.settings.input_fields()}
@@ -130,7 +135,8 @@ class Checked:
     def _check_player(self, spec: Spec, game: GameName, *, timed: bool) -> None:
         if spec.file and not timed:
             raise NoughtsError(f"DVC would not watch {spec.text}. Add it under `custom`.")
-        if spec.contest and not GAMES[game].solved:
+        if spec.contest:
+            lookup.require_game(spec, game, self.project)
             spec.words()
             if not timed:
                 raise NoughtsError(_ON_A_CLOCK)
@@ -146,7 +152,7 @@ class Checked:
 
 def variants(entry: Entry[Any]) -> list[Settings]:
     """Its settings at each point of its grid."""
-    if isinstance(entry.settings, Learner):
+    if isinstance(entry.settings, Grid):
         return [point.settings for point in points(entry.settings)]
     return [entry.settings]
 

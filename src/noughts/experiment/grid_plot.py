@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from noughts.experiment.results import Record, headline_keys
 from noughts.experiment.summary import interval_of
-from noughts.learn.grid import text_of
+from noughts.runtime.grid import label_of, text_of
 from noughts.runtime.metrics import Metrics
 from noughts.runtime.text import for_a_plot, for_a_spreadsheet
 
@@ -29,7 +29,13 @@ def write_grid(
         {"run": point.name, **dict(zip(grid, map(_cell, values), strict=True)), **point.metrics}
         for point, values in zip(points, itertools.product(*grid.values()), strict=True)
     ]
-    pd.DataFrame(rows).to_csv(folder / "grid.csv", index=False, lineterminator="\n")
+    plays = [
+        values == tuple(entry.params["plays"].values())
+        for values in itertools.product(*grid.values())
+    ]
+    pd.DataFrame(rows).assign(plays=plays).to_csv(
+        folder / "grid.csv", index=False, lineterminator="\n"
+    )
 
     shared = [key for key in entry.metrics if all(key in point.metrics for point in points)]
     keys = headline_keys(shared, headlines)[:PANELS]
@@ -40,7 +46,8 @@ def write_grid(
         figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
     seeds = entry.params.get("seeds", 1)
     spread = f"means of {seeds} seeds, with 95% intervals" if seeds > 1 else "one seed each"
-    figure.suptitle(f"{entry.name}: {spread}")
+    chosen = label_of(entry.params["plays"]).replace("$", r"\$")
+    figure.suptitle(f"{entry.name}: {spread}\n{chosen} stands for the entry")
     figure.savefig(folder / GRID_PLOT, dpi=110, metadata={"Software": None})
 
 

@@ -1,15 +1,18 @@
 """Loads what an entry names: agents, datasets, nets, books and files."""
 
 from dataclasses import replace
+from itertools import product
+from pathlib import Path
 from typing import Any
 
 from noughts.agents.names import BUILTIN, load_builtin
 from noughts.agents.store import AGENT_MODULES, Stored, load_agent
 from noughts.experiment.entries import Entry
-from noughts.experiment.results import Record
+from noughts.experiment.results import Record, children
 from noughts.games.record import ROWS_FILE
 from noughts.games.registry import GameName, rule_sets
 from noughts.runtime.errors import NoughtsError
+from noughts.runtime.grid import CARRIED, Model
 from noughts.runtime.settings import Input
 
 
@@ -33,7 +36,35 @@ def load_inputs(entry: Entry[Any], game: GameName, record: Record) -> dict[str, 
             raise NoughtsError(f"{entry.key}.{key}: {error}") from None
         if "file" not in mark.kinds:
             record.uses(key, entry.project.root / path)
+        if "dataset" in mark.kinds:
+            params = Record.load(entry.project.root / path).params.items()
+            record.params |= {
+                CARRIED + k: v for k, v in params if k not in ("grid", "plays", "seed")
+            }
     return inputs
+
+
+def with_datasets_grid(entry: Entry[Any], settings: Model) -> Model:
+    """A learner is trained at each point of its dataset's grid."""
+    if "dataset" not in entry.about.needs:
+        return settings
+    params = Record.load(entry.project.root / entry.settings.dataset).params
+    return settings.carrying(params.get("grid", {}), params.get("plays", {}))
+
+
+def at_point(entry: Entry[Any], inputs: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
+    """The inputs, with the dataset's rows at the point that a trial's params name."""
+    folder = entry.project.root / getattr(entry.settings, "dataset", "")
+    if "dataset" not in inputs or not (grid := Record.load(folder).params.get("grid")):
+        return inputs
+    point = tuple(params[CARRIED + key] for key in grid)
+    return inputs | {"dataset": _rows(children(folder)[list(product(*grid.values())).index(point)])}
+
+
+def _rows(folder: Path) -> object:
+    import pandas as pd
+
+    return pd.read_parquet(folder / ROWS_FILE)
 
 
 def _load(entry: Entry[Any], mark: Input, path: str, game: GameName) -> object:
@@ -49,8 +80,6 @@ def _load(entry: Entry[Any], mark: Input, path: str, game: GameName) -> object:
     if not fitting:
         raise NoughtsError(f"{path} is for {games[0]}, not {game}.")
     if stored is None:
-        import pandas as pd
-
-        return pd.read_parquet(folder / ROWS_FILE)
+        return _rows(folder)
     is_agent = stored.kind in AGENT_MODULES
     return replace(load_agent(folder, fitting[0]), name=name) if is_agent else stored

@@ -1,13 +1,14 @@
 """Finds the agent that a user names: built in, trained by the project, a file or a program."""
 
 import importlib
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from noughts.agents.agent import Agent
-from noughts.agents.names import BUILTIN, Spec, load_builtin
+from noughts.agents.names import BUILTIN, Spec, is_code, load_builtin
+from noughts.agents.protocols.contests import contests_game, games_of_contest
 from noughts.agents.store import AGENT_MODULES, MODEL_FILE, Stored, is_stored, load_agent
 from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
@@ -62,7 +63,7 @@ def playable(project: Project | None) -> list[Listing]:
 def games_of(spec: Spec, project: Project | None) -> tuple[GameName, ...]:
     """The first is its default."""
     if spec.contest:
-        raise NoughtsError(f"{spec.text!r} is an outside program, which can only play a match.")
+        return games_of_contest(spec.contest)
     if spec.file is None:
         return describe(spec.name, project).games
     if not spec.file.exists():
@@ -73,7 +74,7 @@ def games_of(spec: Spec, project: Project | None) -> tuple[GameName, ...]:
         return stored.games
     if spec.file.is_dir():
         raise NoughtsError(f"{spec.file} is a folder with no {MODEL_FILE} in it.")
-    return tuple(GAMES) if spec.file.suffix.lower() == ".py" else ("tictactoe",)
+    return tuple(GAMES) if is_code(spec.file) else ("tictactoe",)
 
 
 def require_game(spec: Spec, game: GameName, project: Project | None) -> None:
@@ -87,25 +88,30 @@ def loader_of(spec: Spec) -> str | None:
         return "noughts.agents.programs"
     if spec.file is None or is_stored(spec.file):
         return None
-    is_python = spec.file.suffix.lower() == ".py"
-    return "noughts.agents.own_file" if is_python else "noughts.datasets.readers.agent_table"
+    return (
+        "noughts.agents.own.agent" if is_code(spec.file) else "noughts.datasets.readers.agent_table"
+    )
 
 
-def load(
-    spec: Spec, game: GameName, project: Project | None, *, programs: bool = False, **options: Any
-) -> Agent:
-    """`programs` lets it be an outside one. The options are those of a user's file."""
-    if not (programs and spec.contest):
-        require_game(spec, game, project)
+def load(spec: Spec, game: GameName, project: Project | None) -> Agent:
+    require_game(spec, game, project)
     if loader := loader_of(spec):
-        agent: Agent = importlib.import_module(loader).load(spec, game, **options)
+        agent: Agent = importlib.import_module(loader).load(spec, game)
     elif spec.file:
         agent = load_agent(spec.file, game)
     elif project is None or spec.name in BUILTIN:
         agent = load_builtin(spec.name, game)
     else:
         agent = load_agent(project.model(spec.name), game)
-    return replace(replace(agent, name=spec.name).changed(**spec.changes), name=spec.text)
+    # A user's code takes its own settings as it loads.
+    changes = {} if spec.file and is_code(spec.file) else spec.changes
+    return replace(replace(agent, name=spec.name).changed(**changes), name=spec.text)
+
+
+def shared_game(specs: Sequence[Spec], project: Project | None) -> GameName:
+    """The one to play when none is named: a contest's, or else the first that they all can."""
+    shared = [game for game in GAMES if all(game in games_of(spec, project) for spec in specs)]
+    return contests_game(specs) or [*shared, *GAMES][0]
 
 
 def played_tournaments(project: Project | None) -> dict[str, Path]:

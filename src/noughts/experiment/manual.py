@@ -8,8 +8,8 @@ from typing import Any
 from noughts.datasets.dataset import DATASETS
 from noughts.experiment.sections import SECTIONS
 from noughts.experiment.tournament_entry import Tournament
-from noughts.learn.grid import Experiment
 from noughts.learn.learner import LEARNERS
+from noughts.runtime.grid import Experiment, Grid
 from noughts.runtime.plugins import Plugins
 from noughts.runtime.settings import Settings
 from noughts.search.evaluator import EVALUATORS
@@ -33,8 +33,16 @@ def settings_page() -> str:
         needs = ", ".join(f"`{key}`" for key in section.needs)
         defaults = ", ".join(f"`{key}: {value}`" for key, value in section.defaults.items())
         maps.append(f"| `{name}` | {section.makes} | {needs} | {defaults} |")
-    parts = [_INTRODUCTION, "\n".join(maps), "## Datasets", *_tables(DATASETS)]
-    parts += ["## Learners", _table(Experiment), *_tables(LEARNERS)]
+    parts = [
+        _INTRODUCTION,
+        "\n".join(maps),
+        "## Grids and seeds",
+        _table(Grid),
+        _table(Experiment),
+        "## Datasets",
+        *_tables(DATASETS),
+    ]
+    parts += ["## Learners", *_tables(LEARNERS)]
     parts += ["## Search", _table(Search), *_tables(EVALUATORS)]
     return "\n\n".join([*parts, "## Tournaments", _table(Tournament)]) + "\n"
 
@@ -52,12 +60,13 @@ def _table(model: type[Settings], heading: str = "") -> str:
     ]
     schemas = model.model_json_schema()["properties"]
     for name, field in model.model_fields.items():
-        if name == heading or (name in Experiment.model_fields and model is not Experiment):
+        shared = Grid if model is Experiment else None if model is Grid else Experiment
+        if name == heading or (shared and name in shared.model_fields):
             continue
         default = json.dumps(field.get_default(call_default_factory=True), default=str)
         shown = "required" if field.is_required() else f"`{default}`".replace('"', "")
         also = [f"Also `{old}`." for old, new in model.renamed.items() if new == name]
-        meaning = " ".join([field.description or f"The {name}.", *also])
+        meaning = " ".join([*(field.description or f"The {name}.").split(), *also])
         lines.append(f"| `{name}` | {shown} | {_values(schemas[name])} | {meaning} |")
     return "\n".join(lines)
 

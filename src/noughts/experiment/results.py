@@ -29,6 +29,8 @@ CHILDREN = "runs"
 FORMAT = 1
 # A param that also goes into a committed summary, to say what that was measured on.
 SETUP = "setup"
+# Each is a column of `dvc metrics show`, and one for every agent in `dvc exp show`.
+IN_DVCS_TABLES = ("grade/optimal_move_rate", "grade/unbeatable", "vs_mcts/score")
 
 
 @dataclass
@@ -66,6 +68,12 @@ class Record:
     def add_point(self, step: int, metrics: Mapping[str, float]) -> None:
         for key, value in metrics.items():
             self.curves.setdefault(key, []).append((step, float(value)))
+
+    def finish(self, metrics: Metrics) -> None:
+        """The result's own figures are the more thorough, so its curves end at them."""
+        self.metrics |= metrics
+        for key in metrics.keys() & self.curves.keys():
+            self.curves[key][-1] = self.curves[key][-1][0], float(metrics[key])
 
 
 def fingerprint(folder: Path) -> str:
@@ -109,8 +117,7 @@ def publishing(
 ) -> Iterator[Path]:
     """Yields a folder to fill. On leaving, it appears whole at `folder`, with its record.
 
-    The metrics that match a pattern in `headlines` also go to DVC, whose tables have no
-    room for them all.
+    The metrics that match a pattern in `headlines` also go into a small file for git.
     """
     started, made_from = time.perf_counter(), provenance(project)
     for left_by_a_killed_stage in folder.parent.glob(f".{folder.name}.*.partial"):
@@ -123,6 +130,9 @@ def publishing(
             raise NoughtsError(f"{record.family}.{record.name}: {error}") from None
         seal(draft, record)
     if headlines:
+        headlines = (
+            IN_DVCS_TABLES if record.kind == "agent" and not project.is_benchmarks else headlines
+        )
         shown = {key: record.metrics[key] for key in headline_keys(record.metrics, headlines)}
         setup = {SETUP: record.params[SETUP]} if SETUP in record.params else {}
         write_json(project.report("metrics", f"{record.name}.json"), _nested(shown) | setup)
@@ -157,14 +167,14 @@ def _nested(metrics: Metrics) -> dict[str, Any]:
     return nested
 
 
-def write_curves(project: Project, record: Record) -> None:
+def write_curves(project: Project, name: str, curves: Curves) -> None:
     """Writes the curves as a table for `dvc plots`, with a row for each step."""
     rows: dict[int, Metrics] = {}
-    for key, points in record.curves.items():
+    for key, points in curves.items():
         for step, value in points:
             rows.setdefault(step, {"step": step})[key] = value
     text = io.StringIO()
-    writer = csv.DictWriter(text, ["step", *record.curves], lineterminator="\n")
+    writer = csv.DictWriter(text, ["step", *curves], lineterminator="\n")
     writer.writeheader()
     writer.writerows(rows[step] for step in sorted(rows))
-    write_text(project.report("curves", f"{record.name}.csv"), text.getvalue())
+    write_text(project.report("curves", f"{name}.csv"), text.getvalue())

@@ -33,7 +33,7 @@ SECTIONS = {
     "tabular": Section("agent", ("opponent",), _TICTACTOE, _GRADE),
     "sklearn": Section("agent", ("dataset",), _TICTACTOE | {"algorithm": "estimator"}),
     "torch": Section("agent", ("dataset",), _TICTACTOE | {"algorithm": "mlp"}, _GRADE),
-    "custom": Section("agent", ("source",), _TICTACTOE | {"algorithm": "custom"}, _GRADE),
+    "custom": Section("agent", ("source",), _TICTACTOE | {"algorithm": "custom"}, "strength"),
     "ultimate_datasets": Section(
         "dataset", ("source",), {**_ULTIMATE, "kind": "games", "games": 1000, "opening_plies": 2}
     ),

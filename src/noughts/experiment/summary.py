@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import mean, stdev
 
+from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE
 from noughts.runtime.metrics import Curves, Metrics
 
 LOW, HIGH = "_ci_low", "_ci_high"
@@ -11,14 +12,20 @@ LOW, HIGH = "_ci_low", "_ci_high"
 
 def mean_and_interval(key: str, values: Sequence[float]) -> Metrics:
     """The mean under the metric's own name, and Student's 95% interval beside it."""
-    from scipy.special import stdtrit
+    from scipy.special import betaincinv, stdtrit
 
     centre, count = float(mean(values)), len(values)
     # The ends of a match's own interval get no interval in turn.
     if count < 2 or key.endswith(("_low", "_high")):
         return {key: centre}
+    if key == UNBEATABLE:
+        # Clopper and Pearson's, since five seeds out of five are no certainty.
+        hits = sum(values)
+        low = betaincinv(hits, count - hits + 1, 0.025) if hits else 0
+        high = betaincinv(hits + 1, count - hits, 0.975) if hits < count else 1
+        return {key: centre, key + LOW: float(low), key + HIGH: float(high)}
     margin = float(stdtrit(count - 1, 0.975)) * stdev(values) / math.sqrt(count)
-    least, most = _possible_range(key)
+    least, most = possible_range(key)
     if not least <= min(values) <= max(values) <= most:
         least, most = -math.inf, math.inf
     return {
@@ -28,10 +35,12 @@ def mean_and_interval(key: str, values: Sequence[float]) -> Metrics:
     }
 
 
-def _possible_range(key: str) -> tuple[float, float]:
+def possible_range(key: str) -> tuple[float, float]:
     if "worst_case" in key:
         return -1.0, 1.0
-    is_share = "_rate" in key or key.endswith(("score", "accuracy"))
+    if key == STEPS:
+        return 0.0, math.inf
+    is_share = "_rate" in key or key.endswith(("score", "accuracy")) or key in (UNBEATABLE, AREA)
     return (0.0, 1.0) if is_share else (-math.inf, math.inf)
 
 

@@ -190,10 +190,13 @@ def symmetries(side: int) -> NDArray[np.int64]:
 AnyPosition = TypeVar("AnyPosition", bound=Position)
 
 
+def split_moves(moves: str | Sequence[str]) -> Sequence[str]:
+    """From a list, or from text with spaces or commas between them."""
+    return moves.replace(",", " ").split() if isinstance(moves, str) else moves
+
+
 def play_all(position: AnyPosition, moves: str | Sequence[str]) -> AnyPosition:
-    """Plays moves, given as a list or as text with spaces or commas between them."""
-    listed = moves.replace(",", " ").split() if isinstance(moves, str) else moves
-    for number, move in enumerate(listed, start=1):
+    for number, move in enumerate(split_moves(moves), start=1):
         try:
             position = position.play(move)
         except NoughtsError as error:

@@ -27,6 +27,8 @@ class GameRecord:
     """Who forfeited and why, if the game ended that way."""
     stderr: str | None = None
     """The end of the forfeiting program's standard error."""
+    opening_plies: int | None = None
+    """How many of its first moves were drawn at random, and so are nobody's choice."""
     milliseconds: dict[Seat, list[float]] | None = None
     """On a clock, the time that each seat took over each move, start-up aside."""
 

@@ -15,7 +15,15 @@ from noughts.agents.store import Stored
 from noughts.games.ultimate.grid import FORCED_IMAGES, GRID, MOVE_IMAGES, MOVE_OF_TEXT, SYMMETRIES
 from noughts.games.ultimate.state import ANYWHERE, MOVES
 from noughts.learn.learner import Arrays, Context, Data, Learner, Snapshot
-from noughts.learn.torch_tools import Device, Width, descend, finite_loss, perceptron, pick_device
+from noughts.learn.torch_tools import (
+    Device,
+    Width,
+    adam,
+    descend,
+    finite_loss,
+    perceptron,
+    pick_device,
+)
 from noughts.runtime import seeds
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.metrics import Metrics
@@ -62,7 +70,7 @@ class ClassicNetwork(Learner):
         training, held_out = self.split(context.inputs["dataset"], context.seed)
         kind, shape, device = self.kind, Shape(hidden=self.hidden), pick_device(self.device)
         network = perceptron(shape.layers(kind)).to(device)
-        optimiser = torch.optim.Adam(network.parameters(), self.learning_rate, fused=True)
+        optimiser = adam(network, self.learning_rate)
         rng = seeds.generator(context.seed, "batches")
 
         for epoch in progress(range(1, self.epochs + 1), "Training"):

@@ -1,56 +1,100 @@
 """A user's own agent as a learner."""
 
 import importlib
-from collections.abc import Iterator
-from contextlib import closing
+from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, ClassVar, Literal, Self
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
-from noughts.agents.names import Spec
-from noughts.agents.own_file import OwnFile
-from noughts.learn.learner import Context, Learner, Snapshot
+from noughts.agents.names import Spec, is_code
+from noughts.agents.own import stored
+from noughts.agents.own.agent import SEARCHING, OwnAgent
+from noughts.agents.own.modules import adapter_file
+from noughts.agents.own.remote import Remote
+from noughts.games.registry import GAMES, GameName
+from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.runtime.errors import NoughtsError
-from noughts.runtime.settings import Input
+from noughts.runtime.progress import notice
+from noughts.runtime.settings import Games, Input, Settings, Simulations
+
+TABLE_READER = "noughts.datasets.readers.agent_table"
 
 
 class Custom(Learner):
-    """Your own agent: a Python class, or a table in the form that `noughts export` prints."""
+    """Your own agent: Python code, or a table in the form that `noughts export` prints."""
 
     thread_safe: ClassVar[bool] = True
 
     algorithm: Literal["custom"] = "custom"
-    game: Literal["tictactoe"] = "tictactoe"
-    """The game. What is stored is the agent's table, so it must be a solved one."""
+    game: GameName = "tictactoe"
     source: Annotated[str, Input(("file",))]
-    """A `.py` or `.csv` file, such as `agents/plain_q_learner.py`."""
+    """A `.py`, `.ipynb` or `.csv` file, such as `agents/plain_q_learner.py`."""
     class_name: str | None = None
-    """Which class, if the file has several with a `probabilities` method."""
+    """Which class, object or function, if the file has several agents."""
+    adapter: str | None = None
+    """`cs50` or a file, for code that follows another convention."""
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     """The class's own keyword arguments."""
+    simulations: Simulations | None = None
+    """Search with its `evaluate`, for this many simulations a move."""
     timeout: float = Field(default=600, gt=0, le=86_400)
-    """The seconds that it may take to learn and to answer, for each seed."""
+    """The CPU seconds that it may take to learn and to answer, for each seed."""
+    rating_games: Games = 40
+    """In Ultimate, games against each fixed baseline at every `yield`."""
+    baseline_games: Games = 100
+    """The same at the end, and against `mcts` too."""
+
+    @model_validator(mode="after")
+    def _a_table_is_for_a_solved_game(self) -> Self:
+        if not is_code(self.source) and not GAMES[self.game].solved:
+            raise ValueError(f"a table can't play {self.game}. Give a .py or .ipynb file")
+        return self
+
+    @property
+    def evaluation(self) -> Evaluation:
+        games = self.rating_games, self.baseline_games, self.baseline_games
+        return Evaluation(*games, simulations=self.simulations, every_baseline=True)
+
+    def check(self, inputs: Mapping[str, Settings]) -> None:
+        if self.adapter:
+            try:
+                adapter_file(self.adapter)
+            except NoughtsError as error:
+                raise NoughtsError(f"adapter: {error}") from None
 
     def loads_by_name(self) -> list[str]:
-        is_python = self.source.lower().endswith(".py")
-        return [] if is_python else ["noughts.datasets.readers.agent_table"]
+        if not is_code(self.source):
+            return [TABLE_READER]
+        return [*[SEARCHING] * bool(self.simulations), *[f"./{self.adapter}"] * bool(self.adapter)]
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
         path: Path = context.inputs["source"]
         if not path.is_file():
             raise NoughtsError(f"{path} does not exist.")
         copy = {f"source{path.suffix}": path.read_bytes()}
-        for reader in map(importlib.import_module, self.loads_by_name()):
-            yield Snapshot(0, reader.load(Spec.of_file(str(path)), self.game), files=copy)
+        if not is_code(path):
+            table = importlib.import_module(TABLE_READER).load(Spec.of_file(str(path)), self.game)
+            yield Snapshot(0, table, files=copy)
             return
-        job = {"class_name": self.class_name, "settings": self.settings, "seed": context.seed}
-        with closing(OwnFile(path, self.game, self.timeout, quiet=False, **job)) as file:
-            # Each waits for the next, because the last must hold the agent as it is after `learn`.
-            latest = None
-            while report := file.learn():
-                if latest:
-                    yield latest
-                latest = Snapshot(report[0], file.table(), report[1])
-            step, metrics = (latest.step, latest.metrics) if latest else (0, {})
-            yield Snapshot(step, file.table(), metrics, copy)
+        adapter = adapter_file(self.adapter) if self.adapter else None
+        code = Remote(
+            path, self.game, self.class_name, adapter, self.settings, context.seed, self.timeout
+        )
+        code.start()
+        search = {"simulations": self.simulations} if self.simulations else {}
+        plain = OwnAgent(code, game=self.game, name=path.name)
+        agent, step, is_solved = plain.changed(**search), None, context.game.solved
+        while report := code.call("learn"):
+            (step, metrics), spent = report, code.spent
+            yield Snapshot(step, plain.glance() if is_solved and not search else agent, metrics)
+            # Its moves in the games that measured it have a limit of their own.
+            code.spent = max(code.spent, spent) if is_solved else spent
+        final = agent.table() if is_solved else agent
+        if is_solved and final.fault:
+            if not final.probabilities.any():
+                final.complete()
+            notice(f"{path.name} {final.fault} It forfeits in the others.")
+        files = stored.files_of(code)
+        kept = None if is_solved else stored.to_stored(code, files, search)
+        yield Snapshot(0 if step is None else None, final, files=files | copy, stored=kept)

@@ -18,7 +18,7 @@ from noughts.agents.agent import Agent
 from noughts.agents.store import Stored
 from noughts.games.game import Game
 from noughts.games.registry import GameName
-from noughts.learn.grid import Experiment
+from noughts.runtime.grid import Experiment
 from noughts.runtime.metrics import Metrics
 from noughts.runtime.plugins import Plugins
 from noughts.runtime.settings import ITSELF, Input, Settings
@@ -58,6 +58,8 @@ class Snapshot:
     """To keep beside the agent, by name."""
     checkpoint: Arrays | None = None
     """What a long run needs to go on from here, if it is killed."""
+    stored: Stored | None = None
+    """The model's stored form, where only the learner knows that."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +71,8 @@ class Evaluation:
     baseline_games: int = 100
     simulations: int | None = 1000
     """For the finished agent and for `mcts`. None is the agent's own."""
+    every_baseline: bool = False
+    """Whether snapshots meet the weaker baselines too, for an agent that may be weak."""
 
 
 class Learner(Experiment):
@@ -78,7 +82,7 @@ class Learner(Experiment):
     thread_safe: ClassVar[bool] = False
     """Whether it uses no shared generator, so that its seeds may train side by side."""
     headlines: ClassVar[tuple[str, ...]] = ()
-    """Those of its metrics that go to DVC too."""
+    """Those of its metrics that the plot of a grid shows."""
 
     @abstractmethod
     def learn(self, context: Context) -> Iterator[Snapshot]: ...

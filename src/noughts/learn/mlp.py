@@ -17,7 +17,15 @@ from noughts.games.tictactoe.rules import CELLS, Boards, X, from_text, movers_vi
 from noughts.games.tree import Floats, Ints
 from noughts.learn.learner import Snapshot, Snapshots, snapshot_steps
 from noughts.learn.supervised import Examples, Model, Supervised
-from noughts.learn.torch_tools import Device, Width, descend, finite_loss, perceptron, pick_device
+from noughts.learn.torch_tools import (
+    Device,
+    Width,
+    adam,
+    descend,
+    finite_loss,
+    perceptron,
+    pick_device,
+)
 from noughts.runtime.metrics import Metrics
 from noughts.runtime.progress import progress
 
@@ -37,6 +45,10 @@ class Mlp(Supervised):
     """Rows in each step of Adam."""
     learning_rate: float = Field(default=0.001, gt=0)
     """Adam's step size."""
+    dropout: float = Field(default=0.0, ge=0, lt=1)
+    """The chance that a hidden unit is left out of a step."""
+    weight_decay: float = Field(default=0.0, ge=0)
+    """How strongly the weights are drawn to zero, as in AdamW."""
     anneal: bool = False
     """Lower the learning rate to zero along half a cosine."""
     softmax_twice: bool = False
@@ -51,12 +63,13 @@ class Mlp(Supervised):
     def fit(self, examples: Examples, seed: int) -> "Perceptron":
         device = pick_device(self.device)
         inputs, targets = (_tensor(part, device) for part in _merge_boards(examples))
-        layers = perceptron(pairwise([CELLS, *self.hidden, CELLS])).to(device)
+        layers = perceptron(pairwise([CELLS, *self.hidden, CELLS]), self.dropout).to(device)
         model = Perceptron(layers, self.hidden, device)
-        optimiser = torch.optim.Adam(layers.parameters(), self.learning_rate, fused=True)
+        optimiser = adam(layers, self.learning_rate, self.weight_decay)
         annealing = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, self.epochs)
 
         for epoch in progress(range(1, self.epochs + 1), "Training"):
+            layers.train()
             total = torch.zeros((), device=device)
             for batch in torch.split(torch.randperm(len(inputs)).to(device), self.batch_size):
                 loss = self._loss(layers, inputs[batch], targets[batch])
@@ -87,7 +100,7 @@ class Perceptron(Model):
 
     def predict(self, boards: Boards, side: Ints) -> Floats:
         with torch.no_grad():
-            logits = self.layers(_tensor(movers_view(boards, side), self.device))
+            logits = self.layers.eval()(_tensor(movers_view(boards, side), self.device))
         return np.asarray(logits.cpu().numpy(), dtype=np.float64)
 
     def metrics(self) -> Metrics:

@@ -25,4 +25,4 @@ class Tabular(Learner):
 def opponents_moves(context: Context) -> Floats | None:
     """Its move probabilities, or None in self-play."""
     opponent = context.inputs["opponent"]
-    return None if opponent is None else opponent.table().probabilities
+    return None if opponent is None else opponent.table().complete()

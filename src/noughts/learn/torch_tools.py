@@ -29,10 +29,15 @@ def pick_device(device: Device) -> torch.device:
     return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
 
 
-def perceptron(layers: Iterable[tuple[int, int]]) -> nn.Sequential:
+def perceptron(layers: Iterable[tuple[int, int]], dropout: float = 0.0) -> nn.Sequential:
     """From each layer's inputs and outputs, with a ReLU between them."""
-    parts = [part for sizes in layers for part in (nn.Linear(*sizes), nn.ReLU())]
+    between = nn.Sequential(nn.ReLU(), nn.Dropout(dropout)) if dropout else nn.ReLU()
+    parts = [part for sizes in layers for part in (nn.Linear(*sizes), between)]
     return nn.Sequential(*parts[:-1])
+
+
+def adam(network: nn.Module, rate: float, weight_decay: float = 0.0) -> torch.optim.Optimizer:
+    return torch.optim.AdamW(network.parameters(), rate, weight_decay=weight_decay, fused=True)
 
 
 def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:

@@ -43,8 +43,12 @@ def _files_of(module: str, folder: Path) -> tuple[Path, Path]:
 
 @functools.cache
 def imports_in(file: Path, package: str = "") -> list[str]:
+    return imports_of(file.read_bytes(), package)
+
+
+def imports_of(code: bytes, package: str = "") -> list[str]:
     try:
-        return list(_imports(ast.parse(file.read_bytes()).body, package))
+        return list(_imports(ast.parse(code).body, package))
     except (SyntaxError, ValueError):
         return []  # running it will say so
 

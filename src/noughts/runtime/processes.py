@@ -111,6 +111,34 @@ class Process:
             if not self._read(min(left, POLL_SECONDS)) and self._child.poll() is not None:
                 raise ProcessError(self._how_it_ended())
 
+    def was_waiting_for_input(self) -> bool:
+        """Ends its input, and sees whether that alone makes it speak or stop."""
+        if self._read_output(POLL_SECONDS * 2):
+            return b"\n" not in self._output
+        self._pipes[0].close()
+        return self._read_output(POLL_SECONDS * 5)
+
+    def _read_output(self, seconds: float) -> bool:
+        deadline = time.perf_counter() + seconds
+        while not self._output and self._stdout in self._selector.get_map():
+            if (left := deadline - time.perf_counter()) <= 0:
+                return False
+            self._read(left)
+        return True
+
+    def usage(self) -> tuple[float, bool]:
+        """The CPU seconds that it and its children have used, and whether any wants the CPU."""
+        seconds, busy = 0.0, False
+        with suppress(psutil.Error):
+            process = psutil.Process(self._child.pid)
+            for member in (process, *process.children(recursive=True)):
+                seconds += sum(member.cpu_times()[:4])
+                busy |= member.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+        return seconds, busy
+
+    def interrupt(self) -> None:
+        self._child.send_signal(signal.SIGINT)
+
     def standard_error(self) -> str:
         """The end of what the program wrote there."""
         self._read(0)

@@ -1,20 +1,39 @@
-"""Progress on standard error, shown only to a person at a terminal."""
+"""Progress on standard error. A bar is shown only to a person at a terminal."""
 
 import sys
-from collections.abc import Iterable, Iterator
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
+SECONDS_BETWEEN_LINES = 5
 
-def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
-    if not sys.stderr.isatty():
-        yield from items
+
+def progress(
+    items: Iterable[Item],
+    label: str,
+    total: int | None = None,
+    status: Callable[[], str] | None = None,
+) -> Iterator[Item]:
+    """`status` says how it stands after an item. With no terminal, it is a line now and then."""
+    if not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
+        due = 0.0
+        for item in items:
+            yield item
+            if status and time.monotonic() >= due:
+                notice(status())
+                due = time.monotonic() + SECONDS_BETWEEN_LINES
         return
     from rich.console import Console
-    from rich.progress import track
+    from rich.progress import Progress
 
-    yield from track(items, label, total=total, console=Console(stderr=True), transient=True)
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label)
+        for item in bar.track(items, total, task_id=task):
+            yield item
+            bar.update(task, description=status() if status else label)
 
 
 def notice(message: str) -> None:

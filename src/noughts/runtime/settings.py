@@ -73,7 +73,7 @@ class Settings(BaseModel):
 
     def as_params(self) -> dict[str, Any]:
         """What its record says of it, with the defaults spelled out."""
-        return self.model_dump(exclude={"seeds", "grid"})
+        return self.model_dump(exclude={"seeds", "grid", "plays"})
 
     def loads_by_name(self) -> list[str]:
         """The modules that its stage will import by name, and so must depend on too."""
@@ -95,7 +95,7 @@ def validate(given: dict[str, Any], path: str, model: type[Model]) -> Model:
 
 def _explain(model: type[Settings], fault: ErrorDetails, path: str) -> str:
     if not fault["loc"]:
-        return f"{path}: {fault['ctx']['error']}."
+        return f"{path}: {_sentence(fault)}"
     key = str(fault["loc"][0])
     where = f"{path}.{key}"
     if key not in model.model_fields:
@@ -103,11 +103,15 @@ def _explain(model: type[Settings], fault: ErrorDetails, path: str) -> str:
     if fault["type"] == "missing":
         return f"{where}: this setting is required."
     if fault["type"] == "value_error":
-        message = str(fault["ctx"]["error"])
-        return f"{where}: {message}{'' if message.endswith(('.', '?')) else '.'}"
+        return f"{where}: {_sentence(fault)}"
     annotation: Any = model.model_fields[key].annotation
     if get_origin(annotation) is Literal:
         choices = [str(choice) for choice in get_args(annotation)]
         return f"{where}: {fault['input']!r} is not a choice. {suggest(fault['input'], choices)}"
     problem = fault["msg"].replace("Input should", "should")
     return f"{where}: {problem}, but is {fault['input']!r}."
+
+
+def _sentence(fault: ErrorDetails) -> str:
+    message = str(fault["ctx"]["error"])
+    return message if message.endswith((".", "?")) else f"{message}."

@@ -27,3 +27,10 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
+
+
+def share(value: float) -> str:
+    """Never rounds a flaw away."""
+    if 0 < value < 0.0005 or 0.9995 <= value < 1 - 1e-12:
+        return "<0.1%" if value < 0.5 else ">99.9%"
+    return f"{value:.1%}"

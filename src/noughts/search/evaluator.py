@@ -6,14 +6,14 @@ numbers, and whose methods `rate_moves` and `leaf_value` are compiled into the s
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.game import Game
+from noughts.games.game import Game, Position
 from noughts.games.state import GameState, Moves
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.kernels import polymorphic
@@ -23,6 +23,8 @@ from noughts.runtime.settings import Settings
 
 Layout = dict[str, tuple[type, tuple[int, ...]]]
 """The type and the shape of each array."""
+Simulator = Callable[[Any, Any, Rng, Position, int, int], int]
+"""From a tree, its tuning, the rng, its root, and the least and the most simulations to run."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,8 @@ class Net:
     shape: dict[str, Any]
     """Its sizes, in its evaluator's terms."""
     arrays: Mapping[str, NDArray[Any]]
+    model: Callable[[NDArray[np.float32]], Any] | None = None
+    """What runs it, if it is a user's."""
 
 
 class Evaluator(Settings):
@@ -39,6 +43,10 @@ class Evaluator(Settings):
     @abstractmethod
     def prepare(self, game: Game, net: Net | None) -> tuple[Any, ...]:
         """What the compiled search calls. Each search gets its own, so it may hold scratch room."""
+
+    def simulator(self, game: Game, net: Net | None, prepared: Any) -> Simulator | None:
+        """How to run simulations, if the compiled search can't call it."""
+        return None
 
     def can_play(self, game: str) -> bool:
         return True

@@ -69,12 +69,12 @@ def _simulate_once(tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng) -
     while node.proof == UNPROVEN:
         if node.children:
             depth += 1
-            tree.path[depth] = _select(tree.nodes, node, tuning)
+            tree.path[depth] = select(tree.nodes, node, tuning)
             node = tree.nodes[tree.path[depth]]
             play(state, node.move)
         # Most leaves are seldom visited, and need no children. With the pool full, none gets any.
         elif (node.visits >= tuning.expand_after or depth == 0) and has_room(tree):
-            _expand(tree, evaluator, tuning, node, state, rng)
+            expand(tree, evaluator, tuning, node, state, rng)
             if node.status & VALUED:
                 break
         else:
@@ -85,11 +85,11 @@ def _simulate_once(tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng) -
         value = _minimax(tree.nodes, node)
     else:
         value = leaf_value(evaluator, state, rng)
-    _back_up(tree, tuning, depth, value)
+    back_up(tree, tuning, depth, value)
 
 
 @inline
-def _select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
+def select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
     """The child with the highest score plus two bonuses, where N is the parent's visits.
 
     UCB1's is exploration * sqrt(ln(N) / visits), and PUCT's is puct * prior * sqrt(N) / visits.
@@ -108,7 +108,7 @@ def _select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
 
 
 @inline
-def _expand(
+def expand(
     tree: SearchTree, evaluator: Any, tuning: Tuning, node: Node, state: GameState, rng: Rng
 ) -> None:
     ratings = tree.ratings
@@ -164,7 +164,7 @@ def _prove_if_final(tree: SearchTree, leaf: Node, state: GameState) -> bool:
 
 
 @inline
-def _back_up(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> None:
+def back_up(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> None:
     child_is_proven = False
     for level in range(depth, -1, -1):
         node = tree.nodes[tree.path[level]]

@@ -1,6 +1,7 @@
 """Runs the compiled search to a budget, and keeps its tree from move to move."""
 
 import math
+import sys
 import time
 from dataclasses import dataclass
 
@@ -38,7 +39,13 @@ class Searcher:
         self.tuning = mcts.Tuning(**tuned, estimate_weight=config.evaluator.estimate_weight)
         self.rng = new_rng(seed)
         self.tree, self.other_tree = (new_tree(game, self.settings.nodes) for _ in range(2))
-        self._simulate = kernel(mcts.simulate, self.state_class, type(self.evaluator))
+        compiled, prepared = (
+            kernel(mcts.simulate, self.state_class, type(self.evaluator)),
+            self.evaluator,
+        )
+        self._simulate = config.evaluator.simulator(game, net, prepared) or (
+            lambda tree, tuning, rng, _, wanted, __: compiled(tree, prepared, tuning, rng, wanted)
+        )
         self._reroot = kernel(reroot, self.state_class)
         self._best_child = kernel(mcts.best_child, self.state_class)
         self._slice = FIRST_SLICE
@@ -59,8 +66,9 @@ class Searcher:
         done, wanted = 0, self._slice if seconds == math.inf else FIRST_SLICE
         while True:
             checkpoint()
-            wanted, started = int(min(wanted, simulations - done)), time.perf_counter()
-            ran = self._simulate(self.tree, self.evaluator, self.tuning, self.rng, wanted)
+            most = int(min(simulations - done, sys.maxsize))
+            wanted, started = min(wanted, most), time.perf_counter()
+            ran = self._simulate(self.tree, self.tuning, self.rng, position, wanted, most)
             done, now = done + ran, time.perf_counter()
             if ran < wanted or done >= simulations or now >= deadline:
                 return done

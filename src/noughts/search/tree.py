@@ -17,6 +17,7 @@ WIN, DRAWN, LOSS, UNPROVEN = 1, 0, -1, 2
 # The bits of a node's status.
 PRUNED = 1  # some legal moves have no child, so the children can prove no more than a win
 VALUED = 2  # its estimate is a value
+WAITING = 4  # it is in a batch that has not been evaluated yet
 
 
 class Node:

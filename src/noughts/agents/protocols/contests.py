@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from noughts.agents.clock import TimeControl
 from noughts.agents.names import Contest, Spec
-from noughts.games.registry import GameName, rule_sets
+from noughts.games.registry import GAMES, GameName, rule_sets
 from noughts.runtime.errors import NoughtsError
 
 
@@ -22,8 +22,14 @@ RULES: dict[Contest, ContestRules] = {
 }
 
 
+def games_of_contest(contest: Contest) -> tuple[GameName, ...]:
+    """Its own comes first. CodinGame's lowest league is tic-tac-toe."""
+    games = tuple(GAMES) if contest == "codingame" else rule_sets("ultimate")
+    return tuple(dict.fromkeys([RULES[contest].game, *games]))
+
+
 def require_playable(contest: Contest, game: GameName) -> None:
-    if game not in rule_sets("ultimate") and contest != "codingame":
+    if game not in games_of_contest(contest):
         raise NoughtsError(f"The {contest} protocol is for Ultimate only. Use codingame.")
 
 

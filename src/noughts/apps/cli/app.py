@@ -1,6 +1,17 @@
 """The list of commands."""
 
-from noughts.apps.cli import agents, contest, match, play, positions, projects, tracking
+from noughts.apps.cli import (
+    agents,
+    contest,
+    grade,
+    match,
+    play,
+    positions,
+    projects,
+    review,
+    tournament,
+    tracking,
+)
 from noughts.runtime.command import new_app, run
 
 app = new_app()
@@ -10,11 +21,13 @@ for command in (
     projects.init,
     projects.upgrade,
     agents.agents,
-    agents.grade,
+    grade.grade,
     agents.export,
     positions.analyse,
     positions.perft,
     match.match,
+    tournament.tournament,
+    review.review,
     tracking.compare,
     projects.inspect,
     play.play,

@@ -44,20 +44,22 @@ def bench(
     rounds: Annotated[int, typer.Option(min=1, help="Timings to take the median of.")] = 9,
     json: Json = False,
 ) -> None:
-    """Measure speed, beside OpenSpiel where it is installed."""
+    """Measure speed, beside OpenSpiel and PettingZoo where they are installed."""
+    from noughts.envs.speed import contests
     from noughts.evaluate.speed import measure_speed
 
-    figures = measure_speed(rounds)
+    figures = measure_speed(rounds, contests())
     if json:
         print_json(figures)
         return
     games = figures.pop("games")
     print_table(
-        ["a second, on one thread", "Noughts", "OpenSpiel", "ratio"],
+        ["a second, on one thread", "Noughts", "peer", "ratio"],
         (
             [name, f"{row['ours']:,.0f}"]
             + ([f"{row['peer']:,.0f}", f"{row['ratio']:,.1f}"] if row["peer"] else ["-", "-"])
             for name, row in figures.items()
         ),
     )
-    print(f"\nTwo threads play {games['ratio']:.2f} times the games of one.")
+    print("\nThe peer is OpenSpiel, and for tictactoe_steps PettingZoo.")
+    print(f"Two threads play {games['ratio']:.2f} times the games of one.")

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from noughts.apps.cli.options import Json, MaybeGame, MoveTime, Seed, print_json
+from noughts.apps.cli.options import Adapter, Json, MaybeGame, MoveTime, Seed, Timeout, print_json
 from noughts.runtime.errors import NoughtsError
 
 _SIDE = "An agent, or an outside program such as 'codingame:./bot'."
@@ -42,6 +42,8 @@ def match(
         float, typer.Option(help="A's lead if it is better.", rich_help_panel=_STOPPING)
     ] = 20,
     seed: Seed = 1,
+    adapter: Adapter = None,
+    timeout: Timeout = None,
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, help="Games at once. The default is one a core.")
     ] = None,
@@ -70,10 +72,10 @@ def match(
     if games % 2:
         notice(f"Games come in pairs, so {games + 1} are played.")
     project = Project.find() if track else Project.nearest()
-    specs = [Spec.parse(a), Spec.parse(b)]
+    specs = [Spec.parse(side, adapter=adapter, timeout=timeout) for side in (a, b)]
     game = game or contests_game(specs) or "tictactoe"
     adopt_orphans()
-    agents = [load(spec, game, project, programs=True) for spec in specs]
+    agents = [load(spec, game, project) for spec in specs]
     test = Sprt(elo0, elo1) if sprt else None
 
     def play(*files: Path) -> dict[str, Any]:
@@ -89,10 +91,7 @@ def match(
 
 
 def _print_report(report: dict[str, Any]) -> None:
-    from noughts.evaluate.sampled.statistics import ELO_LIMIT
-
-    def elo(key: str) -> str:
-        return "no bound" if abs(report[key]) == ELO_LIMIT else f"{report[key]:+.0f}"
+    from noughts.evaluate.sampled.statistics import elo_text
 
     print("{a} against {b}, {game}".format_map(report))
     print("{wins} wins, {draws} draws, {losses} losses".format_map(report), end="")
@@ -100,7 +99,8 @@ def _print_report(report: dict[str, Any]) -> None:
     print(
         "Score {score:.1%} (95% interval: {score_low:.1%} to {score_high:.1%})".format_map(report)
     )
-    print(f"Elo {elo('elo')} (95% interval: {elo('elo_low')} to {elo('elo_high')})")
+    elo, low, high = (elo_text(report[key]) for key in ("elo", "elo_low", "elo_high"))
+    print(f"Elo {elo} (95% interval: {low} to {high})")
     for note in report["notes"]:
         print(note)
     for forfeit in report["forfeits"]:

@@ -34,6 +34,16 @@ MoveTime = Annotated[
         metavar="MS", callback=_positive, help="Search for this long, not by simulations."
     ),
 ]
+Adapter = Annotated[
+    str | None,
+    typer.Option(metavar="NAME_OR_FILE", help="For code in another convention: cs50, or a file."),
+]
+Timeout = Annotated[
+    float | None,
+    typer.Option(
+        min=0.1, max=86_400, help="CPU seconds for a Python file to load, and for each move."
+    ),
+]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port.")]
 Seed = Annotated[int, typer.Option(help="The seed of all that is random.")]
 Moves = Annotated[str | None, typer.Option(help='Moves from the empty board, such as "4 0 8".')]

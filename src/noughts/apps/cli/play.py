@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from noughts.apps.cli.options import MoveTime, Port
+from noughts.apps.cli.options import Adapter, MoveTime, Port, Timeout
 from noughts.games.registry import SOLVED, GameName
 from noughts.runtime.errors import NoughtsError, suggest
 
@@ -36,6 +36,8 @@ def play(
     seed: Annotated[
         int | None, typer.Option(help="Makes the agents' random choices repeatable.")
     ] = None,
+    adapter: Adapter = None,
+    timeout: Timeout = None,
     replay: Annotated[
         str | None,
         typer.Option(help="A tournament, or a file of games.", rich_help_panel=_STEPPING),
@@ -51,12 +53,14 @@ def play(
     """Play in the terminal, watch two agents, or step through a game."""
     from noughts.agents.clock import Clock
     from noughts.agents.names import BUILTIN, Spec
+    from noughts.agents.protocols.contests import contests_game
     from noughts.apps.terminal import game as terminal
     from noughts.evaluate.exact.grading import beating_game
     from noughts.experiment.lookup import games_of, load
     from noughts.experiment.project import Project
 
-    project, specs = Project.nearest(), list(map(Spec.parse, agents or []))
+    project = Project.nearest()
+    specs = [Spec.parse(agent, adapter=adapter, timeout=timeout) for agent in agents or []]
     if len(specs) > 2 or (beaten and (len(specs) != 1 or replay)):
         raise NoughtsError("Name one agent with --beaten, and otherwise at most two.")
     if number != 1 and not replay:
@@ -67,7 +71,7 @@ def play(
     game = game or ("tictactoe" if beaten else None)
     if specs and not game:
         shared = [one for one in games_of(specs[0], project) if one in games_of(specs[-1], project)]
-        game = shared[0] if shared else None
+        game = contests_game(specs) or (shared[0] if shared else None)
     game = record.game if record else game or "tictactoe"
     best = next(name for name in ("perfect", "champion", "mcts") if game in BUILTIN[name].games)
     seed = random.randrange(2**32) if seed is None else seed
@@ -90,6 +94,9 @@ def play(
             terminal.play(table, {"o" if seat == "x" else "x": players[0]})
     except (EOFError, KeyboardInterrupt):
         print("\nGoodbye.")
+    finally:
+        for player in players:
+            player.close()
 
 
 def _saved_game(
@@ -108,9 +115,21 @@ def _saved_game(
     raise NoughtsError(f"{path.name} has {count:,} games, so there is no game {number:,}.")
 
 
-def serve(port: Port = 8000) -> None:
+def serve(
+    agents: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[AGENT...]", help="Files or programs to list too.", show_default=False
+        ),
+    ] = None,
+    port: Port = 8000,
+    adapter: Adapter = None,
+    timeout: Timeout = None,
+) -> None:
     """Play in the browser, on this machine."""
+    from noughts.agents.names import Spec
     from noughts.apps.web.server import serve
     from noughts.experiment.project import Project
 
-    serve(Project.nearest(), port)
+    guests = [Spec.parse(agent, adapter=adapter, timeout=timeout) for agent in agents or []]
+    serve(Project.nearest(), guests, port)

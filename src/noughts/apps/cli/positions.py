@@ -4,33 +4,51 @@ from typing import Annotated
 
 import typer
 
-from noughts.apps.cli.options import Agent, GameOption, Json, Moves, MoveTime, Seed, print_json
+from noughts.apps.cli.options import (
+    Adapter,
+    Agent,
+    GameOption,
+    Json,
+    MaybeGame,
+    Moves,
+    MoveTime,
+    Seed,
+    Timeout,
+    print_json,
+)
 
 
 def analyse(
     agent: Agent,
-    game: GameOption = "tictactoe",
+    game: MaybeGame = None,
     board: Annotated[str | None, typer.Option(help="The cells row by row, as in x.o.x....")] = None,
     moves: Moves = None,
     move_time: MoveTime = None,
     seed: Seed = 1,
+    adapter: Adapter = None,
+    timeout: Timeout = None,
     json: Json = False,
 ) -> None:
     """Show an agent's view of a position."""
     from noughts.agents.clock import Clock
     from noughts.agents.names import Spec
+    from noughts.agents.protocols.contests import contests_game
     from noughts.apps.terminal import drawing
     from noughts.evaluate import analysis
     from noughts.experiment.lookup import load
     from noughts.experiment.project import Project
-    from noughts.games.game import new_game
+    from noughts.games.game import new_game, split_moves
+    from noughts.runtime.processes import adopt_orphans
 
+    spec, line = Spec.parse(agent, adapter=adapter, timeout=timeout), split_moves(moves or "")
+    is_small = len(board) < 81 if board else bool(line) and all(len(move) == 1 for move in line)
+    game = game or (None if is_small else contests_game([spec])) or "tictactoe"
     position = new_game(game, board=board, moves=moves)
-    loaded = load(Spec.parse(agent), game, Project.nearest()).fresh(seed)
-    seen = analysis.analyse(loaded, position, Clock.of(move_time))
+    adopt_orphans()
+    loaded = load(spec, game, Project.nearest()).fresh(seed)
+    seen = analysis.analyse(loaded, position, Clock.of(move_time), None if board else line)
     if json:
-        facts = {"move": seen.move, "legal": position.legal, "result": position.result}
-        print_json({**facts, "moves": seen.moves})
+        print_json(analysis.as_dict(position, seen))
         return
     print(position.diagram(), end="\n\n")
     if position.result is not None:

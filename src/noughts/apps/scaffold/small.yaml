@@ -58,6 +58,8 @@ torch:
     epochs: 10
     batch_size: 128
     learning_rate: 0.01
+    dropout: 0.0
+    weight_decay: 0.0
 
 custom:
   plain_q:

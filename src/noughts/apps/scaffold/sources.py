@@ -8,7 +8,7 @@ HERE = Path(__file__).parent
 PACKAGE = HERE.parent.parent
 # hatch_build.py puts the checkout's files into a wheel, in this folder.
 PACKED = HERE / "checkout"
-FOR_THE_USER = ("agents", "params.yaml", "LICENSE", ".dvc/config", ".dvc/.gitignore")
+FOR_THE_USER = ("agents", "examples", "params.yaml", "LICENSE", ".dvc/config", ".dvc/.gitignore")
 # `noughts upgrade` keeps these current, as it does the package.
 FOR_THE_LIBRARY = (
     *("pipeline", "dvc.yaml", "constraints.txt", "data/README.md", "models/README.md"),

@@ -2,6 +2,7 @@
 
 import sys
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from noughts.agents.agent import Agent
@@ -35,11 +36,16 @@ class Table:
         print(f"\n{drawing.board(position, moves[-1] if moves else None)}\n")
         return position
 
-    def hint(self, position: Position) -> None:
+    def hint(self, moves: Sequence[str]) -> None:
+        position = new_game(self.game, moves=moves)
         if position.result is not None:
             print("The game is over.")
             return
-        view = analyse(self.adviser, position, self.clock)
+        try:
+            view = analyse(self.adviser, position, self.clock, moves)
+        except NoughtsError as error:
+            print(error)
+            return
         choices = [move for move, row in view.moves.items() if row.get("probability")]
         print(f"{self.adviser.name} would play {' or '.join(choices) or view.move}.")
         print(drawing.figures(view))
@@ -65,10 +71,16 @@ def play(table: Table, players: dict[Seat, Agent]) -> None:
                 return
         if agents_turn:
             time.sleep(WATCHING_PAUSE * (watching and sys.stdout.isatty()))
-            moves.append(players[position.mover].choose(position, table.clock))
+            moves.append(_answer(players[position.mover], position, moves, table.clock))
             print(f"{players[position.mover].name} ({position.mover.upper()}) plays {moves[-1]}.")
         elif not _take_turn(table, position, moves, first_own=int("x" in players)):
             return
+
+
+def _answer(agent: Agent, position: Position, moves: list[str], clock: Clock | None) -> str:
+    with agent.blamed():
+        agent.follow(moves, clock)
+        return agent.legal_choice(position, clock)
 
 
 def _take_turn(table: Table, position: Position, moves: list[str], first_own: int) -> bool:
@@ -86,7 +98,7 @@ def _take_turn(table: Table, position: Position, moves: list[str], first_own: in
                 return True
             print("There is nothing to undo yet.")
         elif typed in ("h", "hint"):
-            table.hint(position)
+            table.hint(moves)
         elif move in position.legal:
             moves.append(move)
             return True
@@ -122,7 +134,7 @@ def replay(table: Table, record: GameRecord) -> None:
             if typed in _QUIT or (ply == last and not typed):
                 return
             if typed in ("h", "hint"):
-                table.hint(position)
+                table.hint(record.moves[:ply])
             elif typed in ("", "b", "back", "u", "undo"):
                 ply = max(ply - 1, 0) if typed else ply + 1
                 break

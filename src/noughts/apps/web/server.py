@@ -1,7 +1,7 @@
 """Serves the page on loopback, to that page alone."""
 
 import threading
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from fastapi.staticfiles import StaticFiles
 
+from noughts.agents.names import Spec
 from noughts.apps.loopback import HOST, listen
 from noughts.apps.web.routes import routes, warm_up
 from noughts.experiment.project import Project
@@ -25,16 +26,17 @@ _HEADERS = {
 }
 
 
-def serve(project: Project | None, port: int) -> None:
+def serve(project: Project | None, guests: Sequence[Spec], port: int) -> None:
+    app = _new_app(project, guests, port)
     with listen(port) as listening, suppress(KeyboardInterrupt):
         print(f"Open http://{HOST}:{port}/", flush=True)
         notice("Ctrl-C stops it. The first time, Ultimate takes about 20 s to compile.")
         threading.Thread(target=warm_up, daemon=True).start()
-        config = uvicorn.Config(_new_app(project, port), log_level="warning")
+        config = uvicorn.Config(app, log_level="warning")
         uvicorn.Server(config).run([listening])
 
 
-def _new_app(project: Project | None, port: int) -> FastAPI:
+def _new_app(project: Project | None, guests: Sequence[Spec], port: int) -> FastAPI:
     # FastAPI's own documentation pages load scripts from the web.
     app = FastAPI(openapi_url=None)
     hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
@@ -62,7 +64,7 @@ def _new_app(project: Project | None, port: int) -> FastAPI:
         fault = error.errors()[0]
         return _refusal(400, f"{fault['loc'][-1]}: {fault['msg']}.")
 
-    app.include_router(routes(project.root if project else None), prefix="/api")
+    app.include_router(routes(project.root if project else None, guests), prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
 

@@ -1,5 +1,7 @@
 """An agent from a table in CSV, as `noughts export` prints it."""
 
+import csv
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,14 @@ from noughts.games.tictactoe import rules
 from noughts.runtime.errors import NoughtsError
 
 
-def load(spec: Spec, game: GameName, **_: object) -> TableAgent:
+def is_a_table(path: Path) -> bool:
+    """Whether it has a table's header, or else a board and nine numbers on each row."""
+    with suppress(NoughtsError, OSError, csv.Error):
+        return best_placement(LAYOUTS["table"], split_each_way(first_lines(path)))[0] >= 0.5
+    return False
+
+
+def load(spec: Spec, game: GameName) -> TableAgent:
     path = spec.file or Path()
     placement = best_placement(LAYOUTS["table"], split_each_way(first_lines(path)))[1]
     if placement is None:

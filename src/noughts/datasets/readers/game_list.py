@@ -136,8 +136,9 @@ def saved_games(path: Path, untagged: GameName | None = None) -> Iterator[GameRe
             moves = tuple(str(at) if game == "tictactoe" else TEXT_OF_MOVE[at] for at in played)
             x, o = (str(tags.get(seat, seat.upper())) for seat in "xo")
             forfeit = str(tags["forfeit"]) if tags.get("forfeit") else None
+            opening = plies if type(plies := tags.get("opening_plies")) is int else None
             refuse_problems([findings], "")
-            yield GameRecord(moves, game, x, o, tags.get("result"), forfeit)
+            yield GameRecord(moves, game, x, o, tags.get("result"), forfeit, None, opening)
     refuse_problems([findings], "")
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from noughts.agents.agent import Agent
 from noughts.agents.perfect import perfect
 from noughts.agents.table import TableAgent, evenly
-from noughts.games.game import SEATS, Seat, get_game
+from noughts.games.game import SEATS, Seat, get_game, new_game
 from noughts.games.record import GameRecord
 from noughts.games.registry import GameName
 from noughts.games.tree import Flags, Floats, Tree
@@ -29,7 +29,7 @@ def chances_in_seat(tree: Tree, agent: Floats, opponent: Floats, seat: Seat) -> 
 def worst_case(tree: Tree, agent: Floats, seat: Seat) -> tuple[int, list[int]]:
     """The worst result that an opponent can reach, and a shortest game that ends so.
 
-    Any move that the agent might play counts, however unlikely.
+    Any move that the agent might play counts, however unlikely. Where it has none, it loses.
     """
     turn = SEATS.index(seat)
     result = tree.result * (1 if seat == "x" else -1)
@@ -42,8 +42,10 @@ def worst_case(tree: Tree, agent: Floats, seat: Seat) -> tuple[int, list[int]]:
         worst_move[rows] = np.where(possible, harm, np.inf).argmin(axis=1)
         reached = children[np.arange(len(children)), worst_move[rows]]
         result[rows], length[rows] = result[reached], length[reached] + 1
+        failed = rows.start + np.flatnonzero(~possible.any(axis=1))
+        result[failed], length[failed] = -1, 0
     game, position = [], 0
-    while position < tree.decisions:
+    while length[position]:
         game.append(int(worst_move[position]))
         position = tree.children[position, game[-1]]
     return int(result[0]), game
@@ -54,17 +56,21 @@ class ReportCard:
     figures: Metrics
     optimal_by_ply: list[float]
     worst_games: dict[str, str]
+    exact: bool
+    error: str | None
 
     def as_dict(self) -> dict[str, object]:
         games = {f"worst_game_{seat}": game for seat, game in self.worst_games.items()}
-        return {**self.figures, "optimal_move_rate_by_ply": self.optimal_by_ply, **games}
+        card = {**self.figures, "optimal_move_rate_by_ply": self.optimal_by_ply, **games}
+        return card | {"exact": self.exact} | ({"error": self.error} if self.error else {})
 
 
 def grade(agent: Agent) -> ReportCard:
     game, table = get_game(agent.game), agent.table()
     tree, moves = game.tree, table.probabilities
     # Counting the misses keeps 100% exact.
-    optimal = 1 - (moves * ~solve(tree).optimal).sum(axis=1)
+    answered, keeps_value = moves.any(axis=1), solve(tree).optimal
+    optimal = answered - (moves * ~keeps_value).sum(axis=1)
     figures, worst_games = {"optimal_move_rate": float(optimal.mean())}, dict[str, str]()
     for seat in SEATS:
         figures[f"worst_case_{seat}"], actions = worst_case(tree, moves, seat)
@@ -78,8 +84,16 @@ def grade(agent: Agent) -> ReportCard:
     figures["missed_win_rate"] = _miss_rate(moves, wins)
     figures["missed_block_rate"] = _miss_rate(moves, blocks)
     figures["illegal_pick_rate"] = _illegal_pick_rate(table, tree)
+    # A miss may cost nothing: a win can come later, and a game can be lost either way.
+    figures["thrown_win_rate"] = _miss_rate(moves, wins, keeps_value)
+    figures["slower_win_rate"] = figures["missed_win_rate"] - figures["thrown_win_rate"]
+    figures["costly_missed_block_rate"] = _miss_rate(moves, blocks, keeps_value)
+    figures["answered_rate"] = float(answered.mean())
+    figures["unbeatable"] = int(min(figures["worst_case_x"], figures["worst_case_o"]) >= 0)
     by_ply = [float(optimal[tree.ply == ply].mean()) for ply in range(tree.longest_game)]
-    return ReportCard(figures, by_ply, worst_games)
+    return ReportCard(
+        figures, by_ply, worst_games, table.exact, table.fault and f"It {table.fault}"
+    )
 
 
 def beating_game(agent: Agent) -> GameRecord:
@@ -91,7 +105,8 @@ def beating_game(agent: Agent) -> GameRecord:
     seat = min(lost, key=lambda seat: len(card.worst_games[seat]))
     x, o = (agent.name, "its opponent") if seat == "x" else ("its opponent", agent.name)
     moves = tuple(card.worst_games[seat].split())
-    return GameRecord(moves, agent.game, x, o, "o" if seat == "x" else "x")
+    forfeit = None if new_game(agent.game, moves=moves).result else f"{seat} has no move here"
+    return GameRecord(moves, agent.game, x, o, "o" if seat == "x" else "x", forfeit)
 
 
 @functools.cache
@@ -114,12 +129,13 @@ def wins_and_blocks(name: GameName) -> tuple[Flags, Flags]:
 
 def _illegal_pick_rate(table: TableAgent, tree: Tree) -> float:
     """Only a classifier ever scores occupied cells."""
-    if table.scores is None or table.scores_are != "predictions":
+    if table.predictions is None:
         return 0.0
-    return float((~tree.legal[np.arange(tree.decisions), table.scores.argmax(axis=1)]).mean())
+    is_legal = tree.legal[np.arange(tree.decisions), table.predictions.argmax(axis=1)]
+    return float((~is_legal & table.predictions.any(axis=1)).mean())
 
 
-def _miss_rate(moves: Floats, wanted: Flags) -> float:
-    """Where there is a wanted move, how often another is played."""
-    misses = (moves * ~wanted).sum(axis=1)[wanted.any(axis=1)]
+def _miss_rate(moves: Floats, wanted: Flags, as_good: Flags | bool = False) -> float:
+    """Where there is a wanted move, how often the agent plays neither it nor one as good."""
+    misses = ((moves * ~(wanted | as_good)).sum(axis=1) + ~moves.any(axis=1))[wanted.any(axis=1)]
     return float(misses.mean()) if len(misses) else 0.0

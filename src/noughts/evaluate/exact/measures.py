@@ -11,11 +11,6 @@ from noughts.runtime.metrics import Metrics
 HEADLINES = (
     "grade/optimal_move_rate",
     "grade/win_rate_?",
-    "grade/worst_case_?",
-    "grade/optimal_move_rate_ci_*",
-    "fit/held_out_optimal_move_rate",
-    "train/loss",
-    "train/exploring_return_?",
 )
 
 
@@ -27,4 +22,9 @@ def of_result(agent: Agent, evaluation: Evaluation, seed: int, folder: Path) -> 
     card = grade(agent)
     write_json(folder / GRADE_FILE, card.as_dict())
     by_ply = {f"optimal_move_rate/ply_{ply}": rate for ply, rate in enumerate(card.optimal_by_ply)}
-    return {f"grade/{key}": value for key, value in card.figures.items()} | by_ply
+    figures = card.figures | {"exact": int(card.exact)}
+    return {f"grade/{key}": value for key, value in figures.items()} | by_ply
+
+
+def report_card(agent: Agent, games: int) -> dict[str, object]:
+    return grade(agent).as_dict()

@@ -13,7 +13,7 @@ from noughts.games.game import get_game
 
 
 def round_robin(
-    agents: Sequence[Agent], terms: Terms, anchor: str, seed: int, folder: Path
+    agents: Sequence[Agent], terms: Terms, anchor: str, seed: int, games_file: Path
 ) -> Standings:
     """Players are ranked by their mean score over all opponents and both seats."""
     tree, moves = get_game(agents[0].game).tree, {a.name: a.table().probabilities for a in agents}

@@ -4,10 +4,10 @@ import functools
 import itertools
 import json
 import random
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from noughts.agents.agent import Agent
+from noughts.agents.agent import Agent, ForfeitError
 from noughts.agents.searching import SearchAgent
 from noughts.games.game import Position, new_game
 from noughts.games.registry import GAMES, GameName
@@ -15,7 +15,7 @@ from noughts.runtime.files import write_json
 from noughts.runtime.imports import source_hash
 from noughts.runtime.kernels import cache_folder
 from noughts.runtime.metrics import Metrics
-from noughts.runtime.parallel import ordered_map
+from noughts.runtime.parallel import default_workers, ordered_map
 from noughts.search.alpha_beta import solve_moves
 
 # Changing these, or how the positions are drawn, makes old and new grades incomparable.
@@ -26,6 +26,7 @@ PRUNING_GAMES = 40
 
 @dataclass(frozen=True)
 class Endgame:
+    moves: list[str]
     position: Position
     values: dict[str, int]
     """Each move's result for the mover under best play."""
@@ -48,33 +49,34 @@ def solved_endgames(game: GameName, count: int = POSITIONS) -> list[Endgame]:
     cached = folder / name if (folder := cache_folder()) else None
     if cached and cached.is_file():
         known = json.loads(cached.read_bytes())
-        return [Endgame(new_game(game, board=board), values) for board, values in known]
+        return [Endgame(moves, new_game(game, moves=moves), values) for moves, values in known]
     with closing(ordered_map(functools.partial(_candidate, game), itertools.count())) as found:
         endgames = list(itertools.islice(filter(None, found), count))
     if cached:
-        write_json(cached, [(endgame.position.board, endgame.values) for endgame in endgames])
+        write_json(cached, [(endgame.moves, endgame.values) for endgame in endgames])
     return endgames
 
 
 def _candidate(game: GameName, index: int) -> Endgame | None:
-    rng, position = random.Random(index), new_game(game)
+    rng, position, moves = random.Random(index), new_game(game), []
     while position.result is None and position.free_cells > FREE_CELLS:
-        position = _after_random_move(position, rng)
+        moves.append(_random_move(position, rng))
+        position = position.play(moves[-1])
     if any(position.play(move).result == position.mover for move in position.legal):
         return None
     values = solve_moves(position)
-    return Endgame(position, values) if values and len(set(values.values())) > 1 else None
+    return Endgame(moves, position, values) if values and len(set(values.values())) > 1 else None
 
 
-def _after_random_move(position: Position, rng: random.Random) -> Position:
+def _random_move(position: Position, rng: random.Random) -> str:
     # `random()` is the one method whose sequence Python promises to keep.
-    return position.play(position.legal[int(rng.random() * len(position.legal))])
+    return position.legal[int(rng.random() * len(position.legal))]
 
 
 def grade(agent: Agent, endgames: list[Endgame]) -> Metrics:
-    moves = ordered_map(
-        functools.partial(_choice, agent), enumerate(end.position for end in endgames)
-    )
+    # An outside program is a file on this machine, so it can't go to a cluster.
+    workers = agent.workers or (default_workers() if agent.time_control else None)
+    moves = ordered_map(functools.partial(_choice, agent), enumerate(endgames), workers)
     right = sum(move in endgame.optimal for move, endgame in zip(moves, endgames, strict=True))
     chance = sum(len(endgame.optimal) / len(endgame.values) for endgame in endgames)
     return {
@@ -83,9 +85,12 @@ def grade(agent: Agent, endgames: list[Endgame]) -> Metrics:
     }
 
 
-def _choice(agent: Agent, task: tuple[int, Position]) -> str:
-    seed, position = task
-    return agent.fresh(seed).choose(position, None)
+def _choice(agent: Agent, task: tuple[int, Endgame]) -> str | None:
+    seed, endgame = task
+    with closing(agent.fresh(seed)) as player, suppress(ForfeitError):
+        player.follow(endgame.moves, None)
+        return player.choose(endgame.position, None)
+    return None
 
 
 def pruning_harm(agent: SearchAgent, endgames: list[Endgame]) -> Metrics:
@@ -111,5 +116,5 @@ def pruned_share(agent: SearchAgent) -> Metrics:
         while position.result is None:
             searcher.search(position, simulations=1)
             legal, kept = legal + len(position.legal), kept + len(searcher.reports())
-            position = _after_random_move(position, rng)
+            position = position.play(_random_move(position, rng))
     return {"search/moves_pruned": 1 - kept / legal}

@@ -10,13 +10,14 @@ from noughts.agents.agent import Agent
 from noughts.agents.clock import TimeControl
 from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.referee import play_game
-from noughts.evaluate.sampled.statistics import Sprt, Tally
+from noughts.evaluate.sampled.statistics import SPRT_BOUND, Sprt, Tally
 from noughts.games.game import Game, get_game, random_opening
 from noughts.games.record import GameRecord
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.parallel import default_workers, ordered_map
-from noughts.runtime.progress import progress
+from noughts.runtime.progress import notice, progress
 from noughts.runtime.seeds import derive, generator
+from noughts.runtime.text import for_a_terminal
 from noughts.search.minimax import solve
 
 # After this many repeats in a row, the openings are taken to be used up, and come round again.
@@ -33,6 +34,8 @@ class MatchPlan:
     workers: int | None = None
     without_openings: frozenset[str] = frozenset()
     """The programs on which no opening can be forced."""
+    announces_forfeits: bool = False
+    """Whether each side's first is told at once, so that nobody waits for a broken match."""
 
     def between(self, a: Agent, b: Agent) -> "MatchPlan":
         return replace(self, opening_plies=0) if {a.name, b.name} & self.without_openings else self
@@ -62,7 +65,8 @@ def arrange(agents: Sequence[Agent], terms: Terms, seed: int) -> tuple[list[Agen
         gc.freeze()
         refusing = [a.name for a in agents if plies and not a.takes_openings(control.start())]
     pairs = (terms.games + 1) // 2
-    return agents, MatchPlan(pairs, plies, seed, control, without_openings=frozenset(refusing))
+    plan = MatchPlan(pairs, plies, seed, control, without_openings=frozenset(refusing))
+    return agents, replace(plan, announces_forfeits=True)
 
 
 def play_match(
@@ -73,16 +77,31 @@ def play_match(
     tasks = zip(range(plan.pairs), openings(get_game(a.game), plan), strict=False)
     play = functools.partial(_play_pair, a, b, plan)
     # A clock is fair only on a machine that is warmed up and not shared, so timed games stay here.
-    workers = plan.workers or (default_workers() if plan.control else None)
-    workers = workers if a.independent and b.independent else 1
+    workers = plan.workers or (default_workers() if plan.control or a.time_control else None)
+    workers = a.workers or b.workers or workers
+    status = functools.partial(_standing, tally, plan.sprt) if plan.sprt else None
+    unannounced = {a.name, b.name} if plan.announces_forfeits else set()
     with closing(ordered_map(play, tasks, workers)) as pairs:
-        for pair in progress(pairs, "Playing", plan.pairs):
+        for pair in progress(pairs, "Playing", plan.pairs, status):
             tally.add(*pair)
             for game in pair:
                 keep(game)
+                if (
+                    game.forfeit
+                    and (loser := game.o if game.result == "x" else game.x) in unannounced
+                ):
+                    unannounced.remove(loser)
+                    notice(for_a_terminal(f"A forfeit: {loser} as {game.forfeit}"))
             if plan.sprt and plan.sprt.verdict(tally.sample):
                 break
     return tally
+
+
+def _standing(tally: Tally, sprt: Sprt) -> str:
+    score = f"+{tally.wins} ={tally.draws} -{tally.losses}, score {tally.sample.score:.1%}"
+    return (
+        f"{score}, LLR {sprt.log_likelihood_ratio(tally.sample):+.2f} (stops at ±{SPRT_BOUND:.2f})"
+    )
 
 
 def openings(game: Game, plan: MatchPlan) -> Iterator[tuple[str, ...]]:

@@ -1,10 +1,12 @@
 """What the training stage measures: games against fixed baselines, and solved endgames."""
 
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
 from noughts.agents.agent import Agent
 from noughts.agents.searching import SearchAgent, mcts
+from noughts.agents.terms import Terms
 from noughts.agents.uniform import RandomAgent
 from noughts.evaluate.sampled import endgames
 from noughts.evaluate.sampled.match import MatchPlan, play_match
@@ -14,6 +16,7 @@ from noughts.games.registry import GameName
 from noughts.learn.learner import Evaluation
 from noughts.runtime.files import writing
 from noughts.runtime.metrics import Metrics
+from noughts.runtime.progress import notice
 from noughts.runtime.seeds import derive
 from noughts.search.playouts import Playouts
 from noughts.search.settings import Search, SearchConfig
@@ -37,30 +40,58 @@ def against(
 ) -> Metrics:
     """Every agent meets an opponent on the same openings."""
     seed = derive(seed, "against", opponent.name)
-    plan = MatchPlan((games + 1) // 2, get_game(agent.game).opening_plies, seed)
+    plies = get_game(agent.game).opening_plies if agent.takes_openings(None) else 0
+    plan = MatchPlan((games + 1) // 2, plies, seed)
     figures = play_match(agent, opponent, plan, keep).figures()
     return {f"vs_{opponent.name}/{key}": figures[key] for key in figures if "forfeit" not in key}
 
 
+def baselines(game: GameName) -> list[Agent]:
+    """Weakest first."""
+    return [RandomAgent(game=game, name="random"), *(textbook_search(game, n) for n in (100, 2000))]
+
+
 def of_snapshot(agent: Agent, evaluation: Evaluation, seed: int) -> Metrics:
-    figures = against(agent, textbook_search(agent.game, 2000), evaluation.snapshot_games, seed)
+    figures = Metrics()
+    for opponent in baselines(agent.game)[0 if evaluation.every_baseline else -1 :]:
+        figures |= against(agent, opponent, evaluation.snapshot_games, seed)
     wanted = ("score", "score_low", "score_high", "elo", "elo_low", "elo_high")
-    return {f"rating/{key}": figures[f"vs_uniform_2000/{key}"] for key in wanted}
+    rating = {f"rating/{key}": figures[f"vs_uniform_2000/{key}"] for key in wanted}
+    scores = {key: value for key, value in figures.items() if "/score" in key}
+    return rating | (scores if evaluation.every_baseline else {})
 
 
-def of_result(agent: SearchAgent, evaluation: Evaluation, seed: int, folder: Path) -> Metrics:
-    game, simulations = agent.game, evaluation.simulations or agent.config.search.simulations
-    agent, metrics = agent.changed(simulations=simulations), Metrics()
-    baselines = (
-        RandomAgent(game=game, name="random"),
-        *(textbook_search(game, n) for n in (100, 2000)),
+def of_result(agent: Agent, evaluation: Evaluation, seed: int, folder: Path) -> Metrics:
+    game, own = (
+        agent.game,
+        agent.config.search.simulations if isinstance(agent, SearchAgent) else None,
     )
-    matches = [(mcts(get_game(game)).changed(simulations=simulations), evaluation.mcts_games)]
+    terms = Terms(simulations=evaluation.simulations or own or Evaluation.simulations)
+    agent, metrics, forfeits = agent.under(terms), Metrics(), list[str]()
+    matches: list[tuple[Agent, int]] = [(mcts(get_game(game)).under(terms), evaluation.mcts_games)]
+    matches += [(opponent, evaluation.baseline_games) for opponent in baselines(game)]
+
+    def keep(record: GameRecord) -> None:
+        text.write(record.line())
+        forfeits.extend(filter(None, [record.forfeit]))
+
     with writing(folder / GAMES_FILE) as text:
-        for opponent, games in [*matches, *((one, evaluation.baseline_games) for one in baselines)]:
-            metrics |= against(agent, opponent, games, seed, lambda game: text.write(game.line()))
+        for opponent, games in matches:
+            metrics |= against(agent, opponent, games, seed, keep)
+    if forfeits:
+        metrics["games/forfeits"] = len(forfeits)
+        notice(f"{agent.name} forfeited {len(forfeits)} games. In the first, {forfeits[0]}")
     solved = endgames.solved_endgames(game)
-    metrics |= endgames.grade(agent, solved)
-    if agent.config.evaluator.prunes:
-        metrics |= endgames.pruning_harm(agent, solved)
-    return metrics | endgames.pruned_share(agent)
+    if agent.takes_openings(None):
+        metrics |= endgames.grade(agent, solved)
+    if isinstance(agent, SearchAgent) and not forfeits:
+        metrics |= endgames.pruning_harm(agent, solved) if agent.config.evaluator.prunes else {}
+        metrics |= endgames.pruned_share(agent)
+    return metrics
+
+
+def report_card(agent: Agent, games: int) -> dict[str, object]:
+    """What stands in for an exact grade."""
+    with tempfile.TemporaryDirectory() as folder:
+        metrics = of_result(agent, Evaluation(0, games, games, simulations=None), 1, Path(folder))
+    return {**metrics, "exact": False}

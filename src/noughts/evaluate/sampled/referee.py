@@ -20,6 +20,7 @@ def play_game(
     clocks = dict.fromkeys(SEATS, control.start() if control else None)
     times: dict[Seat, list[float]] = {"x": [], "o": []}
     record = GameRecord((), x.game, x.name, o.name, milliseconds=times if control else None)
+    record = replace(record, opening_plies=len(opening) or None)
     with ExitStack() as cleanup:
         players = {
             seat: cleanup.enter_context(closing(agent.fresh(derive(seed, seat))))
@@ -28,20 +29,18 @@ def play_game(
         while position.result is None:
             checkpoint()
             seat, clock = position.mover, clocks[position.mover]
-            player, opponent = players[seat], players[_other(seat)]
+            player = players[seat]
             try:
                 if len(moves) < len(opening):
                     move = opening[len(moves)]
-                    player.obey(position, move, clock)
                 else:
+                    player.follow(moves, clock)
                     free, asked = player.time_allowed_for_free(), time.perf_counter()
-                    move = player.choose(position, clock)
+                    move = player.legal_choice(position, clock)
                     if control and clock:
                         used = time.perf_counter() - asked
                         clocks[seat] = control.after(clock, max(used - free, 0))
                         times[seat] += [] if free else [round(used * 1000, 1)]
-                if move not in position.legal:
-                    raise ForfeitError(f"played the illegal move {move!r}")
             except ForfeitError as error:
                 return replace(
                     record,
@@ -50,7 +49,6 @@ def play_game(
                     forfeit=f"{seat} {error}",
                     stderr=player.standard_error() or None,
                 )
-            opponent.observe(move)
             position = position.play(move)
             moves.append(move)
     return replace(record, moves=tuple(moves), result=position.result)

@@ -18,6 +18,7 @@ TAIL = 0.025
 Z = NormalDist().inv_cdf(1 - TAIL)
 # A score of 0 or 1 is infinitely many Elo. This stands for "no bound was found".
 ELO_LIMIT = 2000.0
+SPRT_BOUND = math.log(0.95 / 0.05)
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
@@ -25,6 +26,10 @@ def elo(score: float) -> float:
     if not 0 < score < 1:
         return math.copysign(ELO_LIMIT, score - 0.5)
     return max(-ELO_LIMIT, min(400 * math.log10(score / (1 - score)), ELO_LIMIT))
+
+
+def elo_text(elo: float) -> str:
+    return "no bound" if abs(elo) >= ELO_LIMIT else f"{elo + 0.0:+.0f}"
 
 
 def expected_score(elo: float) -> float:
@@ -88,7 +93,7 @@ class Sprt:
 
     def verdict(self, sample: Sample) -> Literal["elo0", "elo1"] | None:
         ratio = self.log_likelihood_ratio(sample)
-        if abs(ratio) < math.log(0.95 / 0.05):
+        if abs(ratio) < SPRT_BOUND:
             return None
         return "elo1" if ratio > 0 else "elo0"
 

@@ -13,18 +13,17 @@ from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.match import arrange, play_match
 from noughts.evaluate.sampled.ratings import fit_ratings
 from noughts.evaluate.standings import Standings
-from noughts.games.record import GAMES_FILE
 from noughts.runtime.files import writing
 from noughts.runtime.seeds import derive
 
 
 def round_robin(
-    agents: Sequence[Agent], terms: Terms, anchor: str, seed: int, folder: Path
+    agents: Sequence[Agent], terms: Terms, anchor: str, seed: int, games_file: Path
 ) -> Standings:
-    """Ratings are relative to the anchor. The games go into the folder."""
+    """Ratings are relative to the anchor."""
     agents, whole = arrange(agents, terms, seed)
     samples, rows, forfeits = {}, [], Counter[str]()
-    with writing(folder / GAMES_FILE) as text:
+    with writing(games_file) as text:
         for a, b in combinations(agents, 2):
             # Each match has its own openings, because the fit takes matches to be independent.
             plan = replace(whole.between(a, b), seed=derive(seed, a.name, b.name))

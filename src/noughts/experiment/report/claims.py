@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from noughts.evaluate.exact.grading import wins_and_blocks
-from noughts.experiment.report.lab import NOT_MEASURED, Lab, Result, percent, share
+from noughts.experiment.report.lab import NOT_MEASURED, Lab, Result, percent
 from noughts.experiment.report.published import PUBLISHED
 from noughts.experiment.summary import interval_of
 from noughts.games.game import Position, new_game
+from noughts.runtime.text import share
 
 # A measured share this close to a published one counts as the same.
 TOLERANCE = 0.03

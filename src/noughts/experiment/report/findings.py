@@ -4,7 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from noughts.experiment.report.claims import Claim
-from noughts.experiment.report.lab import NOT_MEASURED, Lab, percent, share
+from noughts.experiment.report.lab import NOT_MEASURED, Lab, percent
+from noughts.runtime.text import share
 
 
 def findings(lab: Lab, claims: list[Claim]) -> list[tuple[str, str]]:

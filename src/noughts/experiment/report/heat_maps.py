@@ -40,7 +40,8 @@ def opening(agent: Result) -> tuple[str, list[Cell]]:
     """What the figures are, and the nine cells of the empty board. Those it plays are marked."""
     policy = agent.policy
     chances = policy.probabilities[0]
-    figures = chances if policy.scores is None else policy.scores[0]
+    kind, table = next(iter(policy.opinions.items()), ("probabilities", policy.probabilities))
+    figures = table[0]
     # As many digits as fit, since good agents see little between the first moves.
     largest = np.abs(figures).max()
     form = ".3f" if figures.min() >= 0 and largest < 10 else ".2f" if largest < 100 else ".2g"
@@ -49,7 +50,7 @@ def opening(agent: Result) -> tuple[str, list[Cell]]:
         _shaded(text, level, marked=chance > 0)
         for text, level, chance in zip(texts, _levels(figures), chances, strict=True)
     ]
-    return "probabilities" if policy.scores is None else policy.scores_are, cells
+    return kind, cells
 
 
 def numbered_game(moves: list[str]) -> list[tuple[str, int] | None]:

@@ -20,15 +20,9 @@ from noughts.experiment.summary import interval_of
 from noughts.experiment.tournament_entry import read_tournament
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.metrics import Metrics
+from noughts.runtime.text import share
 
 NOT_MEASURED = "not measured"
-
-
-def share(value: float) -> str:
-    """Never rounds a flaw away."""
-    if 0 < value < 0.0005 or 0.9995 <= value < 1 - 1e-12:
-        return "<0.1%" if value < 0.5 else ">99.9%"
-    return f"{value:.1%}"
 
 
 def percent(metrics: Metrics, key: str) -> str:

@@ -4,14 +4,16 @@ from pathlib import Path
 
 import jinja2
 
-from noughts.evaluate.sampled.statistics import ELO_LIMIT
+from noughts.evaluate.sampled.statistics import elo_text
 from noughts.experiment.grid_plot import GRID_PLOT
 from noughts.experiment.project import Project
 from noughts.experiment.report import charts, heat_maps
 from noughts.experiment.report.claims import check_claims
 from noughts.experiment.report.findings import findings
-from noughts.experiment.report.lab import Lab, percent, share
+from noughts.experiment.report.lab import Lab, percent
 from noughts.experiment.report.repairs import repairs, worst_cases
+from noughts.runtime.grid import label_of
+from noughts.runtime.text import share
 
 _CURVE = "grade/optimal_move_rate"
 
@@ -24,8 +26,8 @@ def render(project: Project) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters |= {"share": share, "elo": _elo}
-    helpers = {"percent": percent, "worst_cases": worst_cases}
+    templates.filters |= {"share": share, "elo": elo_text}
+    helpers = {"percent": percent, "worst_cases": worst_cases, "label_of": label_of}
     templates.globals |= {"charts": charts, "heat_maps": heat_maps, **helpers}
 
     lab = Lab(project)
@@ -51,7 +53,3 @@ def render(project: Project) -> str:
         searchers=[result for result in searchers if result.record.family == "search"],
         self_taught=[result for result in searchers if result.record.family == "selfplay"],
     )
-
-
-def _elo(value: float) -> str:
-    return "no bound" if abs(value) >= ELO_LIMIT else f"{value + 0.0:+.0f}"

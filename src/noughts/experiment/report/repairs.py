@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from noughts.experiment.report.lab import NOT_MEASURED, Lab, Result, percent
+from noughts.runtime.grid import CARRIED
 
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
-_NO_SETTING = ("seed", "seeds", "snapshots", "grid")
+_NO_SETTING = ("seed", "seeds", "snapshots", "grid", "plays")
 PAIRS = {
     "vi_classic": "safe_exploiter",
     "monte_carlo_classic": "monte_carlo",
@@ -54,5 +55,6 @@ def _changes(old: Result, new: Result) -> str:
     if old.record.family != new.record.family or old.record.family == "builtin":
         return "another method"
     before, after = old.record.params, new.record.params
-    changed = [key for key in after if key not in _NO_SETTING and before.get(key) != after[key]]
+    own = [key for key in after if key not in _NO_SETTING and not key.startswith(CARRIED)]
+    changed = [key for key in own if before.get(key) != after[key]]
     return "; ".join(f"{key}: {after[key]}" for key in changed) or "none"

@@ -2,15 +2,20 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
+from statistics import mean
 from typing import Any
 
+from noughts.agents.names import is_code
+from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE, learning_speed
 from noughts.experiment.lookup import names
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, built_results, children
 from noughts.experiment.tracking.difference import Side
 from noughts.experiment.tracking.store import EXPERIMENT, Store
 from noughts.runtime.errors import NoughtsError, suggest
+from noughts.runtime.metrics import Curves
 
 _USUAL_METRICS = (
     (
@@ -18,6 +23,7 @@ _USUAL_METRICS = (
         *("grade/worst_case_x", "grade/worst_case_o"),
     ),
     ("vs_mcts/score", "vs_uniform_2000/score"),
+    ("rating/score",),
     ("fit/held_out_accuracy",),
 )
 _RUN_ID = re.compile(r"[0-9a-f]{8,32}")
@@ -34,7 +40,10 @@ def find_side(text: str, project: Project) -> Side:
         record, parts = Record.load(inside[text]), list(map(Record.load, children(inside[text])))
         _refuse_a_grid(text, record.params, [part.name for part in parts])
         seeds = [part.metrics for part in parts or [record]]
-        return Side(text, record.game, seeds, _is_exact(record.family, record.params))
+        curves = [part.curves for part in parts or [record]]
+        return Side(
+            text, record.game, seeds, _is_exact(record.family, record.params), lambda: curves
+        )
     if "@" in text or _RUN_ID.fullmatch(text):
         return _past_run(text, Store.of(project))
     if entry in names(project):
@@ -44,6 +53,44 @@ def find_side(text: str, project: Project) -> Side:
     raise NoughtsError(f"No entry or run is called '{text}'. {suggest(text, built)}")
 
 
+def at_step(side: Side, step: int) -> tuple[Side, int]:
+    """Each seed as it was at its last snapshot up to that step, and the latest of those steps."""
+    seeds, taken = [], 0
+    for curves in side.curves():
+        steps = [at for points in curves.values() for at, _ in points]
+        if not steps:
+            raise NoughtsError(f"{side.name} has no learning curve, so --at does not apply to it.")
+        if min(steps) > step:
+            raise NoughtsError(
+                f"{side.name} was first measured at step {min(steps):,}. "
+                "Raise --at, or its `snapshots`."
+            )
+        so_far = {
+            key: [point for point in points if point[0] <= step] for key, points in curves.items()
+        }
+        seeds.append(
+            {key: points[-1][1] for key, points in so_far.items() if points}
+            | learning_speed(so_far)
+        )
+        taken = max(taken, *(at for at in steps if at <= step))
+    return replace(side, seeds=seeds), taken
+
+
+def learning_of(side: Side) -> dict[str, float | None]:
+    """How many of its seeds end unbeatable, how soon those did, and the area under its curve."""
+
+    def mean_of(key: str) -> float | None:
+        values = [seed[key] for seed in side.seeds if key in seed]
+        return float(mean(values)) if values else None
+
+    figures = {
+        "unbeatable_share": UNBEATABLE,
+        "steps_to_unbeatable": STEPS,
+        "area_under_curve": AREA,
+    }
+    return {name: mean_of(key) for name, key in figures.items()}
+
+
 def choose_metrics(a: Side, b: Side, wanted: list[str]) -> list[str]:
     if a.game != b.game:
         raise NoughtsError(f"{a.name} is for {a.game} and {b.name} for {b.game}.")
@@ -51,6 +98,11 @@ def choose_metrics(a: Side, b: Side, wanted: list[str]) -> list[str]:
     chosen = []
     for metric in dict.fromkeys(wanted):
         full = [key for key in sorted(shared) if metric in (key, key.partition("/")[2])]
+        if not full and metric in (STEPS, STEPS.partition("/")[2]):
+            raise NoughtsError(
+                f"Only a seed that ends unbeatable has {STEPS}, and some here don't. "
+                f"Compare {UNBEATABLE} or {AREA}."
+            )
         if len(full) != 1:
             raise NoughtsError(
                 f"They share no single metric '{metric}'. {suggest(metric, full or shared)}"
@@ -74,7 +126,7 @@ def _refuse_a_grid(text: str, params: Mapping[str, Any], points: list[str]) -> N
 
 
 def _is_exact(family: str, params: Mapping[str, Any]) -> bool:
-    is_table = family == "custom" and not params["source"].lower().endswith(".py")
+    is_table = family == "custom" and not is_code(params["source"])
     return is_table or family == "builtin" or params.get("algorithm") == "value_iteration"
 
 
@@ -101,4 +153,21 @@ def _past_run(text: str, store: Store) -> Side:
     _refuse_a_grid(text, run.data.params, [part.info.run_id for part in parts] or ["a child run"])
     exact = _is_exact(run.data.tags.get("family", ""), run.data.params)
     seeds = [part.data.metrics for part in parts or [run]]
-    return Side(text, run.data.tags.get("game", ""), seeds, exact)
+
+    def curves() -> list[Curves]:
+        with connected(store) as client:
+            histories = [
+                {key: client.get_metric_history(part.info.run_id, key) for key in part.data.metrics}
+                for part in parts or [run]
+            ]
+        # A figure that has no curve was logged at step 0.
+        return [
+            {
+                key: sorted((at.step, at.value) for at in points)
+                for key, points in seed.items()
+                if any(at.step for at in points)
+            }
+            for seed in histories
+        ]
+
+    return Side(text, run.data.tags.get("game", ""), seeds, exact, curves)

@@ -1,6 +1,7 @@
 """Whether two results differ by more than noise."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from statistics import mean, variance
 from typing import Literal
@@ -10,8 +11,8 @@ from scipy.special import stdtrit
 from scipy.stats import permutation_test
 
 from noughts.evaluate.sampled.statistics import Z
-from noughts.experiment.summary import interval_of
-from noughts.runtime.metrics import Metrics
+from noughts.experiment.summary import interval_of, possible_range
+from noughts.runtime.metrics import Curves, Metrics
 
 ALPHA = 0.05
 Verdict = Literal["a is higher", "b is higher", "within noise", "needs more seeds"]
@@ -24,6 +25,8 @@ class Side:
     seeds: list[Metrics]
     exact: bool
     """Nothing in it is random, so one seed says all."""
+    curves: Callable[[], list[Curves]] = list
+    """Of each seed. They are fetched only if they are wanted."""
 
 
 @dataclass(frozen=True)
@@ -46,11 +49,27 @@ def _difference(a: Side, b: Side, metric: str, alpha: float) -> Difference:
     means = [float(mean(seed[metric] for seed in side.seeds)) for side in (a, b)]
     gap = round(means[0] - means[1], 12)
     margin = _margin(a, b, metric, alpha)
+    unsure = Difference(metric, means[0], means[1], gap, None, None, "needs more seeds")
     if margin is None or (abs(gap) > margin and _chance_with_ties(a, b, metric) > alpha):
-        return Difference(metric, means[0], means[1], gap, None, None, "needs more seeds")
+        return unsure
+    # What a side's true mean can be: anything in the metric's range, unless it is known exactly.
+    least, most = possible_range(metric)
+    if not all(least <= seed[metric] <= most for seed in a.seeds + b.seeds):
+        least, most = -math.inf, math.inf
+    (a_low, a_high), (b_low, b_high) = (
+        (centre, centre) if side.exact else (least, most)
+        for side, centre in zip((a, b), means, strict=True)
+    )
+    if abs(gap) <= margin and margin >= most - least:
+        return unsure
+    low, high = (
+        max(gap - margin, min(a_low - b_high, gap)),
+        min(gap + margin, max(a_high - b_low, gap)),
+    )
     higher: Verdict = "a is higher" if gap > 0 else "b is higher"
-    verdict: Verdict = higher if abs(gap) > margin else "within noise"
-    return Difference(metric, means[0], means[1], gap, gap - margin, gap + margin, verdict)
+    return Difference(
+        metric, means[0], means[1], gap, low, high, higher if abs(gap) > margin else "within noise"
+    )
 
 
 def _margin(a: Side, b: Side, metric: str, alpha: float) -> float | None:

@@ -1,0 +1,82 @@
+"""Reads what a user's code returns, whether as plain Python, NumPy or torch."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from noughts.games.game import Game, Position, get_game
+
+
+class AnswerError(Exception):
+    """The message says what is wrong with an answer."""
+
+
+def plain(value: Any) -> Any:
+    """As numbers, text, lists and dicts, without the dimensions that have one item."""
+    if isinstance(value, str | int | float | None):
+        return value
+    if hasattr(value, "items"):
+        return dict(
+            zip(map(_key, value.keys()), (plain(one) for _, one in value.items()), strict=True)
+        )
+    value = getattr(value, "probs", value)  # of a torch distribution
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if not isinstance(value, Iterable) or isinstance(value, str):
+        return value
+    items = [item if type(item) is float else plain(item) for item in value]
+    return items[0] if len(items) == 1 else items
+
+
+def _key(key: Any) -> Any:
+    return tuple(simple) if isinstance(simple := plain(key), list) else simple
+
+
+def move_of(answer: Any, game: Game) -> str | None:
+    """From a move, an action, or a row and a column."""
+    match answer:
+        case str():
+            return game.text_of(answer.replace(" ", "").replace(",", ""))
+        case float() if answer.is_integer():
+            return game.text_of(int(answer))
+        case [action, None]:  # as Stable-Baselines3's `predict` gives it
+            return move_of(action, game)
+        case [int(row), int(column)] if 0 <= row < game.side and 0 <= column < game.side:
+            return game.moves[game.side * row + column]
+    return game.text_of(answer)
+
+
+def numbers_of(answer: Any, game: Game, missing: float = 0.0) -> list[float] | None:
+    """One for each action, from a list of them, a grid, or a dict with moves for keys."""
+    try:
+        if isinstance(answer, Mapping):
+            by_move = {move_of(key, game): float(number) for key, number in answer.items()}
+            return None if None in by_move else [by_move.get(at, missing) for at in game.moves]
+        rows = [row if isinstance(row, list) else [row] for row in answer]
+        numbers = [missing if number is None else float(number) for row in rows for number in row]
+    except (TypeError, ValueError):
+        return None
+    return numbers if len(numbers) == len(game.moves) and not isinstance(answer, str) else None
+
+
+def weights_of(answer: Any, legal: Iterable[int], game: Game, what: str) -> list[float]:
+    """Checked, and not yet masked."""
+    if (weights := numbers_of(answer, game)) is None:
+        fault = f"should be {len(game.moves)} numbers, or a dict from moves to numbers"
+    elif not math.isfinite(sum(weights)) or min(weights) < 0:
+        fault = "should be finite, and not below 0. Logits need a softmax"
+    elif not any(weights[action] for action in legal):
+        fault = "give no legal move a chance"
+    else:
+        return weights
+    raise AnswerError(f"its {what} {fault}: {repr(answer)[:80]}")
+
+
+def legal_move_of(answer: Any, position: Position) -> str:
+    if (move := move_of(answer, get_game(position.game))) is None:
+        raise AnswerError(f"it returned {repr(answer)[:80]}, which is no move")
+    if move not in position.legal:
+        raise AnswerError(
+            f"it played {move}, which is not legal. Legal: {' '.join(position.legal)}"
+        )
+    return move

@@ -1,0 +1,96 @@
+"""Finds the agent among all that a user's file defines."""
+
+import inspect
+from pathlib import Path
+from types import ModuleType, SimpleNamespace
+from typing import Any
+
+from noughts.runtime.errors import NoughtsError, suggest
+
+# In the order in which they count, each with how many arguments it takes.
+METHODS = {"probabilities": 1, "move": 1, "evaluate": 2}
+WHAT_COUNTS = "`move(position)`, `probabilities(position)` or `evaluate(observations, masks)`"
+
+
+def takes(function: Any, count: int) -> bool:
+    """Whether it can be called with that many arguments."""
+    try:
+        inspect.signature(function).bind(*[None] * count)
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def methods_of(candidate: Any) -> list[str]:
+    """A class is judged by the names alone, since it takes an instance to call them."""
+    found = {name: getattr(candidate, name, None) for name in METHODS}
+    if inspect.isclass(candidate):
+        return [name for name in METHODS if callable(found[name])]
+    return [name for name, count in METHODS.items() if takes(found[name], count)]
+
+
+def as_agent(candidate: Any) -> Any:
+    """A plain function stands for the method of its name, or else for `move`."""
+    if methods_of(candidate) or inspect.isclass(candidate) or not callable(candidate):
+        return candidate
+    name = getattr(candidate, "__name__", "")
+    return SimpleNamespace(**{name if name in METHODS else "move": candidate})
+
+
+def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Any:
+    """An object, or a class to make one of."""
+    names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
+    if member:
+        if member in names and methods_of(as_agent(names[member])):
+            return as_agent(names[member])
+        hint = suggest(member, [name for name in names if methods_of(names[name])] or names)
+        raise NoughtsError(f"it has no {member} with {WHAT_COUNTS}. {hint}")
+
+    def own(value: Any) -> bool:
+        return getattr(value, "__module__", None) == module.__name__
+
+    classes = {n: v for n, v in names.items() if inspect.isclass(v) and own(v) and methods_of(v)}
+    objects = {n: v for n, v in names.items() if type(v) in classes.values() and methods_of(v)}
+    public = {n: v for n, v in names.items() if callable(v) and own(v) and not n.startswith("_")}
+    functions = {n: as_agent(v) for n, v in public.items() if inspect.isroutine(inspect.unwrap(v))}
+    functions = {name: agent for name, agent in functions.items() if methods_of(agent)}
+    with_probabilities = {n: v for n, v in classes.items() if "probabilities" in methods_of(v)}
+    kinds = [
+        # In a notebook the object is the one that was trained.
+        {} if is_notebook else with_probabilities,
+        objects,
+        classes,
+        {"": module}
+        if methods_of(module) and any(own(names.get(name)) for name in METHODS)
+        else {},
+        _not_called_by_another(functions, public),
+    ]
+    # A board's `move(cell)` is no agent, so what takes a `position` comes first.
+    likely = [{name: one for name, one in kind.items() if _takes_a_position(one)} for kind in kinds]
+    for found in filter(None, [kinds[0], *likely, *kinds]):
+        if len({id(one) for one in found.values()}) > 1:
+            example = f"{Path(module.__file__ or '').name}:{list(found)[-1]}"
+            raise NoughtsError(
+                f"it has the agents {' and '.join(found)}. Choose one, as in "
+                f"{example}, or with `class_name` in an entry"
+            )
+        return next(iter(found.values()))
+    raise NoughtsError(
+        f"it has no class, object or function with {WHAT_COUNTS}. For other code, use --adapter"
+    )
+
+
+def _not_called_by_another(functions: dict[str, Any], public: dict[str, Any]) -> dict[str, Any]:
+    def calls(name: str) -> set[str]:
+        codes = [getattr(inspect.unwrap(public[name]), "__code__", None)]
+        for code in filter(None, codes):
+            codes += filter(inspect.iscode, code.co_consts)
+        return {called for code in filter(None, codes) for called in code.co_names} - {name}
+
+    helpers = set().union(*map(calls, functions))
+    return {name: agent for name, agent in functions.items() if name not in helpers}
+
+
+def _takes_a_position(agent: Any) -> bool:
+    signatures = (inspect.signature(getattr(agent, name)) for name in methods_of(agent))
+    return any({"position", "observations"} & set(one.parameters) for one in signatures)

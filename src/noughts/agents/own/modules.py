@@ -1,0 +1,108 @@
+"""Runs a user's script or notebook for its definitions, without its demo or its prompts."""
+
+import __future__
+
+import ast
+import itertools
+import os
+import re
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from noughts.agents.own import cs50
+from noughts.runtime.errors import NoughtsError
+
+ADAPTERS = {"cs50": Path(cs50.__file__)}
+CELL = ", cell "
+
+
+def adapter_file(name: str) -> Path:
+    if name not in ADAPTERS and not Path(name).is_file():
+        raise NoughtsError(
+            f"The adapter '{name}' is no file, and not one of: {', '.join(ADAPTERS)}."
+        )
+    return ADAPTERS.get(name, Path(name)).resolve()
+
+
+def names_used_by(adapter: Path) -> list[str]:
+    """What an adapter takes from a submission."""
+    code = adapter.read_text("utf-8", "replace")
+    module = re.search(r"def move\(\s*(\w+)", code)
+    return re.findall(rf"\b{module[1]}\.(\w+)", code) if module else []
+
+
+def sources(path: Path) -> dict[str, bytes]:
+    """Its code, by where it stands: the file, or each of a notebook's cells."""
+    if path.suffix.lower() != ".ipynb":
+        return {str(path): path.read_bytes()}
+    import nbformat
+
+    try:
+        cells = nbformat.reads(path.read_text("utf-8-sig"), as_version=4).cells  # type: ignore[no-untyped-call]
+    except (ValueError, AttributeError, nbformat.ValidationError):
+        raise NoughtsError("it is not a notebook that Jupyter could open") from None
+    return {
+        f"{path}{CELL}{number}": _without_magics(cell.source).encode()
+        for number, cell in enumerate(cells, start=1)
+        if cell.cell_type == "code"
+    }
+
+
+def _without_magics(cell: str) -> str:
+    cell = re.sub(r"(?m)^([ \t]*)%time +", r"\1", cell)
+    return re.sub(r"(?m)^([ \t]*)(!|%%?)[A-Za-z].*", r"\1pass", cell)
+
+
+def run(path: Path, name: str) -> tuple[ModuleType, list[BaseException]]:
+    """The module, and what went wrong in the statements that were passed over.
+
+    Those are a notebook's that fail, and a script's that fail once it has begun to talk to a user.
+    """
+    module = sys.modules[name] = ModuleType(name)
+    module.__file__, passed_over, flags = str(path), list[BaseException](), 0
+    for place, source in sources(path).items():
+        statements: list[ast.stmt] = []
+        try:
+            statements = ast.parse(source, place).body
+        except SyntaxError as error:
+            if CELL not in place:
+                raise
+            passed_over.append(error)
+        for statement in statements:
+            try:
+                code = compile(ast.Module([statement], []), place, "exec", flags, dont_inherit=True)
+                flags |= code.co_flags & __future__.annotations.compiler_flag
+                beside_if_need_be(path, lambda: exec(code, vars(module)))  # noqa: B023
+            except (Exception, SystemExit, PromptError) as error:
+                is_talk = isinstance(error, EOFError | SystemExit | PromptError)
+                if not (is_talk or passed_over or CELL in place):
+                    raise
+                passed_over.append(error)
+    return module, passed_over
+
+
+def beside_if_need_be(path: Path, work: Callable[[], Any]) -> Any:
+    """Code that opens a file by its bare name was written to run in its own folder."""
+    try:
+        return work()
+    except FileNotFoundError as error:
+        if not (path.parent / str(error.filename)).exists():
+            raise
+    os.chdir(path.parent)
+    return work()
+
+
+class PromptError(BaseException):
+    """Gets out of a loop that catches every `Exception`, and asks again."""
+
+
+_prompts = itertools.count(1)
+
+
+def no_input(prompt: object = "") -> str:
+    """Stands in for `input`."""
+    fault = EOFError if next(_prompts) % 10 else PromptError
+    raise fault("it asked for input, and nobody is there to type")

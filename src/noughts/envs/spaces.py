@@ -1,0 +1,53 @@
+"""What the environments share."""
+
+import warnings
+from typing import Any, Literal, get_args
+
+import numpy as np
+from gymnasium import spaces
+
+from noughts.games.game import Game, Position, Seat
+from noughts.runtime.errors import NoughtsError, suggest
+
+OnIllegal = Literal["lose", "raise"]
+SeatChoice = Literal["x", "o", "random"]
+ILLEGAL = "illegal_action"
+
+
+def observation_space(game: Game) -> spaces.Space[Any]:
+    return spaces.Box(0, 1, (3, game.side, game.side), np.float32)
+
+
+def observation(position: Position, seat: Seat) -> Any:
+    """From one player's side, whoever's turn it is. Only the mover has legal moves."""
+    planes = position.observation()
+    if position.mover != seat:
+        planes = np.stack([planes[1], planes[0], np.zeros_like(planes[2])])
+    return planes
+
+
+def reward(position: Position, seat: Seat) -> float:
+    return 0.0 if position.result in (None, "draw") else 1.0 if position.result == seat else -1.0
+
+
+def require(name: str, given: str, choices: Any) -> None:
+    if given not in get_args(choices):
+        raise NoughtsError(
+            f"{name}: {given!r} is not a choice. {suggest(given, get_args(choices))}"
+        )
+
+
+def move_of(action: Any, game: Game) -> str:
+    number = action.item() if np.size(action) == 1 and hasattr(action, "item") else action
+    if isinstance(number, str) or (move := game.text_of(number)) is None:
+        raise NoughtsError(
+            f"An action is a whole number from 0 to {len(game.moves) - 1}, not {action!r}."
+        )
+    return move
+
+
+def report_illegal(what: str, on_illegal: OnIllegal) -> None:
+    if on_illegal == "raise":
+        raise NoughtsError(f"{what}. Choose among the actions that the mask allows.")
+    # The same text each time, so that Python shows it once.
+    warnings.warn("An illegal action lost a game. Use the action mask.", stacklevel=3)

@@ -1,0 +1,230 @@
+"""Many games at once, as a Gymnasium `VectorEnv` whose step is one compiled call."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Discrete
+from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector.utils import batch_space
+from numpy.typing import NDArray
+
+from noughts.agents.agent import Agent
+from noughts.agents.uniform import RandomAgent
+from noughts.api import AnyAgent, load_agent
+from noughts.envs import spaces
+from noughts.envs.single import OnePlayer
+from noughts.envs.spaces import ILLEGAL, OnIllegal, SeatChoice
+from noughts.games.game import get_game
+from noughts.games.registry import GameName
+from noughts.games.state import ONGOING, GameState, Moves, list_moves, play, value_for
+from noughts.games.tree import Flags, Floats, Ints
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.kernels import inline, kernel
+from noughts.runtime.rng import Rng, below, new_rng, uniform
+from noughts.runtime.structs import Structs, allocate
+
+MAX_GAMES = 1_000_000
+EITHER_SEAT = 2
+OWN, THEIRS, LEGAL = range(3)
+
+
+def new_vector_env(
+    game: GameName, count: int, opponent: AnyAgent, seat: SeatChoice, illegal: OnIllegal
+) -> Any:
+    if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_GAMES:
+        raise NoughtsError(f"count: should be from 1 to {MAX_GAMES:,}, but is {count!r}.")
+    spaces.require("seat", seat, SeatChoice)
+    spaces.require("illegal", illegal, OnIllegal)
+    agent = load_agent(opponent, game)
+    if get_game(game).solved or isinstance(agent, RandomAgent):
+        return CompiledGames(agent, int(count), seat, illegal)
+    games = [lambda: OnePlayer(agent, seat, illegal)] * count
+    return GamesInTurn(games, autoreset_mode=AutoresetMode.SAME_STEP)
+
+
+class GamesInTurn(SyncVectorEnv):
+    """For an opponent that must be asked from Python."""
+
+    def action_masks(self) -> Flags:
+        return np.array(self.call("action_masks"))
+
+
+class Rules(NamedTuple):
+    start: Structs[GameState]
+    actions: Moves
+    """The action of each of the kernels' moves."""
+    moves: Moves
+    """The other way round."""
+    children: Ints
+    """A solved game's tree. It has no rows in any other game, whose opponent plays at random."""
+    opponent: Floats
+    """(decisions, actions): cumulative move probabilities."""
+    seat: int
+
+
+class Games(NamedTuple):
+    states: Structs[GameState]
+    rows: Ints
+    """Each game's position in the tree."""
+    seats: Moves
+    planes: NDArray[np.uint8]
+    """(games, 3, actions): the learner's observations, kept up to date move by move."""
+    legal: Moves
+    """Room for a list of moves."""
+
+
+class Outcome(NamedTuple):
+    rewards: Floats
+    ended: Flags
+    illegal: Flags
+    last_planes: NDArray[np.uint8]
+
+
+class CompiledGames(VectorEnv[Any, Any, Any]):
+    def __init__(self, opponent: Agent, count: int, seat: SeatChoice, illegal: OnIllegal) -> None:
+        game, self._on_illegal = get_game(opponent.game), illegal
+        self.num_envs, self.metadata = count, {"autoreset_mode": AutoresetMode.SAME_STEP}
+        self.single_observation_space = spaces.observation_space(game)
+        self.single_action_space = Discrete(squares := len(game.moves))
+        self.observation_space = batch_space(self.single_observation_space, count)
+        self.action_space = batch_space(self.single_action_space, count)
+        self._shape = count, 3, game.side, game.side
+
+        actions = np.array([game.actions[move] for move in game.state_class.moves], np.uint8)
+        children, moves = np.zeros((0, squares), np.int64), np.zeros((0, squares))
+        if game.solved:
+            children, moves = game.tree.children, opponent.table().complete()
+        side = ("x", "o", "random").index(seat)
+        self._rules = Rules(
+            game.start.state,
+            actions,
+            actions.argsort().astype(np.uint8),
+            children,
+            moves.cumsum(axis=1),
+            side,
+        )
+        self._games = Games(
+            allocate(game.state_class, count),
+            rows=np.zeros(count, np.int64),
+            seats=np.zeros(count, np.uint8),
+            planes=np.zeros((count, 3, squares), np.uint8),
+            legal=np.zeros(squares, np.uint8),
+        )
+        self._reset, self._step = kernel(_reset, game.state_class), kernel(_step, game.state_class)
+        self._rng: Rng | None = None
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Any, dict[str, Any]]:
+        super().reset(seed=seed)
+        self._rng = new_rng(int(self.np_random.integers(2**63)))
+        self._reset(self._rules, self._games, self._rng)
+        return self._seen(self._games.planes), {}
+
+    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
+        if self._rng is None:
+            raise NoughtsError("No game is going on. Call `reset()`.")
+        count, planes = self.num_envs, self._games.planes
+        actions = self._checked(np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions))
+        if not (allowed := planes[np.arange(count), LEGAL, actions]).all():
+            first = allowed.argmin()
+            spaces.report_illegal(
+                f"{actions[first]} is not legal in game {first}", self._on_illegal
+            )
+        outcome = Outcome(
+            np.zeros(count), np.zeros(count, np.bool_), allowed == 0, np.zeros_like(planes)
+        )
+        self._step(self._rules, self._games, self._rng, actions, outcome)
+        infos: dict[str, Any] = {
+            "final_obs": outcome.last_planes.reshape(self._shape),
+            "_final_obs": outcome.ended,
+        }
+        infos |= {
+            "final_info": {ILLEGAL: outcome.illegal, f"_{ILLEGAL}": outcome.ended},
+            "_final_info": outcome.ended,
+        }
+        infos |= {ILLEGAL: outcome.illegal, f"_{ILLEGAL}": outcome.illegal}
+        return self._seen(planes), outcome.rewards, outcome.ended, np.zeros(count, np.bool_), infos
+
+    def action_masks(self) -> Flags:
+        return self._games.planes[:, LEGAL].astype(np.bool_)
+
+    def _seen(self, planes: NDArray[np.uint8]) -> NDArray[np.float32]:
+        return planes.astype(np.float32).reshape(self._shape)
+
+    def _checked(self, actions: NDArray[Any]) -> Ints:
+        """The kernel checks no bounds."""
+        squares = len(self._rules.moves)
+        is_whole = actions.size == self.num_envs and actions.dtype.kind in "iu"
+        if not (is_whole and actions.min() >= 0 and actions.max() < squares):
+            raise NoughtsError(
+                f"Give {self.num_envs} actions, each a whole number from 0 to {squares - 1}."
+            )
+        return actions.astype(np.int64).ravel()
+
+
+def _reset(rules: Rules, games: Games, rng: Rng) -> None:
+    for game in range(len(games.seats)):
+        _begin(rules, games, game, rng)
+
+
+def _step(rules: Rules, games: Games, rng: Rng, actions: Ints, outcome: Outcome) -> None:
+    for game in range(len(actions)):
+        state, planes = games.states[game], games.planes[game]
+        if not outcome.illegal[game]:
+            _play(rules, games, game, actions[game], OWN)
+            if state.result == ONGOING:
+                _reply(rules, games, game, rng)
+            _mark_legal(rules, games, game)
+        if outcome.illegal[game] or state.result != ONGOING:
+            outcome.rewards[game] = (
+                -1 if outcome.illegal[game] else value_for(state, games.seats[game])
+            )
+            outcome.ended[game] = True
+            for plane in range(3):
+                for action in range(planes.shape[1]):
+                    outcome.last_planes[game, plane, action] = planes[plane, action]
+            _begin(rules, games, game, rng)
+
+
+@inline
+def _begin(rules: Rules, games: Games, game: int, rng: Rng) -> None:
+    games.states[game], games.rows[game] = rules.start[0], 0
+    games.seats[game] = below(rng, 2) if rules.seat == EITHER_SEAT else rules.seat
+    for action in range(len(rules.moves)):
+        games.planes[game, OWN, action] = games.planes[game, THEIRS, action] = 0
+    if games.seats[game]:
+        _reply(rules, games, game, rng)
+    _mark_legal(rules, games, game)
+
+
+@inline
+def _play(rules: Rules, games: Games, game: int, action: int, plane: int) -> None:
+    play(games.states[game], rules.moves[action])
+    games.planes[game, plane, action] = 1
+    if len(rules.children):
+        games.rows[game] = rules.children[games.rows[game], action]
+
+
+@inline
+def _reply(rules: Rules, games: Games, game: int, rng: Rng) -> None:
+    action = 0
+    if len(rules.opponent):
+        chances = rules.opponent[games.rows[game]]
+        drawn = uniform(rng) * chances[-1]
+        while chances[action] <= drawn:
+            action += 1
+    else:
+        action += rules.actions[
+            games.legal[below(rng, list_moves(games.states[game], games.legal))]
+        ]
+    _play(rules, games, game, action, THEIRS)
+
+
+@inline
+def _mark_legal(rules: Rules, games: Games, game: int) -> None:
+    legal = games.planes[game, LEGAL]
+    for action in range(len(legal)):
+        legal[action] = 0
+    for index in range(list_moves(games.states[game], games.legal)):
+        legal[rules.actions[games.legal[index]]] = 1
