@@ -3,6 +3,7 @@
 import importlib
 import importlib.util
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -35,12 +36,12 @@ def _enter_environment() -> None:
         return
     home = Path(os.environ.get("DVC_ROOT", HERE))
     noted = home / ".noughts" / "python"  # by `noughts init`
-    pythons = [home / ".venv" / "bin" / "python"]
+    pythons = [home / ".venv/bin/python", home / ".venv/Scripts/python.exe"]
     pythons += [Path(noted.read_text(encoding="utf-8"))] if noted.is_file() else []
     for python in pythons:
         if python.exists() and "NOUGHTS_ENTERED" not in os.environ:
             command = [str(python), "-m", "pipeline", *sys.argv[1:]]
-            os.execve(python, command, {**os.environ, "NOUGHTS_ENTERED": "1"})
+            sys.exit(subprocess.call(command, env={**os.environ, "NOUGHTS_ENTERED": "1"}))
     if importlib.util.find_spec("numba") is None:
         sys.exit(f"Error: {sys.executable} lacks Noughts. Activate the environment that has it.")
 

@@ -1,11 +1,12 @@
-from noughts.agents.names import BUILTIN
+from noughts.agents.names import BUILTIN, Spec
 from noughts.experiment.check import Checked
 from noughts.experiment.project import Project
+from noughts.games.registry import SOLVED
 from noughts.runtime.files import write_json, write_text
 from noughts.runtime.settings import ITSELF, NOTHING
 from noughts.search.evaluator import EVALUATORS
 from pipeline.fingerprints import source_files
-from pipeline.roots import roots_of, with_game
+from pipeline.roots import roots_of, to_play, with_game
 from pipeline.sources import roots_file
 
 # The same bytes every time, so that the stages which name them are not run again.
@@ -25,6 +26,12 @@ def main(benchmark: bool = False) -> None:
     roots = {entry.name: roots_of(entry, checked) for entry in checked.entries.values()}
     # An entry's name starts with a letter.
     roots |= {f"_{stage}": [f"pipeline.{stage}", *more] for stage, more in _fixed_stages().items()}
+    # The report shows the play of each agent that it has an exact grade of.
+    for entry in checked.entries.values():
+        if entry.about.makes == "agent" and entry.game in SOLVED:
+            roots["_report"] += with_game(
+                to_play(Spec.parse(entry.name), entry.game, checked), entry.game
+            )
     write_json(roots_file(project), roots)
     for path, text in PLACEHOLDERS.items():
         write_text(project.root / path, text)

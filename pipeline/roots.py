@@ -37,13 +37,13 @@ def roots_of(entry: Entry[Any], checked: Checked) -> list[str]:
         if "file" in mark.kinds:
             roots += [f"./{path}"] if is_code(path) else []
         elif path.removeprefix("models/") in lookup.names(checked.project):
-            roots += _to_play(Spec.parse(path.removeprefix("models/")), game, checked)
+            roots += to_play(Spec.parse(path.removeprefix("models/")), game, checked)
     if isinstance(entry.settings, Tournament):
         roots.append(module_name(game, "tournament"))
         if entry.project.is_benchmarks:
             roots += ["noughts.runtime.processes", "noughts.experiment.setups"]
         for player in entry.settings.lineup(checked.project):
-            roots += _to_play(Spec.parse(player), game, checked)
+            roots += to_play(Spec.parse(player), game, checked)
     return with_game(roots, game)
 
 
@@ -58,7 +58,7 @@ def with_game(roots: list[str], game: GameName) -> list[str]:
     return sorted(set(roots))
 
 
-def _to_play(spec: Spec, game: GameName, checked: Checked) -> list[str]:
+def to_play(spec: Spec, game: GameName, checked: Checked) -> list[str]:
     if loader := lookup.loader_of(spec):
         files = [f"./{file}" for file in (spec.file, spec.adapter) if file]
         return [loader, *files, *[SEARCHING] * bool(spec.changes)]

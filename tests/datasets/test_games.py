@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 import data_samples as samples
+from noughts.datasets.readers.formats import Told
 from noughts.datasets.readers.game_list import saved_games
 from noughts.datasets.readers.read import read_data
 from noughts.games.record import GameRecord
@@ -18,9 +19,9 @@ NO_LINE = (
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, game=None):
+    def read(text, game=None, **told):
         (tmp_path / "data").write_text(text)
-        contents, (findings,) = read_data(tmp_path / "data", game=game)
+        contents, (findings,) = read_data(tmp_path / "data", Told(game=game, **told))
         return contents, findings
 
     return read
@@ -171,3 +172,23 @@ def test_games_to_step_through_come_from_the_same_reader(tmp_path):
     file.write_text(records[0].line() + '4 0 # {"result": "both"}')
     with pytest.raises(NoughtsError, match="line 2: its result should be"):
         list(saved_games(file))
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_a_column_for_each_move_and_one_for_the_winner(read, first):
+    rows = [
+        [
+            *(str(int(move) + first) for move in moves),
+            *[""] * (9 - len(moves)),
+            seen[-1].result.upper(),
+        ]
+        for moves, seen in samples.games("tictactoe")
+    ]
+    text = samples.text([*(f"move{n}" for n in range(1, 10)), "winner"], rows)
+    if first:
+        with pytest.raises(NoughtsError, match="--first-cell 1"):
+            read(text)
+    contents, findings = read(text, first_cell=first or None)
+    assert (contents.format, contents.games, findings.problems) == ("games", 12, {})
+    assert contents.x_wins == samples.won_by_x("tictactoe")
+    assert read(text.replace(",X", ",O"), first_cell=first)[1].problem_count == contents.x_wins

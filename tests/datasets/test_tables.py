@@ -7,11 +7,13 @@ import pandas as pd
 import pytest
 
 import data_samples as samples
+import plain_tictactoe as plain
 from data_samples import TABLES, text
 from noughts.datasets import classic_files, enumeration
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.labelled import LabelledDataset
 from noughts.datasets.readers import text as limits
+from noughts.datasets.readers.formats import Told
 from noughts.datasets.readers.read import read_data
 from noughts.datasets.table_games import play_games
 from noughts.runtime.errors import NoughtsError
@@ -62,10 +64,10 @@ SAVED = {
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, *options):
+    def read(content, format=None, **told):
         path = tmp_path / "data.txt"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        contents, (findings,) = read_data(path, *options)
+        contents, (findings,) = read_data(path, Told(format, **told))
         return contents, findings
 
     return read
@@ -220,7 +222,8 @@ def test_an_exported_table_is_data_too(read, tmp_path):
 )
 def test_a_damaged_first_row_is_no_title_or_comment(read, first):
     _, findings = read(f"{first}\n# a comment\n{text(*samples.labelled()[:2])}")
-    assert (list(findings.problems.values()), findings.notes) == ([[1]], {})
+    assert list(findings.problems.values()) == [[1]]
+    assert not any("title" in note for note in findings.notes)
 
 
 def test_moves_as_pandas_leaves_them(read):
@@ -250,3 +253,83 @@ def test_a_missing_or_empty_column_is_named(read):
     header, rows, _ = samples.endgame()
     (message,) = read(text(header, [[*row[:-1], ""] for row in rows]))[1].problems
     assert message.startswith("column 10 is empty, and should be positive")
+
+
+BOARDS = [at.board for _, seen in samples.games("tictactoe", 30) for at in seen[:-1]]
+CELLS = [f"c{n}" for n in range(1, 10)]
+
+
+def signed(board, one):
+    return ["0" if mark == "." else "1" if mark == one else "-1" for mark in board]
+
+
+def waiting(board):
+    return "o" if plain.mover(board) == "x" else "x"
+
+
+def best(board):
+    return plain.optimal_moves(board)[-1]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "told"),
+    [
+        (None, lambda b: [*signed(b, "x"), best(b)], {}),
+        (None, lambda b: [*signed(b, plain.mover(b)), best(b)], {}),
+        (None, lambda b: [*signed(b, waiting(b)), best(b)], {}),
+        (None, lambda b: [*signed(b, waiting(b)), best(b)], {"mover": -1}),
+        ([*CELLS, "move"], lambda b: [*signed(b, "x"), best(b) + 1], {}),
+        (None, lambda b: [*signed(b, "x"), best(b) + 1], {"first_cell": 1}),
+        ([*"abcdefghi", "Best move"], lambda b: [*b.replace(".", "b"), best(b)], {}),
+        (["action", *"abcdefghi", "score"], lambda b: [best(b), *signed(b, "x"), 0], {}),
+        (
+            [*CELLS, "mine", "move"],
+            lambda b: [*signed(b, "x"), best(b), b.find(".")],
+            {"move_column": "mine"},
+        ),
+        (None, lambda b: [best(b), *signed(b, "x")], {"move_column": "1"}),
+    ],
+)
+def test_each_way_to_label_a_board_gives_the_same_rows(read, header, row, told):
+    contents, findings = read(text(header, [list(map(str, row(b))) for b in BOARDS]), **told)
+    assert (contents.format, findings.problems) == ("labelled", {})
+    assert contents.dataset()[["board", "move"]].values.tolist() == [[b, best(b)] for b in BOARDS]
+
+
+def test_where_the_moves_do_not_tell_who_moves_the_reading_is_named(read):
+    rows = text(None, [[*signed(b, "x"), str(b.index("."))] for b in BOARDS])
+    assert any("--mover" in note for note in read(rows)[1].notes)
+    assert read(rows, mover="counts")[1].notes == {}
+
+
+def test_a_flag_for_each_good_move(read):
+    flags = [[str(int(at in plain.optimal_moves(b))) for at in range(9)] for b in BOARDS]
+    contents, _ = read(
+        text(None, [signed(b, plain.mover(b)) + f for b, f in zip(BOARDS, flags, strict=True)])
+    )
+    assert contents.rows == len(BOARDS)
+    assert contents.dataset()["move"].tolist() == [
+        at for b in BOARDS for at in plain.optimal_moves(b)
+    ]
+
+
+@pytest.mark.parametrize("header", [None, [*CELLS, "score"]])
+@pytest.mark.parametrize("score", [plain.minimax, lambda board: abs(plain.minimax(board))])
+def test_a_score_is_never_taken_for_a_move(read, header, score):
+    with pytest.raises(NoughtsError, match=r"is no move.*--move-column"):
+        read(text(header, [[*signed(b, "x"), str(score(b))] for b in BOARDS]))
+
+
+def test_final_boards_as_numbers_and_as_arff(read):
+    header, rows, expected = samples.endgame()
+    numbers = [
+        [*signed("".join(r[:9]).replace("b", "."), "x"), "1" if r[9] == "positive" else "-1"]
+        for r in rows
+    ]
+    attributes = [f"@attribute '{name}' {{x,o,b}}" for name in header[:9]]
+    arff = [*["% A long description."] * 40, "@RELATION boards", *attributes]
+    arff = "\n".join([*arff, "@attribute Class {positive,negative}", "@DATA", text(None, rows)])
+    for content in (text(None, numbers, " "), arff):
+        contents, findings = read(content)
+        assert (contents.format, contents.figures(), findings.problems) == ("endgame", expected, {})
+    assert list(read(arff + "x,x,x,x,x,x,x,x,x,positive")[1].problems.values()) == [[65]]

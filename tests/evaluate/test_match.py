@@ -61,7 +61,7 @@ def test_the_referee_checks_every_move():
     games, plan = [], MatchPlan(pairs=2, opening_plies=0, seed=1)
     tally = play_match(Stubborn(game="ultimate"), builtin("random", "ultimate"), plan, games.append)
     assert (tally.losses, tally.forfeits_by_a) == (4, 4)
-    assert games[0].forfeit == "x played the illegal move '44'"
+    assert games[0].forfeit.startswith("x played the illegal move '44' on the board .")
 
 
 def test_a_tracked_match_is_a_run(tmp_path):

@@ -110,6 +110,20 @@ MISTAKES = [
     ("selfplay.apprentice.start", "models/mcts", "models/mcts has no value net"),
     ("selfplay.apprentice.search", {"pcut": 1}, "apprentice.search.pcut: unknown setting"),
     ("tabular.sarsa.opponent", "models/champion", "'models/champion' is not a choice"),
+    ("custom.plain_q.settings", {"episods": 5}, "plain_q.settings.episods: unknown setting. Did"),
+    ("custom.plain_q.grid", {"settings.alfa": [1]}, "plain_q.settings.alfa: unknown setting"),
+    ("custom.plain_q.class_name", "PlainQLerner", "Did you mean 'PlainQLearner'"),
+    ("custom.plain_q.adapter", "cs51", "plain_q.adapter: The adapter 'cs51' is no file"),
+    ("torch.mlp.learning_rate", 1e300, "mlp.learning_rate: should be less"),
+    ("selfplay.apprentice.learning_rate_end", 1e300, "learning_rate_end: should be less"),
+    ("sklearn.random_forest.settings", {"n_estimators": 10**9}, "may be at most 100,000"),
+    ("sklearn.ada_boost_classic.settings", {"learning_rate": 1e300}, "may be at most 100"),
+    ("sklearn.random_forest.dropout", 0.1, "dropout: unknown setting. Choose from: algorithm"),
+    ("tabular.sarsa.opponent", "models/human", "Use `noughts play`"),
+    ("tabular.sarsa.opponent", "models/hard", "is not a choice. Choose from"),
+    ("datasets.perfect_labels", {"kind": "file", "source": "models/mlp/a.csv"}, "it needs itself"),
+    ("tabular.alpha_sweep.plays", {"alpha": 0.5}, "a value of `alpha` that the grid lacks"),
+    ("torch.mlp.plays", {"dataset.noise": 0.5}, "names 'dataset.noise', which the grid lacks"),
     ("tabular.sarsa.algorithm", "mlp", "Move it to sklearn or torch"),
     ("tournaments.round_robin.players", ["mlp", "sarsa:simulations=1"], "does not search"),
 ]
@@ -127,6 +141,7 @@ def test_a_mistake_is_named(tmp_path, key, value, message):
     # Fitting all the estimators to made-up rows takes long, so only those that matter are kept.
     wanted = ("random_forest", *parents[1:2]) if "forest" in str(value) or "sklearn" in key else ()
     params["sklearn"] = {name: entry for name, entry in params["sklearn"].items() if name in wanted}
+    params["custom"] = params["custom"] if key.startswith("custom") else {}
     shutil.copytree(SHIPPED.root / "agents", tmp_path / "agents")
     with pytest.raises(NoughtsError) as error:
         Checked(write_params(tmp_path, **params))
@@ -184,7 +199,8 @@ def test_each_map_is_a_stage_that_depends_on_what_its_entries_name():
             f"${{item.{key}}}" for key in section.needs
         ]
         assert "data/.sources/${key}" in stage["deps"]
-        assert stage["outs"] == [f"{section.folder}/${{key}}"]
+        assert stage["outs"][0] == f"{section.folder}/${{key}}"
+        assert ("metrics" in stage) == (section.makes == "agent")
         assert [next(iter(plot.values()))["y"] for plot in stage.get("plots", [])] == [
             section.curve
         ] * bool(section.curve)

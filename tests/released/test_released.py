@@ -15,6 +15,7 @@ import sys
 import tarfile
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from ruamel.yaml import YAML
@@ -70,6 +71,13 @@ def test_a_command_prints_the_same_json(sample, pin):
         printed = [
             now[a["name"]] | {"games": now[a["name"]]["games"][: len(a["games"])]} for a in then
         ]
+    for row in then["metrics"] if pin["command"][0] == "compare" else []:
+        # Corrected: no difference of two scores is beyond 1.
+        row |= {
+            end: np.clip(row[end], -1, 1)
+            for end in ("low", "high")
+            if row[end] and "score" in row["metric"]
+        }
     assert_holds(printed, then, pin["same_values"])
     if "kept" in pin:
         # The moves that a classic net keeps. With none, the book has moved.

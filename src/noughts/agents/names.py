@@ -7,6 +7,7 @@ import importlib
 import re
 import shlex
 import shutil
+import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, get_args
@@ -73,12 +74,14 @@ class Spec:
 
     @classmethod
     def parse(cls, text: str, **options: Any) -> "Spec":
-        name, _, rest = text.partition(":")
+        drive = text[:2] if re.match(r"[A-Za-z]:[\\/]", text) else ""
+        name, _, rest = text.removeprefix(drive).partition(":")
+        name = drive + name
         for contest in CONTESTS:
             if name == contest:
                 return cls(text, name, contest=contest, command=rest)
         # No agent's name has a dot or a slash.
-        file = Path(name) if "." in name or "/" in name else None
+        file = Path(name) if re.search(r"[./\\]", name) else None
         if is_code(name) and (member := re.match(r"(\w+)([,:]|$)", rest)):
             options["member"], rest = member[1], rest[member.end() :]
         changes = {}
@@ -95,9 +98,12 @@ class Spec:
         return cls(text, name, changes, file=file, **options)
 
     def words(self) -> list[str]:
-        """An outside program's command line."""
+        """An outside program's command line. On Windows a backslash is part of a path."""
+        lexer = shlex.shlex(self.command, posix=True)
+        lexer.whitespace_split, lexer.commenters = True, ""
+        lexer.escape = "" if sys.platform == "win32" else lexer.escape
         try:
-            words = shlex.split(self.command)
+            words = list(lexer)
         except ValueError as error:
             raise NoughtsError(f"Can't read the command {self.command!r}: {error}.") from None
         if not words or shutil.which(words[0]) is None:

@@ -2,7 +2,9 @@
 
 import os
 import sys
-from typing import NoReturn
+from contextlib import suppress
+
+import psutil
 
 from noughts.apps.loopback import HOST, listen
 from noughts.experiment.project import Project
@@ -12,8 +14,7 @@ from noughts.runtime.errors import NoughtsError
 from noughts.runtime.progress import notice
 
 
-def serve(project: Project, port: int) -> NoReturn:
-    """Becomes the server, so that Ctrl-C and other signals reach it directly."""
+def serve(project: Project, port: int) -> None:
     store = Store.of(project)
     if store.is_server:
         raise NoughtsError(f"MLFLOW_TRACKING_URI names a server with its own UI. Open {store.uri}.")
@@ -33,4 +34,11 @@ def serve(project: Project, port: int) -> NoReturn:
     command += ["--host", HOST, "--port", str(port), "--workers", "1", "--no-serve-artifacts"]
     command += ["--default-artifact-root", str(store.artifact_location)]
     command += ["--uvicorn-opts", "--log-level warning"]
-    os.execve(sys.executable, command, environment)
+    with psutil.Popen(command, env=environment) as server, suppress(KeyboardInterrupt):
+        try:
+            if server.wait():
+                raise NoughtsError("MLflow's server stopped. Its messages above say why.")
+        finally:
+            with suppress(psutil.Error):
+                for process in (*server.children(recursive=True), server):
+                    process.kill()

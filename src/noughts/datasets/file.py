@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from noughts.datasets.dataset import Dataset
 from noughts.datasets.readers.findings import refuse_problems
-from noughts.datasets.readers.formats import Format
+from noughts.datasets.readers.formats import Format, Told
 from noughts.datasets.readers.read import read_data
 from noughts.datasets.readers.text import visible_files
 from noughts.games.record import ROWS_FILE
@@ -27,11 +27,19 @@ class FileDataset(Dataset):
     """Its format, where the content leaves that in doubt."""
     game: GameName | None = None
     """Its game, where the content leaves that in doubt."""
+    mover: Literal["counts", 1, -1] | None = None
+    """Who moves on a board of 1 and -1: `counts` if 1 is X, or the mark that is always to move."""
+    first_cell: Literal[0, 1] | None = None
+    """The number of the top left cell."""
+    move_column: str | int | None = None
+    """The name of the column that holds the move, or its number, from 1."""
     skip_bad: bool = False
     """Leave out rows that are damaged or break the rules, and list them, instead of stopping."""
 
     def build(self, source: Path, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
-        contents, findings = read_data(source, self.format, self.game)
+        column = None if self.move_column is None else str(self.move_column)
+        told = Told(self.format, self.game, self.mover, self.first_cell, column)
+        contents, findings = read_data(source, told)
         if not self.skip_bad:
             refuse_problems(findings, "Mend them, or leave them out with `skip_bad: true`.")
         for sentence in (sentence for one in findings for sentence in one.sentences()):

@@ -39,7 +39,7 @@ class Checked:
                     self._check_input(entry, key, mark)
         named = {entry.key: self._named_by(entry) for entry in self.entries.values()}
         try:
-            needs = {key: [one.key for one in inputs.values()] for key, inputs in named.items()}
+            needs = {entry.key: self._needed_by(entry) for entry in self.entries.values()}
             graphlib.TopologicalSorter(needs).prepare()
         except graphlib.CycleError as error:
             circle = error.args[1][::-1]
@@ -51,6 +51,7 @@ class Checked:
                 for settings in variants(entry):
                     if isinstance(settings, Learner):
                         settings.check({key: one.settings for key, one in named[entry.key].items()})
+                        settings.check_files(self.project.root)
                         self.search_of(settings)
         for entry in self.entries.values():
             if isinstance(entry.settings, Tournament):
@@ -79,6 +80,13 @@ class Checked:
     def _named_by(self, entry: Entry[Any]) -> dict[str, Entry[Any]]:
         paths = {key: getattr(entry.settings, key) for key in entry.settings.input_fields()}
         return {key: self.entries[path] for key, path in paths.items() if path in self.entries}
+
+    def _needed_by(self, entry: Entry[Any]) -> list[str]:
+        """The entries whose results it names, or a file inside those."""
+        root, keys = self.project.root, entry.settings.input_fields()
+        paths = [(root / getattr(entry.settings, key)).resolve() for key in keys]
+        inside = {part for path in paths for part in (path, *path.parents)}
+        return [other.key for at, other in self.entries.items() if root.resolve() / at in inside]
 
     def _games_at(self, path: str) -> tuple[GameName, ...]:
         """All that the result in a folder may turn out to be for."""
@@ -214,5 +222,9 @@ def _blaming(entry: Entry[Any]) -> Iterator[None]:
 
 
 def _require(key: str, named: str, choices: Collection[str]) -> None:
+    if named not in choices and named.rpartition("/")[2].lower() in ("human", "me", "person"):
+        raise NoughtsError(
+            f"{key}: a person can't be in the pipeline. Use `noughts play` or `noughts serve`."
+        )
     if named not in choices:
         raise NoughtsError(f"{key}: '{named}' is not a choice. {suggest(named, choices)}")

@@ -17,6 +17,7 @@ from noughts.games.ultimate.state import ANYWHERE, MOVES
 from noughts.learn.learner import Arrays, Context, Data, Learner, Snapshot
 from noughts.learn.torch_tools import (
     Device,
+    LearningRate,
     Width,
     adam,
     descend,
@@ -55,7 +56,7 @@ class ClassicNetwork(Learner):
     """How many passes to make over the data."""
     batch_size: int = Field(default=256, ge=1)
     """Rows in each step of Adam."""
-    learning_rate: float = Field(default=0.001, gt=0)
+    learning_rate: LearningRate = 0.001
     """Adam's step size."""
     augment: bool = True
     """Show each row in a random one of its eight symmetries."""

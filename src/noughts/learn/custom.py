@@ -1,9 +1,11 @@
 """A user's own agent as a learner."""
 
+import functools
 import importlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import Annotated, ClassVar, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self, cast
 
 from pydantic import Field, JsonValue, model_validator
 
@@ -16,9 +18,10 @@ from noughts.games.registry import GAMES, GameName
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.progress import notice
-from noughts.runtime.settings import Games, Input, Settings, Simulations
+from noughts.runtime.settings import Games, Input, Simulations
 
 TABLE_READER = "noughts.datasets.readers.agent_table"
+CHECK_SECONDS = 15
 
 
 class Custom(Learner):
@@ -56,12 +59,16 @@ class Custom(Learner):
         games = self.rating_games, self.baseline_games, self.baseline_games
         return Evaluation(*games, simulations=self.simulations, every_baseline=True)
 
-    def check(self, inputs: Mapping[str, Settings]) -> None:
+    def check_files(self, root: Path) -> None:
         if self.adapter:
             try:
-                adapter_file(self.adapter)
+                adapter_file(self.adapter, root)
             except NoughtsError as error:
                 raise NoughtsError(f"adapter: {error}") from None
+        elif (self.class_name or self.settings) and is_code(self.source):
+            keys = tuple(self.settings)
+            if mistake := _mistake(root / self.source, self.class_name, keys):
+                raise NoughtsError(mistake)
 
     def loads_by_name(self) -> list[str]:
         if not is_code(self.source):
@@ -98,3 +105,13 @@ class Custom(Learner):
         files = stored.files_of(code)
         kept = None if is_solved else stored.to_stored(code, files, search)
         yield Snapshot(0 if step is None else None, final, files=files | copy, stored=kept)
+
+
+@functools.cache
+def _mistake(path: Path, member: str | None, keys: tuple[str, ...]) -> str | None:
+    """In the entry. A file that is slow or fails to load is left to its own stage."""
+    with closing(Remote(path, "tictactoe", timeout=CHECK_SECONDS, quiet=True)) as code:
+        code.launch()
+        with suppress(NoughtsError):
+            return cast(str | None, code.call("mistake_in", member, keys))
+    return None

@@ -28,6 +28,10 @@ from noughts.runtime.progress import notice
 from noughts.runtime.settings import Settings
 
 TRIAL_ROWS = 180
+# Past these, scikit-learn would not finish, or not converge.
+LIMITS = {"n_estimators": 100_000, "max_iter": 10**9, "hidden_layer_sizes": 65_536, "degree": 100}
+LIMITS |= dict.fromkeys(["learning_rate", "learning_rate_init", "eta0"], 100)
+_ROUNDS = ("n_estimators", "max_iter")
 
 
 class Estimator(Supervised):
@@ -49,7 +53,15 @@ class Estimator(Supervised):
     def check(self, inputs: Mapping[str, Settings]) -> None:
         """Fits a few made-up rows, since many wrong combinations of settings show only then."""
         super().check(inputs)
-        estimator = _new_estimator(self, seed=0)
+        _new_estimator(self, seed=0)
+        for key in LIMITS.keys() & self.settings.keys():
+            sizes = value if isinstance(value := self.settings[key], list) else [value]
+            if sum(size for size in sizes if isinstance(size, int | float)) > LIMITS[key]:
+                raise NoughtsError(f"settings.{key}: it may be at most {LIMITS[key]:,}.")
+        brief = self.settings | {
+            key: 2 for key in _ROUNDS if isinstance(self.settings.get(key), int)
+        }
+        estimator = _new_estimator(self.model_copy(update={"settings": brief}), seed=0)
         features = np.random.default_rng(0).integers(2, size=(TRIAL_ROWS, 18)).astype(np.float64)
         try:
             with warnings.catch_warnings(action="ignore"):

@@ -9,6 +9,7 @@ snapshot, and stores the last.
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from numpy.typing import NDArray
@@ -89,6 +90,9 @@ class Learner(Experiment):
 
     def check(self, inputs: Mapping[str, Settings]) -> None:
         """Refuses what would fail later. `inputs` has the settings of the entries that it names."""
+
+    def check_files(self, root: Path) -> None:
+        """The same for the user's files that it names, from that folder."""
 
     def search_config(self, inputs: Mapping[str, "SearchConfig"]) -> "SearchConfig | None":
         """How its result searches, if it does, given how its inputs do."""

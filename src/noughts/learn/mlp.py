@@ -19,6 +19,7 @@ from noughts.learn.learner import Snapshot, Snapshots, snapshot_steps
 from noughts.learn.supervised import Examples, Model, Supervised
 from noughts.learn.torch_tools import (
     Device,
+    LearningRate,
     Width,
     adam,
     descend,
@@ -43,11 +44,11 @@ class Mlp(Supervised):
     """How many passes to make over the data."""
     batch_size: int = Field(default=32, ge=1)
     """Rows in each step of Adam."""
-    learning_rate: float = Field(default=0.001, gt=0)
+    learning_rate: LearningRate = 0.001
     """Adam's step size."""
     dropout: float = Field(default=0.0, ge=0, lt=1)
     """The chance that a hidden unit is left out of a step."""
-    weight_decay: float = Field(default=0.0, ge=0)
+    weight_decay: float = Field(default=0.0, ge=0, le=100)
     """How strongly the weights are drawn to zero, as in AdamW."""
     anneal: bool = False
     """Lower the learning rate to zero along half a cosine."""

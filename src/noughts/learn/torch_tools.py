@@ -11,22 +11,29 @@ from torch import nn
 from noughts.runtime.errors import NoughtsError
 
 
+def _devices() -> list[str]:
+    """Best first."""
+    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    return [*filter(present.get, present), "cpu"]
+
+
 def _present(device: str) -> str:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise ValueError("it is 'cuda', but torch sees no CUDA device. Use 'auto'")
+    if device not in ("auto", *_devices()):
+        raise ValueError(f"it is '{device}', but torch sees no such device. Use 'auto'")
     return device
 
 
 Device = Annotated[
-    Literal["auto", "cpu", "cuda"],
+    Literal["auto", "cpu", "cuda", "mps"],
     AfterValidator(_present),
-    Field(description="`auto` is CUDA where there is one."),
+    Field(description="`auto` is CUDA or Apple's MPS where there is one."),
 ]
 Width = Annotated[int, Field(ge=1, le=4096)]
+LearningRate = Annotated[float, Field(gt=0, le=100)]
 
 
 def pick_device(device: Device) -> torch.device:
-    return torch.device("cuda" if device != "cpu" and torch.cuda.is_available() else "cpu")
+    return torch.device(_devices()[0] if device == "auto" else device)
 
 
 def perceptron(layers: Iterable[tuple[int, int]], dropout: float = 0.0) -> nn.Sequential:

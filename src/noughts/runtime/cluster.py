@@ -2,10 +2,15 @@
 
 import functools
 import hashlib
+import operator
+import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
+
+import cloudpickle
 
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.files import digest
@@ -22,20 +27,35 @@ def remote_pool(
     """Yields a way to start a task, which returns a way to wait for it, and how many to start."""
     client = _connect(address)
     threads = _check_workers(client, address)
-    # Sent once, as a task and not as data, so that it is made again if its worker dies.
-    shared = client.submit(_checked, code_digest(), [function], pure=False)
+    # Sent once, as a task and not as data, so that it is made again if its worker dies. The
+    # scheduler sees only bytes and the standard library, and so needs no Noughts.
+    work = functools.partial(_run, code_digest(), _Pickled(cloudpickle.dumps(function)))
+    shared = client.submit(pickle.loads, pickle.dumps(work), pure=False)
 
     def start(task: Any) -> Callable[[], Any]:
-        future = client.submit(_run, code_digest(), shared, (task,), pure=False)
+        future = client.submit(operator.call, shared, cloudpickle.dumps(task), pure=False)
         return functools.partial(_wait, future, address)
 
     yield start, TASKS_PER_THREAD * threads
 
 
+@dataclass
+class _Pickled:
+    """Opened only once the worker is known to run the same code."""
+
+    data: bytes
+
+    @functools.cached_property
+    def value(self) -> Any:
+        return pickle.loads(self.data)
+
+
 @functools.cache
 def code_digest() -> str:
-    files = (SOURCE / "noughts").rglob("*.py")
-    return hashlib.sha256("".join(sorted(map(digest, files))).encode()).hexdigest()
+    # An installed copy also holds the files of a new project.
+    files = [file.relative_to(SOURCE) for file in (SOURCE / "noughts").rglob("*.py")]
+    digests = sorted(digest(SOURCE / file) for file in files if "checkout" not in file.parts)
+    return hashlib.sha256("".join(digests).encode()).hexdigest()
 
 
 @functools.cache
@@ -70,21 +90,26 @@ def _different_code(who: str) -> str:
     return f"{who} does not run the same Noughts code as this. Install the same, and restart it."
 
 
-def _checked(expected: str, function: list[Callable[[Any], Any]]) -> list[Callable[[Any], Any]]:
+def _run(expected: str, function: _Pickled, task: bytes) -> Any:
     """A worker may have joined since the others were checked."""
     if expected != code_digest():
         raise NoughtsError(_different_code("A worker"))
-    return function
-
-
-def _run(expected: str, function: list[Callable[[Any], Any]], task: tuple[Any]) -> Any:
-    return _checked(expected, function)[0](*task)
+    return function.value(pickle.loads(task))
 
 
 def _wait(future: Any, address: str) -> Any:
     from distributed import KilledWorker
 
     try:
-        return future.result()
+        while True:
+            with suppress(TimeoutError):
+                return future.result(timeout=1)
+            future.client.wait_for_workers(1, timeout=CONNECT_SECONDS)
+    except TimeoutError:
+        raise NoughtsError(
+            f"The scheduler at {address} has lost all its workers. Start some, and run this again."
+        ) from None
+    except ImportError:
+        raise NoughtsError(_different_code("A worker")) from None
     except (CancelledError, KilledWorker, OSError) as error:
         raise NoughtsError(f"The cluster at {address} gave up: {error}") from None

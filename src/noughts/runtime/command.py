@@ -1,5 +1,6 @@
 """How every command starts and ends."""
 
+import io
 import os
 import signal
 import sys
@@ -23,6 +24,10 @@ def run(app: typer.Typer, name: str) -> None:
     # The same for a closed terminal, unless `nohup` asked us to carry on.
     if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
         signal.signal(signal.SIGHUP, signal.default_int_handler)
+    # Windows would write a pipe or a file in its old code page, which lacks most names' letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
     try:
         app(prog_name=name)
     except NoughtsError as error:

@@ -3,19 +3,22 @@
 import difflib
 from collections.abc import Iterable
 
+ALIKE = 0.7
+LISTED = 24
+
 
 class NoughtsError(Exception):
     """Bad input. The message names the cause and, where there is one, the cure."""
 
 
 def suggest(given: object, choices: Iterable[str]) -> str:
-    """A sentence that offers the valid choice nearest to a wrong one."""
+    """A sentence that offers the choice that a wrong one is a slip for, or else lists them."""
     options = sorted(choices)
     if not options:
         return "There is none to choose from."
-    nearest = difflib.get_close_matches(str(given), options, n=1, cutoff=0)[0]
-    if difflib.SequenceMatcher(None, str(given), nearest).ratio() >= 0.6 or len(options) == 1:
-        return f"Did you mean '{nearest}'?"
-    if len(options) <= 8:
-        return f"Choose from: {', '.join(options)}."
-    return f"The nearest choice is '{nearest}'."
+    # A shared folder, such as `models/`, would make any two names look alike.
+    names = {option.rpartition("/")[2].lower(): option for option in options}
+    for near in difflib.get_close_matches(str(given).rpartition("/")[2].lower(), names, 1, ALIKE):
+        return f"Did you mean '{names[near]}'?"
+    more = f", and {len(options) - LISTED} more" * (len(options) > LISTED)
+    return f"Choose from: {', '.join(options[:LISTED])}{more}."

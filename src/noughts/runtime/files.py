@@ -1,21 +1,29 @@
 """Atomic writes: a reader sees the old content or the new, never a part."""
 
+import functools
 import hashlib
 import json
 import os
+import platform
 import shutil
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TextIO
+
+import psutil
+
+# In a shared folder, another machine's process numbers say nothing.
+_HOST = hashlib.sha256(platform.node().encode()).hexdigest()[:6]
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a spare path at which to build a file or folder, which then replaces `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    spare = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.partial")
+    _clear_what_the_killed_left(path.parent)
+    spare = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}-{_HOST}-{os.getpid()}.partial")
     try:
         yield spare
         if spare.is_dir() and path.is_dir():
@@ -29,6 +37,14 @@ def atomic(path: Path) -> Iterator[Path]:
         if spare.is_dir():
             shutil.rmtree(spare)
         spare.unlink(missing_ok=True)
+
+
+@functools.cache
+def _clear_what_the_killed_left(folder: Path) -> None:
+    for spare in folder.glob(f".*-{_HOST}-[0-9]*.partial"):
+        with suppress(OSError, ValueError):
+            if not psutil.pid_exists(int(spare.stem.rpartition("-")[2])):
+                shutil.rmtree(spare) if spare.is_dir() else spare.unlink()
 
 
 @contextmanager

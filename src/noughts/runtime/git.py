@@ -18,5 +18,7 @@ def _git(folder: Path, *arguments: str) -> str:
         return ""
     # `status` would otherwise lock the index to refresh it, and leave the lock if it was killed.
     command = ["git", "--no-optional-locks", *arguments]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    done = subprocess.run(
+        command, cwd=folder, capture_output=True, encoding="utf-8", errors="replace"
+    )
     return done.stdout.strip() if done.returncode == 0 else ""

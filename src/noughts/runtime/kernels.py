@@ -2,12 +2,12 @@
 
 numba's own cache goes stale when a called kernel in another file changes, and is keyed by folder,
 so every copy of a project compiles again. Ours is keyed by a hash of the kernel's module and of
-every module of ours that it imports.
+every module of ours that it imports, and is checked before it is used.
 """
 
-import functools
-import os
-import tempfile
+import hashlib
+import pickle
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -15,10 +15,12 @@ from types import FunctionType
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.core import caching
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
 from numba.extending import overload, register_jitable
 
+from noughts.runtime.cache import cache_folder, read_cached, write_cached
 from noughts.runtime.imports import source_hash
 from noughts.runtime.structs import STRUCTS
 
@@ -45,13 +47,10 @@ def _compile(function: Any, classes: tuple[type, ...]) -> Any:
     copy = FunctionType(function.__code__, function.__globals__)
     stamp = source_hash(function.__module__, *(each.__module__ for each in classes))
     copy.__qualname__ = "_".join([function.__name__, *(each.__name__ for each in classes), stamp])
-    # Set for this call alone, so that a user's own numba code keeps its usual cache.
-    usual = numba.config.CACHE_LOCATOR_CLASSES
-    numba.config.CACHE_LOCATOR_CLASSES = f"{__name__}.{_NameLocator.__name__}"
-    try:
-        return numba.njit(nogil=True, cache=bool(cache_folder()), **_OPTIONS)(copy)
-    finally:
-        numba.config.CACHE_LOCATOR_CLASSES = usual
+    compiled = numba.njit(nogil=True, **_OPTIONS)(copy)
+    if folder := cache_folder():
+        compiled._cache = _Cache(folder / "kernels" / copy.__qualname__)
+    return compiled
 
 
 def inline(function: Function) -> Function:
@@ -79,33 +78,21 @@ def polymorphic(default: Function) -> Function:
     return default
 
 
-@functools.cache
-def cache_folder() -> Path | None:
-    """Where work is kept that can always be redone, or None if there is nowhere to write."""
-    folder = Path(os.environ.get("NOUGHTS_CACHE_DIR") or platformdirs.user_cache_path("noughts"))
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError:
-        return None
-    return folder
+class _Cache(caching.NullCache):  # type: ignore[misc]
+    """A file for each signature. A kernel's name ends in the hash of its source."""
 
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
 
-class _NameLocator(caching._CacheLocator):  # type: ignore[misc]
-    """A kernel's name ends in the hash of its source, and so says all that its cache needs."""
+    def _file(self, signature: Any, context: Any) -> Path:
+        made_by = sys.version, numba.__version__, context.codegen().magic_tuple()
+        return self._folder / hashlib.sha256(repr((signature, made_by)).encode()).hexdigest()[:32]
 
-    def __init__(self, function: Callable[..., Any], module: str) -> None:
-        self._py_file, self._name = module, function.__qualname__
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        data = read_cached(self._file(signature, context))
+        return data and CompileResult._rebuild(context, *pickle.loads(data))
 
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], module: str) -> "_NameLocator":
-        return cls(function, module)
-
-    def get_source_stamp(self) -> str:
-        return self._name
-
-    def get_cache_path(self) -> str:
-        return f"{cache_folder()}/kernels/{self._name}"
-
-    def get_disambiguator(self) -> str:
-        return "0"
+    def save_overload(self, signature: Any, result: Any) -> None:
+        if not result.library.has_dynamic_globals:
+            write_cached(self._file(signature, result.target_context), dumps(result._reduce()))

@@ -46,7 +46,12 @@ class Plugins(Generic[Model]):
         if not isinstance(choice, str) or choice not in self.modules:
             hint = suggest(choice, self.modules)
             raise NoughtsError(f"{path}.{self.key}: {choice!r} is not a choice. {hint}")
-        members: Any = vars(importlib.import_module(self.modules[choice])).values()
+        try:
+            members: Any = vars(importlib.import_module(self.modules[choice])).values()
+        except ModuleNotFoundError as error:
+            raise NoughtsError(
+                f"{path}: this needs {error.name}. Install it, or remove the entry."
+            ) from None
         chosen: type[Model] = next(one for one in members if choice in self._choices_of(one))
         return chosen
 

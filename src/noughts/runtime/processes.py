@@ -2,15 +2,16 @@
 
 import ctypes
 import os
-import selectors
+import queue
 import signal
 import subprocess
 import sys
 import threading
 import time
 import uuid
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import IO
 
 import psutil
 
@@ -22,6 +23,8 @@ POLL_SECONDS = 0.1
 # Everything that the program starts inherits this variable, even if it leaves the process group.
 FAMILY_VARIABLE = "NOUGHTS_BOT_FAMILY"
 PR_SET_CHILD_SUBREAPER = 36
+INTERRUPTION = getattr(signal, "SIGBREAK", signal.SIGINT)
+"""What a child hears when it is interrupted."""
 
 _lock, _adopting = threading.Lock(), threading.Event()
 _running: set["Process"] = set()
@@ -53,6 +56,12 @@ def _kill_orphans() -> None:
             orphan.wait()
 
 
+def _chunks(pipe: IO[bytes] | None) -> Iterator[bytes]:
+    if pipe:
+        with pipe:
+            yield from iter(lambda: os.read(pipe.fileno(), CHUNK), b"")
+
+
 class Process:
     """A child that answers lines with lines. This contains accidents, not malice."""
 
@@ -72,82 +81,89 @@ class Process:
         try:
             self._child = subprocess.Popen(
                 command,
-                bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=stderr,
                 start_new_session=True,
+                creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
                 env={**os.environ, **variables, FAMILY_VARIABLE: self._family},
             )
         except OSError as error:
             _running.discard(self)
             raise ProcessError(f"could not be started: {error.strerror}") from None
-        self._pipes = [p for p in (self._child.stdin, self._child.stdout, self._child.stderr) if p]
-        self._stdin, self._stdout = (pipe.fileno() for pipe in self._pipes[:2])
-        os.set_blocking(self._stdin, False)
-        self._selector = selectors.DefaultSelector()
-        for pipe in self._pipes[1:]:
-            self._selector.register(pipe.fileno(), selectors.EVENT_READ)
+        # Threads, because Windows can't wait on a pipe with a time limit.
+        self._input = queue.SimpleQueue[bytes]()
+        self._news, self._has_output = threading.Condition(), True
+        jobs = self._write_input, self._read_output, self._read_errors
+        self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
+        for thread in self._threads:
+            thread.start()
 
     def ask(self, lines: Sequence[str], seconds: float) -> str:
         """Sends lines, and returns the next line of output that is not blank."""
         deadline = time.perf_counter() + seconds
-        # A program that has died, or never reads, shows itself by what it answers.
-        with suppress(BrokenPipeError, BlockingIOError):
-            os.write(self._stdin, "".join(f"{line}\n" for line in lines).encode())
-        while True:
-            checkpoint()
-            if len(self._output) > self._max_output:
-                raise ProcessError(f"flooded its output with over {self._max_output // 1024} KB")
-            line, newline, rest = self._output.lstrip().partition(b"\n")
-            if newline:
-                self._output = rest
-                return line.decode(errors="replace").strip()
-            if self._stdout not in self._selector.get_map():
-                raise ProcessError(self._how_it_ended())
-            left = deadline - time.perf_counter()
-            if left <= 0:
-                raise NoAnswerError(f"ran out of time: no answer within {seconds * 1000:.0f} ms")
-            if not self._read(min(left, POLL_SECONDS)) and self._child.poll() is not None:
-                raise ProcessError(self._how_it_ended())
+        if lines:
+            self._input.put("".join(f"{line}\n" for line in lines).encode())
+        with self._news:
+            while True:
+                checkpoint()
+                if len(self._output) > self._max_output:
+                    raise ProcessError(
+                        f"flooded its output with over {self._max_output // 1024} KB"
+                    )
+                line, newline, rest = self._output.lstrip().partition(b"\n")
+                if newline:
+                    self._output = rest
+                    return line.decode(errors="replace").strip()
+                if (left := deadline - time.perf_counter()) <= 0 and self._has_output:
+                    raise NoAnswerError(
+                        f"ran out of time: no answer within {seconds * 1000:.0f} ms"
+                    )
+                # What it started may keep its output open after it has died.
+                had_died = self._child.poll() is not None
+                if not self._has_output or (
+                    not self._news.wait(min(left, POLL_SECONDS)) and had_died
+                ):
+                    raise ProcessError(self._how_it_ended())
 
     def was_waiting_for_input(self) -> bool:
         """Ends its input, and sees whether that alone makes it speak or stop."""
-        if self._read_output(POLL_SECONDS * 2):
-            return b"\n" not in self._output
-        self._pipes[0].close()
-        return self._read_output(POLL_SECONDS * 5)
 
-    def _read_output(self, seconds: float) -> bool:
-        deadline = time.perf_counter() + seconds
-        while not self._output and self._stdout in self._selector.get_map():
-            if (left := deadline - time.perf_counter()) <= 0:
-                return False
-            self._read(left)
-        return True
+        def has_reacted() -> bool:
+            return bool(self._output) or not self._has_output
+
+        with self._news:
+            if self._news.wait_for(has_reacted, POLL_SECONDS * 2):
+                return b"\n" not in self._output
+            self._input.put(b"")
+            return self._news.wait_for(has_reacted, POLL_SECONDS * 5)
 
     def usage(self) -> tuple[float, bool]:
-        """The CPU seconds that it and its children have used, and whether any wants the CPU."""
+        """The CPU seconds that it and its children have used, and whether any waits for a CPU."""
         seconds, busy = 0.0, False
         with suppress(psutil.Error):
             process = psutil.Process(self._child.pid)
             for member in (process, *process.children(recursive=True)):
                 seconds += sum(member.cpu_times()[:4])
                 busy |= member.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        return seconds, busy
+        # The other systems call every process running.
+        return seconds, busy and sys.platform == "linux"
 
     def interrupt(self) -> None:
-        self._child.send_signal(signal.SIGINT)
+        with suppress(OSError):
+            self._child.send_signal(getattr(signal, "CTRL_BREAK_EVENT", INTERRUPTION))
 
     def standard_error(self) -> str:
         """The end of what the program wrote there."""
-        self._read(0)
+        self._threads[-1].join(POLL_SECONDS / 2)
         return self._errors.decode(errors="replace")
 
     def close(self) -> None:
         family = self._family_members()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._child.pid, signal.SIGKILL)
+        if hasattr(os, "killpg"):
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._child.pid, signal.SIGKILL)
+        self._child.kill()
         self._child.wait()
         while family:
             for member in family:
@@ -155,25 +171,32 @@ class Process:
                     member.kill()
             # One of them may have started another in the meantime.
             family = [member for member in self._family_members() if member not in family]
-        self._selector.close()
-        for pipe in self._pipes:
-            pipe.close()
+        self._input.put(b"")
         with _lock:
             _running.discard(self)
             if _adopting.is_set() and not _running:
                 _kill_orphans()
 
-    def _read(self, seconds: float) -> bool:
-        ready = self._selector.select(seconds)
-        for key, _ in ready:
-            chunk = os.read(key.fd, CHUNK)
-            if not chunk:
-                self._selector.unregister(key.fd)
-            elif key.fd == self._stdout:
-                self._output += chunk
-            else:
-                self._errors = (self._errors + chunk)[-KEPT_STANDARD_ERROR:]
-        return bool(ready)
+    def _write_input(self) -> None:
+        """A program that has died, or never reads, shows itself by what it answers."""
+        assert self._child.stdin is not None
+        with suppress(OSError), self._child.stdin as pipe:
+            for data in iter(self._input.get, b""):
+                pipe.write(data)
+                pipe.flush()
+
+    def _read_output(self) -> None:
+        for chunk in _chunks(self._child.stdout):
+            with self._news:
+                self._output = (self._output + chunk)[: self._max_output + 1]
+                self._news.notify()
+        with self._news:
+            self._has_output = False
+            self._news.notify()
+
+    def _read_errors(self) -> None:
+        for chunk in _chunks(self._child.stderr):
+            self._errors = (self._errors + chunk)[-KEPT_STANDARD_ERROR:]
 
     def _how_it_ended(self) -> str:
         try:

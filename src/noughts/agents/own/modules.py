@@ -19,12 +19,12 @@ ADAPTERS = {"cs50": Path(cs50.__file__)}
 CELL = ", cell "
 
 
-def adapter_file(name: str) -> Path:
-    if name not in ADAPTERS and not Path(name).is_file():
+def adapter_file(name: str, folder: Path = Path()) -> Path:
+    if name not in ADAPTERS and not (folder / name).is_file():
         raise NoughtsError(
             f"The adapter '{name}' is no file, and not one of: {', '.join(ADAPTERS)}."
         )
-    return ADAPTERS.get(name, Path(name)).resolve()
+    return ADAPTERS.get(name, folder / name).resolve()
 
 
 def names_used_by(adapter: Path) -> list[str]:

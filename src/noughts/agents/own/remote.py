@@ -26,6 +26,7 @@ SECONDS_TO_STOP = 5.0
 _STANDARD_ERROR = 2
 # Its sets must come out in the same order each time, and it must open no window.
 _VARIABLES = {"PYTHONHASHSEED": "0", "MPLBACKEND": "Agg", "SDL_VIDEODRIVER": "dummy"}
+_VARIABLES |= {"PYTHONIOENCODING": "utf-8:replace"}
 
 
 @dataclass(eq=False)
@@ -48,17 +49,27 @@ class Remote:
     _lock: threading.RLock = field(default_factory=threading.RLock, init=False)
     spent: float = field(default=0.0, init=False)
 
-    def start(self, optional: dict[str, Any] | None = None) -> list[str]:
-        """Makes the agent. Of the `optional` settings, it keeps and names those that it takes."""
+    def launch(self) -> None:
         # It must import this very copy of Noughts.
         paths = os.pathsep.join([str(SOURCE), *filter(None, [os.environ.get("PYTHONPATH")])])
         self._process = process = Process(
-            [sys.executable, "-P", "-m", worker.__name__, str(self.path.resolve())],
+            [
+                sys.executable,
+                "-P",
+                "-m",
+                worker.__name__,
+                str(self.path.resolve()),
+                str(os.getpid()),
+            ],
             variables={"PYTHONPATH": paths, **_VARIABLES},
             stderr=subprocess.DEVNULL if self.quiet else _STANDARD_ERROR,
             max_output=MAX_ANSWER_BYTES,
         )
         self._close = weakref.finalize(self, process.close)
+
+    def start(self, optional: dict[str, Any] | None = None) -> list[str]:
+        """Makes the agent. Of the `optional` settings, it keeps and names those that it takes."""
+        self.launch()
         adapter, optional = self.adapter and str(self.adapter), optional or {}
         taken = self.call(
             "open", self.game, self.member, adapter, self.seed, self.settings, optional

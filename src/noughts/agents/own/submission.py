@@ -5,6 +5,7 @@ The methods of `Submission` take and give plain values, so that they work from a
 
 import inspect
 import math
+import os
 import sysconfig
 import time
 import traceback
@@ -31,7 +32,7 @@ from noughts.runtime.imports import SOURCE
 from noughts.runtime.metrics import Metrics
 
 MAX_SNAPSHOTS = 1000
-_LIBRARIES = (str(SOURCE / "noughts/"), "<", *map(sysconfig.get_path, ("stdlib", "purelib")))
+_LIBRARIES = (f"{SOURCE / 'noughts'}{os.sep}", "<", *map(sysconfig.get_path, ("stdlib", "purelib")))
 
 
 class TimeUpError(BaseException):

@@ -10,18 +10,21 @@ import signal
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
+import psutil
 
 from noughts.agents.agent import ForfeitError
 from noughts.agents.own import modules
 from noughts.agents.own.finding import WHAT_COUNTS, find, methods_of, takes
 from noughts.agents.own.submission import Submission, TimeUpError, explain, is_the_users
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError
+from noughts.runtime.errors import NoughtsError, suggest
+from noughts.runtime.processes import INTERRUPTION
 from noughts.runtime.progress import notice
 from noughts.runtime.seeds import make_reproducible, seed_torch
 
@@ -33,6 +36,22 @@ class Worker:
 
     def __init__(self, path: Path) -> None:
         self._path, self._opened = path, set[str]()
+        self._is_notebook = path.suffix.lower() == ".ipynb"
+        # Last on the path, so that a classmate's `random.py` hides nothing.
+        sys.path.append(str(path.parent))
+
+    def mistake_in(self, member: str | None, keys: list[str]) -> str | None:
+        """What is wrong with an entry that names this member and these settings."""
+        module, passed_over = modules.run(self._path, "own_agent")
+        try:
+            found = find(module, member, is_notebook=self._is_notebook)
+        except NoughtsError as error:
+            return None if passed_over else f"class_name: in {self._path.name}, {error}"
+        parameters = inspect.signature(found).parameters if inspect.isclass(found) else {}
+        if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
+            for key in sorted(set(keys) - set(parameters)):
+                return f"settings.{key}: unknown setting. {suggest(key, parameters)}"
+        return None
 
     def open(
         self,
@@ -46,8 +65,6 @@ class Worker:
         """Makes the agent, and says which of the `optional` settings it took."""
         # For agents that draw on the shared generators, whether as they load or as they learn.
         make_reproducible(seed)
-        # Last on the path, so that a classmate's `random.py` hides nothing.
-        sys.path.append(str(self._path.parent))
         sys.addaudithook(self._note_opened)
         module, passed_over = modules.run(self._path, "own_agent")
         for error in passed_over[:3]:
@@ -57,7 +74,7 @@ class Worker:
             self.submission = self._adapted(module, Path(adapter), game, passed_over)
             return []
         try:
-            found = find(module, member, is_notebook=self._path.suffix.lower() == ".ipynb")
+            found = find(module, member, is_notebook=self._is_notebook)
         except NoughtsError as error:
             raise _first_of(passed_over, error) from None
         taken = {}
@@ -130,13 +147,13 @@ class Worker:
     def answer(self, method: str, *arguments: Any) -> tuple[str | None, object]:
         """The kind of fault and its message, or else None and the answer."""
         try:
-            signal.signal(signal.SIGINT, _time_is_up)
+            signal.signal(INTERRUPTION, _time_is_up)
             try:
                 return None, getattr(self if hasattr(self, method) else self.submission, method)(
                     *arguments
                 )
             finally:
-                signal.signal(signal.SIGINT, signal.SIG_IGN)
+                signal.signal(INTERRUPTION, signal.SIG_IGN)
         except ForfeitError as error:
             return "forfeit", str(error)
         except BaseException as error:
@@ -165,18 +182,19 @@ def _time_is_up(*_: object) -> None:
 
 
 def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(1)
+    with suppress(psutil.Error):
+        while psutil.Process(parent).status() != psutil.STATUS_ZOMBIE:
+            time.sleep(1)
     os._exit(1)
 
 
-def _main(path: Path) -> None:
+def _main(path: Path, parent: int) -> None:
     # The pipes are ours. The agent's own input is empty, and what it prints goes to standard error.
     requests, replies = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     builtins.input, sys.argv, sys.dont_write_bytecode = modules.no_input, [str(path)], True
-    threading.Thread(target=_end_with, args=[os.getppid()], daemon=True).start()
+    threading.Thread(target=_end_with, args=[parent], daemon=True).start()
     worker = Worker(path)
     for request in requests:
         began = time.process_time()
@@ -187,6 +205,6 @@ def _main(path: Path) -> None:
 
 
 if __name__ == "__main__":
-    _main(Path(sys.argv[1]))
+    _main(Path(sys.argv[1]), int(sys.argv[2]))
     # Threads that the agent left running must not keep this process alive.
     os._exit(0)

@@ -18,7 +18,7 @@ class ContestRules:
 RULES: dict[Contest, ContestRules] = {
     "codingame": ContestRules("ultimate-count", TimeControl(per_move=0.1)),
     "theaigames": ContestRules("ultimate", TimeControl(per_move=0.5, bank=10.0)),
-    "riddles": ContestRules("ultimate", TimeControl(per_move=0.5, bank=10.0)),
+    "riddles": ContestRules("ultimate", TimeControl(per_move=0.1, bank=10.0)),
 }
 
 

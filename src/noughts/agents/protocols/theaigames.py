@@ -28,11 +28,12 @@ class Dialect:
     marks: tuple[str, str, str]
     """How it writes nobody, the first player and the second."""
     counts_moves: bool
+    contest: Contest = "theaigames"
 
 
 DIALECTS: dict[Contest, Dialect] = {
     "theaigames": Dialect(("0", "1", "2"), counts_moves=True),
-    "riddles": Dialect((".", "0", "1"), counts_moves=False),
+    "riddles": Dialect((".", "0", "1"), counts_moves=False, contest="riddles"),
 }
 
 
@@ -85,7 +86,7 @@ def read_turns(
             case ["settings", key, *value] | ["update", "game", key, *value]:
                 told[key] = "".join(value)
             case ["action", "move", *bank]:
-                usual = RULES["theaigames"].control.per_move
+                usual = RULES[dialect.contest].control.per_move
                 per_move = _seconds(told["time_per_move"]) if "time_per_move" in told else usual
                 macroboard = _values(told, "macroboard", 9, (*dialect.marks, PLAYABLE))
                 playable = [board for board in range(9) if macroboard[board] == PLAYABLE]

@@ -1,13 +1,14 @@
 """Commands for your own projects and your own data."""
 
 import shlex
+import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
 from noughts.apps.cli.options import Json, print_json, print_table
-from noughts.datasets.readers.formats import Format
+from noughts.datasets.readers.formats import Format, Told
 from noughts.games.registry import GameName
 
 
@@ -24,7 +25,8 @@ def init(
     from noughts.apps.scaffold.create import create_project
 
     create_project(folder, small=small, game=game)
-    print(f"Made a project. Next:\n\n    cd {shlex.quote(str(folder))}\n    dvc repro")
+    quoted = f'"{folder}"' if sys.platform == "win32" else shlex.quote(str(folder))
+    print(f"Made a project. Next:\n\n    cd {quoted}\n    dvc repro")
 
 
 def upgrade(
@@ -49,6 +51,16 @@ def inspect(
     ],
     format: Annotated[Format | None, typer.Option(help="Its format, if in doubt.")] = None,
     game: Annotated[GameName | None, typer.Option(help="Its game, if in doubt.")] = None,
+    mover: Annotated[
+        Literal["counts", "1", "-1"] | None,
+        typer.Option(help="`counts` if 1 is X, or else the mark that is always to move."),
+    ] = None,
+    first_cell: Annotated[
+        int | None, typer.Option(min=0, max=1, help="The top left cell's number.")
+    ] = None,
+    move_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The move's column, by name or number.")
+    ] = None,
     skip_bad: Annotated[
         bool, typer.Option("--skip-bad", help="List the bad rows, and describe the others.")
     ] = False,
@@ -58,7 +70,8 @@ def inspect(
     from noughts.datasets.readers.findings import refuse_problems
     from noughts.datasets.readers.read import read_data
 
-    contents, findings = read_data(file, format, game)
+    said: Any = mover if mover in (None, "counts") else int(mover), first_cell, move_column
+    contents, findings = read_data(file, Told(format, game, *said))
     if not skip_bad:
         refuse_problems(findings, "Mend them, or leave them out with --skip-bad.")
     facts = {"format": contents.format, "game": contents.game, **contents.figures()}

@@ -26,7 +26,12 @@ class Repository:
         environment = {k: v for k, v in os.environ.items() if k not in elsewhere} | variables
         command = ["git", *self._options, *words]
         done = subprocess.run(
-            command, cwd=self._folder, env=environment, capture_output=True, text=True
+            command,
+            cwd=self._folder,
+            env=environment,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
         )
         if check and done.returncode:
             raise NoughtsError(f"git failed, so nothing was changed: {done.stderr.strip()}")

@@ -10,7 +10,7 @@ from noughts.agents.names import Spec
 from noughts.agents.table import TableAgent, in_proportion
 from noughts.datasets.readers.board_tables import atlas, sift_table
 from noughts.datasets.readers.findings import Findings, refuse_problems
-from noughts.datasets.readers.layouts import LAYOUTS
+from noughts.datasets.readers.layouts import TABLE
 from noughts.datasets.readers.placement import best_placement, split_each_way
 from noughts.datasets.readers.sheet import read_sheet
 from noughts.datasets.readers.text import first_lines
@@ -22,13 +22,13 @@ from noughts.runtime.errors import NoughtsError
 def is_a_table(path: Path) -> bool:
     """Whether it has a table's header, or else a board and nine numbers on each row."""
     with suppress(NoughtsError, OSError, csv.Error):
-        return best_placement(LAYOUTS["table"], split_each_way(first_lines(path)))[0] >= 0.5
+        return best_placement(TABLE, split_each_way(first_lines(path)))[0] >= 0.5
     return False
 
 
 def load(spec: Spec, game: GameName) -> TableAgent:
     path = spec.file or Path()
-    placement = best_placement(LAYOUTS["table"], split_each_way(first_lines(path)))[1]
+    placement = best_placement(TABLE, split_each_way(first_lines(path)))[1]
     if placement is None:
         raise NoughtsError(f"{path.name} should have the columns board,p0,...,p8, as `export` has.")
     findings, tree = Findings(path.name), rules.game_tree()

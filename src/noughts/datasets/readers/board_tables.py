@@ -46,7 +46,7 @@ class Atlas:
 atlas = functools.cache(Atlas)
 
 
-def _contents(name: str, codes: Ints, **columns: NDArray[Any]) -> Contents:
+def contents_of(name: str, codes: Ints, **columns: NDArray[Any]) -> Contents:
     def dataset() -> pd.DataFrame:
         rows = pd.DataFrame({"board": atlas().text[codes], "mover": atlas().mover[codes]} | columns)
         return rows[rows["move"] >= 0].reset_index(drop=True) if "move" in rows else rows
@@ -69,7 +69,7 @@ def states(sheet: Sheet, findings: Findings) -> Contents:
     # Here a draw is -1 and an unfinished game 0, the other way round from the atlas.
     stated = np.array([0, UNFINISHED, X, O])[sheet.values[:, 9] + 1]
     faults = {"the result is not the board's": stated != atlas().winner[codes]}
-    return _contents("states", codes[_sift_loose(sheet, codes, faults, findings)])
+    return contents_of("states", codes[_sift_loose(sheet, codes, faults, findings)])
 
 
 def values(sheet: Sheet, findings: Findings) -> Contents:
@@ -81,41 +81,17 @@ def values(sheet: Sheet, findings: Findings) -> Contents:
         OCCUPIED: atlas().taken(codes, moves),
     }
     sound = _sift_loose(sheet, codes, faults, findings)
-    return _contents("values", codes[sound], move=moves[sound])
+    return contents_of("values", codes[sound], move=moves[sound])
 
 
 def endgame(sheet: Sheet, findings: Findings) -> Contents:
-    codes = rules.encode(sheet.values[:, :9])
+    codes = rules.encode(sheet.values[:, :9] % 3)
     faults = {
         UNREACHABLE: ~atlas().reachable[codes],
         "the game is not over": ~atlas().finished[codes],
-        "the label is not the board's": (atlas().winner[codes] == X) != sheet.values[:, 9],
+        "the label is not the board's": (atlas().winner[codes] == X) != (sheet.values[:, 9] > 0),
     }
-    return _contents("endgame", codes[findings.sift(sheet.lines, faults)])
-
-
-def labelled(sheet: Sheet, findings: Findings) -> Contents:
-    """Three customs share this layout, and a file's counts of marks tell which it follows."""
-    known, marks, moves = atlas(), sheet.values[:, :9], sheet.values[:, 9].astype(np.int64)
-    codes, lead = rules.encode(marks % 3), marks.sum(axis=1)
-    faults = {OCCUPIED: known.taken(codes, moves)}
-    # Of all boards, 54% have counts that differ by two or more. A slip in a few rows is not that.
-    if (np.abs(lead) > 1).sum() > max(len(lead) / 5, 10):
-        sound = findings.sift(sheet.lines, faults)
-        real = known.reachable[codes] & ~known.finished[codes] & (known.mover[codes] == X)
-        findings.note(
-            sheet.lines[sound & ~real],
-            "X is never to move on this board. The classic data labels all boards, so it is kept",
-        )
-        return _contents("labelled", codes[sound], mover=np.full(sound.sum(), X), move=moves[sound])
-    movers_view = (lead == -1).sum() > (lead == 1).sum()
-    if movers_view:
-        findings.note(WHOLE_FILE, "1 is taken to be the mover, who is O where -1 has more marks")
-        codes = np.where(lead == 0, codes, known.swapped[codes])
-    unreachable = ~known.reachable[codes] | (movers_view & (lead > 0))
-    faults |= {UNREACHABLE: unreachable, "the game is over": known.finished[codes]}
-    sound = findings.sift(sheet.lines, faults)
-    return _contents("labelled", codes[sound], move=moves[sound])
+    return contents_of("endgame", codes[findings.sift(sheet.lines, faults)])
 
 
 def sift_table(sheet: Sheet, findings: Findings) -> tuple[Ints, NDArray[np.float64]]:
@@ -139,10 +115,10 @@ def table(sheet: Sheet, findings: Findings) -> Contents:
     if chances[~likeliest].any():
         findings.note(WHOLE_FILE, "a learner is shown only each board's likeliest moves")
     row, move = np.nonzero(likeliest)
-    by_move = _contents("table", codes[row], move=move)
+    by_move = contents_of("table", codes[row], move=move)
     return Contents("table", "tictactoe", len(codes), by_move.boards, 0, None, by_move.dataset)
 
 
 CHECKS: dict[str, Callable[[Sheet, Findings], Contents]] = {
-    check.__name__: check for check in (states, values, endgame, labelled, table)
+    check.__name__: check for check in (states, values, endgame, table)
 }

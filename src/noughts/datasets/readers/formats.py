@@ -1,8 +1,22 @@
-"""The names of the formats, which the command line needs without the readers."""
+"""What a user may say of a file. The command line needs this without the readers."""
 
+from dataclasses import dataclass
 from typing import Literal, get_args
+
+from noughts.games.registry import GameName
 
 Format = Literal[
     "states", "values", "moves", "endgame", "labelled", "games", "positions", "replay", "table"
 ]
 FORMATS: tuple[Format, ...] = get_args(Format)
+
+
+@dataclass(frozen=True)
+class Told:
+    """`datasets/file.py` explains these."""
+
+    format: Format | None = None
+    game: GameName | None = None
+    mover: Literal["counts", 1, -1] | None = None
+    first_cell: Literal[0, 1] | None = None
+    move_column: str | None = None

@@ -15,6 +15,7 @@ import numpy as np
 
 from noughts.datasets.readers.board_tables import UNFINISHED
 from noughts.datasets.readers.findings import Findings, refuse_problems
+from noughts.datasets.readers.formats import Told
 from noughts.datasets.readers.played import MAX_MOVES, Games
 from noughts.datasets.readers.text import MAX_TITLES, Line, first_lines, numbered_lines
 from noughts.games.record import GameRecord
@@ -24,7 +25,10 @@ from noughts.runtime.errors import NoughtsError
 
 _GAPS = str.maketrans(dict.fromkeys(",;|\"'\N{ZERO WIDTH NO-BREAK SPACE}", " "))
 _WINNERS = {None: UNFINISHED, "x": 1, "o": 2, "draw": 0}
-_CELLS = {str(cell): cell for cell in range(9)}
+# A last column of results. They are checked against the moves.
+_RESULTS = {"x": "x", "o": "o", "win": "x", "loss": "o"} | dict.fromkeys(
+    ["draw", "tie", "d"], "draw"
+)
 # A spreadsheet turns the move 03 into 3.
 _SQUARES = MOVE_OF_TEXT | {str(column): MOVE_OF_TEXT[f"0{column}"] for column in range(9)}
 _DECODER = json.JSONDecoder()
@@ -38,7 +42,10 @@ def _split_game(line: str) -> tuple[list[str], dict[str, Any]]:
     if comment.lstrip().startswith('{""'):
         # A spreadsheet has quoted the line, and doubled the quotes inside it.
         comment = ",".join(next(csv.reader([line]))).partition("#")[2]
-    return [word.removesuffix(".0") for word in moves.translate(_GAPS).split()], _tags(comment)
+    words = [word.removesuffix(".0") for word in moves.translate(_GAPS).split() if word.strip("?-")]
+    if len(words) > 1 and words[0].isdecimal() and words[-1].lower() in _RESULTS:
+        return words[:-1], {"result": _RESULTS[words[-1].lower()]} | _tags(comment)
+    return words, _tags(comment)
 
 
 def _has_index(sample: Sequence[Line]) -> bool:
@@ -103,14 +110,15 @@ def _game_of(sample: Sequence[Line]) -> GameName:
 
 
 def _lines_of_games(
-    path: Path, sample: Sequence[Line], game: GameName, findings: Findings
+    path: Path, sample: Sequence[Line], game: GameName, findings: Findings, first_cell: int = 0
 ) -> Iterator[tuple[int, bytes, dict[str, Any]]]:
     """Each game's line, moves and tags. `game` is that of the lines whose tags name none."""
     lines, begun = numbered_lines(path), False
+    cells = {str(cell + first_cell): cell for cell in range(9)}
     for number, line in _without_index(lines) if _has_index(sample) else lines:
         try:
             words, tags = _split_game(line)
-            notation = _CELLS if tags.get("game", game) == "tictactoe" else _SQUARES
+            notation = cells if tags.get("game", game) == "tictactoe" else _SQUARES
             played = bytes(map(notation.__getitem__, words))
         except ValueError:
             findings.problem(number, "its tags are not valid JSON")
@@ -142,13 +150,19 @@ def saved_games(path: Path, untagged: GameName | None = None) -> Iterator[GameRe
     refuse_problems([findings], "")
 
 
-def read_games(
-    path: Path, sample: Sequence[Line], game: GameName | None, findings: Findings
-) -> Games:
+def read_games(path: Path, sample: Sequence[Line], told: Told, findings: Findings) -> Games:
     """All at once, to check and to learn from."""
-    known, game = game or looks_like_games(sample)[1], game or _game_of(sample)
+    known, game = told.game or looks_like_games(sample)[1], told.game or _game_of(sample)
+    used = set(
+        re.findall(r"(?<![\w.])\d\b", " ".join(line.partition("#")[0] for _, line in sample))
+    )
+    if game == "tictactoe" and told.first_cell is None and "9" in used and "0" not in used:
+        raise NoughtsError(
+            f"{path} has a cell 9 and no 0. If they count from 1, add --first-cell 1, "
+            "or `first_cell: 1` in an entry."
+        )
     moves, facts = bytearray(), array("q")
-    for number, played, tags in _lines_of_games(path, sample, game, findings):
+    for number, played, tags in _lines_of_games(path, sample, game, findings, told.first_cell or 0):
         if (claim := _claim(tags, game, number, findings)) is not None:
             moves += played
             facts.extend((len(played), number, claim, bool(tags.get("forfeit"))))

@@ -60,7 +60,7 @@ def _board(text: str) -> float:
 _BOARD = Cell(_board, "a board of nine cells")
 _BIT, _FIELD = _whole(0, 1), _whole(0, 2)
 _DUMMY = Cell(lambda text: _BIT.read({"true": "1", "false": "0"}.get(text, text)), "0 or 1")
-_MARK = _words("x, o or b", x=1, o=2, b=0)
+MARK, _SIGN, MOVE = _words("x, o or b", x=1, o=-1, b=0), _whole(-1, 1), _whole(-1, 9)
 X_WON = _words("positive, negative, true or false", positive=1, negative=0, true=1, false=0)
 _CHANCE = Cell(lambda text: _number(text or "0"), "a probability")
 _SQUARES = [
@@ -76,9 +76,13 @@ _DUMMIES = [
     f"{row}{column}{player}" for row in range(3) for column in range(3) for player in (1, 2)
 ]
 
-_ALL = (
+TABLE = Layout(
+    "table", (_BOARD,) + (_CHANCE,) * 9, np.float64, (("board", *(f"p{at}" for at in range(9))),)
+)
+LAYOUTS = (
     Layout("states", (_FIELD,) * 9 + (_whole(-1, 2),), np.int8, _SQUARE_NAMES),
-    Layout("labelled", (_whole(-1, 1),) * 9 + (_whole(0, 8),), np.int8, _SQUARE_NAMES),
+    *(Layout("labelled", (mark,) * 9 + (MOVE,), np.int8, _SQUARE_NAMES) for mark in (_SIGN, MARK)),
+    *(Layout("labelled", (mark,) * 9 + (_BIT,) * 9, np.int8) for mark in (_SIGN, MARK)),
     Layout("positions", (_FIELD,) * 82, np.int8),
     Layout(
         "values",
@@ -92,12 +96,7 @@ _ALL = (
         np.int32,
         (("gamenr", "movenr", *_DUMMIES, "movei", "movej", "winner"),),
     ),
-    Layout("endgame", (_MARK,) * 9 + (X_WON,), np.int8, _SQUARE_NAMES),
-    Layout(
-        "table",
-        (_BOARD,) + (_CHANCE,) * 9,
-        np.float64,
-        (("board", *(f"p{cell}" for cell in range(9))),),
-    ),
+    Layout("endgame", (MARK,) * 9 + (X_WON,), np.int8, _SQUARE_NAMES),
+    *(Layout("endgame", (mark,) * 9 + (_SIGN,), np.int8, _SQUARE_NAMES) for mark in (_SIGN, MARK)),
+    TABLE,
 )
-LAYOUTS = {layout.name: layout for layout in _ALL}

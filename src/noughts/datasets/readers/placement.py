@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from noughts.datasets.readers.layouts import X_WON, Layout
+from noughts.datasets.readers.layouts import MOVE, X_WON, Layout
 from noughts.datasets.readers.text import Line
 
 # None is any run of spaces or tabs.
@@ -15,7 +15,9 @@ SEPARATORS = (",", ";", "\t", "|", None)
 HEADER_WITHIN = 30
 _PADDING = " \t\n\"',;\N{NO-BREAK SPACE}\N{ZERO WIDTH NO-BREAK SPACE}\N{ZERO WIDTH SPACE}\x1a"
 # A spreadsheet's errors, such as #N/A and #REF!, are bad cells and not comments.
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
+_COMMENT = re.compile(r"%|#(?!N/A|[A-Z/0]+[!?])")
+
+_MOVE_NAMES = ("move", "bestmove", "nextmove", "action")
 
 Row = list[str]
 Splits = dict[str | None, list[Row]]
@@ -70,11 +72,18 @@ def split_each_way(sample: Sequence[Line]) -> Splits:
     }
 
 
-def best_placement(layout: Layout, splits: Splits) -> tuple[float, Placement | None]:
-    """The share of the rows that fit, counting from the first that does, and the way they do."""
+def best_placement(
+    layout: Layout, splits: Splits, last: str | None = None
+) -> tuple[float, Placement | None]:
+    """The share of the rows that fit, counting from the first that does, and the way they do.
+
+    `last` names the column that comes after the cells, or gives its number.
+    """
     best: tuple[tuple[bool, int], float, Placement | None] = (False, 0), 0.0, None
     for separator, rows in splits.items():
-        for placement, named in _placements(layout, separator, rows):
+        for placement, named in _placements(
+            layout, separator, rows, last and _names([last.lower()])[0]
+        ):
             fit = [placement.fits(row) for row in rows]
             if (named, sum(fit)) > best[0]:
                 share = sum(fit) / (len(fit) - fit.index(True)) if any(fit) else 0.0
@@ -86,7 +95,7 @@ def best_placement(layout: Layout, splits: Splits) -> tuple[float, Placement | N
 
 
 def _placements(
-    layout: Layout, separator: str | None, rows: list[Row]
+    layout: Layout, separator: str | None, rows: list[Row], last: str | None
 ) -> Iterator[tuple[Placement, bool]]:
     """The ways worth trying, best first, each with whether a header names the format's columns."""
     wanted = len(layout.cells)
@@ -99,19 +108,33 @@ def _placements(
             for spelling in layout.headers
             if all(names.count(name) == 1 for name in spelling)
         ]
-        for columns in [*known, *_numbered(names, wanted)]:
-            others = [at for at in range(len(names)) if at not in columns]
-            for rest in [[]] if len(columns) == wanted else [[at] for at in reversed(others)]:
-                placement = Placement(layout, separator, len(names), (*columns, *rest), header)
-                yield placement, columns in known
+        label = [
+            at
+            for at, name in enumerate(names)
+            if (last in (name, str(at + 1)) if last else name in _MOVE_NAMES)
+        ]
+        label = label if layout.cells[-1] is MOVE else []
+        in_order = (
+            [[at for at, name in enumerate(names) if name and at != label[0]][:9]] if label else []
+        )
+        for columns in [*known, *_numbered(names, wanted), *in_order]:
+            others = label or [
+                at for at in reversed(range(len(names))) if at not in columns and not last
+            ]
+            for rest in [[]] if len(columns) == wanted else [[at] for at in others]:
+                if len({*columns, *rest}) == wanted:
+                    placement = Placement(layout, separator, len(names), (*columns, *rest), header)
+                    yield placement, columns in known
     for width, _ in Counter(map(len, rows)).most_common(3):
         usual = [row for row in rows if len(row) == width]
         extra = width - wanted
         if 0 <= extra <= 2 and all(_is_index([row[at] for row in usual]) for at in range(extra)):
             places = list(range(extra, width))
-            for last in reversed(places if layout.cells[-1] is X_WON else places[-1:]):
-                columns = [at for at in places if at != last]
-                yield Placement(layout, separator, width, (*columns, last)), False
+            anywhere = layout.cells[-1] is X_WON or last
+            for label_at in reversed(places if anywhere else places[-1:]):
+                columns = [at for at in places if at != label_at]
+                if last in (None, str(label_at + 1)):
+                    yield Placement(layout, separator, width, (*columns, label_at)), False
 
 
 def missing_columns(layout: Layout, splits: Splits) -> list[str]:

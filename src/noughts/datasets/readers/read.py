@@ -5,7 +5,8 @@ from pathlib import Path
 from noughts.datasets.readers import board_tables, game_list, move_table, ultimate_boards
 from noughts.datasets.readers.contents import Contents, combine
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings, refuse_problems
-from noughts.datasets.readers.formats import FORMATS, Format
+from noughts.datasets.readers.formats import FORMATS, Told
+from noughts.datasets.readers.labelled import labelled
 from noughts.datasets.readers.layouts import LAYOUTS
 from noughts.datasets.readers.placement import (
     Placement,
@@ -23,17 +24,15 @@ from noughts.runtime.progress import progress
 _SETTLE = "Name it with --format, or `format:` in an entry."
 
 
-def read_data(
-    path: Path, format: Format | None = None, game: GameName | None = None
-) -> tuple[Contents, list[Findings]]:
+def read_data(path: Path, told: Told = Told()) -> tuple[Contents, list[Findings]]:  # noqa: B008
     """The sound rows, and for each file what was found in it. Callers must report the findings."""
     if not path.is_dir():
-        contents, findings = _read_file(path, format, game)
+        contents, findings = _read_file(path, told)
         return contents, [findings]
     parts, found = list[Contents](), list[Findings]()
     for file in progress(visible_files(path), "Reading"):
         try:
-            contents, findings = _read_file(file, format, game)
+            contents, findings = _read_file(file, told)
         except NoughtsError as error:
             findings = Findings("")
             findings.problem(WHOLE_FILE, str(error).removeprefix(str(file)).strip(" ,."))
@@ -51,37 +50,43 @@ def read_data(
     return combine(parts), found
 
 
-def _read_file(
-    path: Path, format: Format | None, game: GameName | None
-) -> tuple[Contents, Findings]:
+def _read_file(path: Path, told: Told) -> tuple[Contents, Findings]:
     with open_text(path) as file:
         is_json = file.read(1000).lstrip().startswith(("{", "[{", "[["))
-    if format == "replay" or (is_json and format is None):
-        _require_game("replay", game)
+    if told.format == "replay" or (is_json and told.format is None):
+        _require_game("replay", told.game)
         findings = Findings(path.name)
-        return ultimate_boards.replay(path, game, findings), findings
+        return ultimate_boards.replay(path, told.game, findings), findings
 
-    sample = first_lines(path)
-    readings = [_read_as(path, sample, way, game) for way in _likely_ways(path, sample, format)]
-    faults = [findings.problem_count for _, findings in readings]
+    sample, readings, refusals = first_lines(path), [], []
+    for way in _likely_ways(path, sample, told):
+        try:
+            readings.append(_read_as(path, sample, way, told))
+        except NoughtsError as error:
+            refusals.append(error)
+    fewest = min((findings.problem_count for _, findings in readings), default=0)
     best = [
-        reading for reading, count in zip(readings, faults, strict=True) if count == min(faults)
+        (contents, findings) for contents, findings in readings if findings.problem_count == fewest
     ]
+    if refusals and not any(contents.rows > 4 * fewest for contents, _ in best):
+        raise refusals[0]
     if not any(contents.rows or findings.problems for contents, findings in best):
         raise NoughtsError(f"{path} has no rows.")
-    if len(best) > 1:
-        names = " or ".join(f"`{contents.format}`" for contents, _ in best)
-        raise NoughtsError(f"{path} could be {names}: its rows fit both equally well. {_SETTLE}")
+    if len(names := dict.fromkeys(f"`{contents.format}`" for contents, _ in best)) > 1:
+        raise NoughtsError(
+            f"{path} could be {' or '.join(names)}: its rows fit both equally well. {_SETTLE}"
+        )
     return best[0]
 
 
-def _likely_ways(path: Path, sample: list[Line], format: Format | None) -> list[Placement | None]:
+def _likely_ways(path: Path, sample: list[Line], told: Told) -> list[Placement | None]:
     """The ways in which the first lines can be read. None stands for a list of games."""
-    if format == "games":
+    if (
+        format := told.format or ("labelled" if told.move_column or told.mover else None)
+    ) == "games":
         return [None]
-    layouts = [LAYOUTS[format]] if format else LAYOUTS.values()
-    splits = split_each_way(sample)
-    fits = [best_placement(layout, splits) for layout in layouts]
+    layouts, splits = [one for one in LAYOUTS if format in (None, one.name)], split_each_way(sample)
+    fits = [best_placement(layout, splits, told.move_column) for layout in layouts]
     if not format:
         share = game_list.looks_like_games(sample)[0]
         # The title of a table can pass for a game, and a short game for a row of `values`.
@@ -90,11 +95,15 @@ def _likely_ways(path: Path, sample: list[Line], format: Format | None) -> list[
         ]
         fits.append((share, None))
     top = max(share for share, _ in fits)
+    if told.move_column and top == 0:
+        raise NoughtsError(
+            f"{path} has no column {told.move_column!r} of moves, beside nine cells."
+        )
     for layout in layouts if top < 0.5 else []:
         if missing := missing_columns(layout, splits):
             raise NoughtsError(f"{path} lacks a column: {', '.join(missing)}.")
     if format and top == 0:
-        columns = len(LAYOUTS[format].cells)
+        columns = len(layouts[0].cells)
         raise NoughtsError(f"{path} has no row of the format `{format}`, with {columns} columns.")
     if not format and top < 0.5:
         raise NoughtsError(
@@ -106,17 +115,18 @@ def _likely_ways(path: Path, sample: list[Line], format: Format | None) -> list[
 
 
 def _read_as(
-    path: Path, sample: list[Line], placement: Placement | None, game: GameName | None
+    path: Path, sample: list[Line], placement: Placement | None, told: Told
 ) -> tuple[Contents, Findings]:
     findings = Findings(path.name)
     if placement is None:
-        games = game_list.read_games(path, sample, game, findings)
+        games = game_list.read_games(path, sample, told, findings)
         return check_games("games", games, findings)[0], findings
-    name = placement.layout.name
-    _require_game(name, game)
+    _require_game(name := placement.layout.name, told.game)
     sheet = read_sheet(path, placement, findings)
     if name == "positions":
-        return ultimate_boards.positions(sheet, game, findings), findings
+        return ultimate_boards.positions(sheet, told.game, findings), findings
+    if name == "labelled":
+        return labelled(sheet, placement, told, findings), findings
     check = move_table.moves if name == "moves" else board_tables.CHECKS[name]
     return check(sheet, findings), findings
 

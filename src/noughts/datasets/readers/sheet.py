@@ -1,12 +1,14 @@
-"""Reads a table's rows as numbers. Arrow splits the regular ones, and Python sees to the rest."""
+"""Reads a table's rows as numbers. pandas splits the regular ones, and Python sees to the rest."""
 
+import csv
+import io
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+import pandas as pd
 from numpy.typing import NDArray
 
 from noughts.datasets.readers.findings import Findings
@@ -14,6 +16,12 @@ from noughts.datasets.readers.placement import Placement, Row, tidy, tidy_row
 from noughts.datasets.readers.text import MAX_TITLES, blocks_of_lines, looks_like_data
 
 Numbers = NDArray[np.int64]
+_AS_IT_IS: dict[str, Any] = {
+    "quoting": csv.QUOTE_NONE,
+    "na_filter": False,
+    "skip_blank_lines": False,
+}
+_AS_IT_IS |= {"header": None, "index_col": False, "low_memory": False}
 
 
 @dataclass(frozen=True)
@@ -61,63 +69,32 @@ class _Reader:
 
     def read(self, first: int, block: list[str]) -> tuple[Numbers, NDArray[np.float64]]:
         """The numbers of the lines that are sound rows, and their values."""
-        values = self._single_characters(block)
-        if values is None:
-            values = self._split(block)
-        if not np.isnan(values).any():
-            return first + np.arange(len(block)), values
+        values = self._values(block, self.placement.separator or r"\s+")
         # Comments, blank rows and quoted separators all fail at first, as well as real faults.
-        mended = {
-            at: row
-            for at in np.flatnonzero(np.isnan(values).any(axis=1)).tolist()
-            if (row := self._second_look(first + at, block[at]))
-        }
-        cells = [cell for row in mended.values() for cell in row]
-        row_starts = np.arange(len(mended)) * self.placement.width
-        values[list(mended)] = self._values(pa.array(cells, pa.string()), row_starts)
+        failed = np.flatnonzero(np.isnan(values).any(axis=1)).tolist()
+        if mended := {
+            at: row for at in failed if (row := self._second_look(first + at, block[at]))
+        }:
+            values[list(mended)] = self._values(list(map("\v".join, mended.values())), "\v")
         sound = ~np.isnan(values).any(axis=1)
         return first + np.flatnonzero(sound), values[sound]
 
-    def _single_characters(self, block: list[str]) -> NDArray[np.float64] | None:
-        """Where every cell is one character, the bytes are the table already."""
-        width, text = self.placement.width, "\n".join([*block, ""])
-        gaps = (self.placement.separator or " ") * (width - 1) + "\n"
-        if len(text) != 2 * width * len(block) or text[1::2] != gaps * len(block):
-            return None
-        codes = np.frombuffer(text[::2].encode("ascii", "replace"), np.uint8).reshape(-1, width)
-        return self._decode(codes, list(map(chr, range(128))))
-
-    def _split(self, block: list[str]) -> NDArray[np.float64]:
-        separator, lines = self.placement.separator, pa.array(block, pa.string())
-        if separator is None:
-            rows = pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines))
-        else:
-            rows = pc.split_pattern(pc.ascii_rtrim(lines, f"{separator} "), separator)
-        # A row may stop short of columns that are not ours, such as one for comments.
-        lengths, placement = pc.list_value_length(rows).to_numpy(), self.placement
-        regular = (max(placement.columns) < lengths) & (lengths <= placement.width)
-        values = np.full((len(block), len(placement.columns)), np.nan)
-        values[regular] = self._values(rows.values, rows.offsets.to_numpy()[:-1][regular])
-        return values
-
-    def _values(self, cells: Any, row_starts: Numbers) -> NDArray[np.float64]:
-        coded = cells.dictionary_encode()
-        places = row_starts[:, None] + np.arange(max(self.placement.columns) + 1)
-        return self._decode(coded.indices.to_numpy().take(places), coded.dictionary.to_pylist())
-
-    def _decode(self, codes: NDArray[Any], words: list[str]) -> NDArray[np.float64]:
+    def _values(self, lines: list[str], separator: str) -> NDArray[np.float64]:
         """Each distinct cell is read once, however often it occurs."""
-        kinds = self.placement.layout.cells
-        values = np.empty((len(codes), len(kinds)))
-        for kind in set(kinds):
-            columns = [at for at, other in enumerate(kinds) if other is kind]
-            theirs = codes.take([self.placement.columns[at] for at in columns], axis=1)
-            meanings = np.empty(len(words))
-            for code in np.flatnonzero(np.bincount(theirs.ravel())).tolist():
-                meanings[code] = kind.read(tidy(words[code]))
-            if len(columns) == len(kinds):
-                return meanings.take(theirs)
-            values[:, columns] = meanings.take(theirs)
+        placement, gap = self.placement, " " if len(separator) > 1 else separator
+        # A first row of words keeps every column text. Its extra column catches rows too long.
+        names = range(placement.width + 1)
+        text = io.StringIO("\n".join([gap.join("?" * len(names)), *lines, ""]).replace("\0", "?"))
+        table = pd.read_csv(text, sep=separator, usecols=names, dtype="category", **_AS_IT_IS)
+
+        def column(at: int, read: Callable[[str], float]) -> NDArray[np.float64]:
+            cells = table.iloc[:, at].cat
+            meanings = [read(tidy(word)) for word in (*cells.categories, "")]
+            return np.take(meanings, cells.codes.to_numpy()[1:])
+
+        kinds = zip(placement.columns, placement.layout.cells, strict=True)
+        values = np.column_stack([column(at, kind.read) for at, kind in kinds]).astype(np.float64)
+        values[column(placement.width, len) > 0] = np.nan
         return values
 
     def _second_look(self, number: int, line: str) -> Row | None:

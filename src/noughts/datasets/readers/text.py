@@ -1,5 +1,6 @@
 """A data file's lines, however they were saved."""
 
+import io
 import json
 import re
 from collections.abc import Iterator
@@ -15,8 +16,7 @@ MAX_LINES = 10_000_000
 MAX_FILES = 100_000
 SAMPLE_LINES = 200
 MAX_TITLES = 20
-# In characters: few enough that what is made from them stays in the processor's cache.
-BLOCK = 200_000
+BLOCK = 4_000_000  # characters
 
 Line = tuple[int, str]
 """A line's number, from 1, and its text."""
@@ -38,7 +38,9 @@ def blocks_of_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
     first = 1
     with open_text(path) as file:
         while text := file.read(BLOCK) + file.readline(MAX_LINE + 1):
-            block = text.removesuffix("\n").split("\n")
+            block = (
+                (_arff_as_csv(text, path) if first == 1 else text).removesuffix("\n").split("\n")
+            )
             longest = max(block, key=len)
             if len(longest) > MAX_LINE:
                 where = f"{path}, line {first + block.index(longest)}"
@@ -47,6 +49,19 @@ def blocks_of_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
                 raise NoughtsError(f"{path} has over {MAX_LINES:,} lines. Split it.")
             yield first, block
             first += len(block)
+
+
+def _arff_as_csv(text: str, path: Path) -> str:
+    """Its rows are CSV already. They keep their line numbers, under a header of its attributes."""
+    if not (data := re.search(r"(?im)^@data.*", text)):
+        return text
+    from scipy.io import arff
+
+    try:
+        names = arff.loadarff(io.StringIO(text[: data.end()]))[1].names()
+    except (ValueError, OSError, NotImplementedError, StopIteration) as error:
+        raise NoughtsError(f"{path} is ARFF, but its attributes can't be read: {error}") from None
+    return "\n" * text.count("\n", 0, data.start()) + ",".join(names) + text[data.end() :]
 
 
 def numbered_lines(path: Path) -> Iterator[Line]:

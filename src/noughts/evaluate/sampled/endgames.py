@@ -11,9 +11,8 @@ from noughts.agents.agent import Agent, ForfeitError
 from noughts.agents.searching import SearchAgent
 from noughts.games.game import Position, new_game
 from noughts.games.registry import GAMES, GameName
-from noughts.runtime.files import write_json
+from noughts.runtime.cache import cache_folder, read_cached, write_cached
 from noughts.runtime.imports import source_hash
-from noughts.runtime.kernels import cache_folder
 from noughts.runtime.metrics import Metrics
 from noughts.runtime.parallel import default_workers, ordered_map
 from noughts.search.alpha_beta import solve_moves
@@ -45,15 +44,15 @@ def solved_endgames(game: GameName, count: int = POSITIONS) -> list[Endgame]:
     """Positions from random games, in which some move is a mistake and none wins at once."""
     # Solving them takes longer than most measures, and every agent needs the same ones.
     code = source_hash(__name__, f"{GAMES[game].package}.position", f"{GAMES[game].package}.state")
-    name = f"endgames/{game}-{count}-{code}.json"
+    name = f"endgames/{game}-{count}-{code}"
     cached = folder / name if (folder := cache_folder()) else None
-    if cached and cached.is_file():
-        known = json.loads(cached.read_bytes())
+    if cached and (stored := read_cached(cached)):
+        known = json.loads(stored)
         return [Endgame(moves, new_game(game, moves=moves), values) for moves, values in known]
     with closing(ordered_map(functools.partial(_candidate, game), itertools.count())) as found:
         endgames = list(itertools.islice(filter(None, found), count))
     if cached:
-        write_json(cached, [(endgame.moves, endgame.values) for endgame in endgames])
+        write_cached(cached, json.dumps([(end.moves, end.values) for end in endgames]).encode())
     return endgames
 
 

@@ -134,12 +134,13 @@ def _past_run(text: str, store: Store) -> Side:
     if not store.outside_uri and not store.database.is_file():
         raise NoughtsError("There are no runs yet. Run `dvc repro` or `noughts track` first.")
     store.get_ready()
+    from noughts.experiment.tracking.current import entry_of
     from noughts.experiment.tracking.experiment import PARENT_TAG, all_runs, connected
 
     with connected(store) as client:
         experiment = client.get_experiment_by_name(EXPERIMENT)
         runs = list(all_runs(client, experiment.experiment_id)) if experiment else []
-    labels = {f"{r.info.run_name}@{r.data.tags.get('dvc_experiment')}": r for r in reversed(runs)}
+    labels = {f"{entry_of(r)}@{r.data.tags.get('dvc_experiment')}": r for r in reversed(runs)}
     labels = {label: run for label, run in labels.items() if "dvc_experiment" in run.data.tags}
     found = (
         [labels[text]] if text in labels else [r for r in runs if r.info.run_id.startswith(text)]

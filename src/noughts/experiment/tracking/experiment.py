@@ -18,6 +18,14 @@ from noughts.experiment.tracking.store import (
 from noughts.runtime.errors import NoughtsError
 
 PARENT_TAG = "mlflow.parentRunId"
+_DAMAGED = "The file is damaged: restore it from a copy, or move it away. "
+_CURES = {
+    "out-of-date database schema": 'Back it up, and run `mlflow db upgrade "{}"`. If a newer '
+    "MLflow wrote it, upgrade MLflow instead. ",
+    "not a database": _DAMAGED,
+    "malformed": _DAMAGED,
+    "is locked": "Close the other program that is writing to it. ",
+}
 
 
 @contextmanager
@@ -26,8 +34,10 @@ def connected(store: Store) -> Iterator[MlflowClient]:
         yield MlflowClient(store.uri)
     except (MlflowException, SQLAlchemyError, ImportError) as error:
         cause = str(error).splitlines()[0][:200]
+        cure = next((cure for sign, cure in _CURES.items() if sign in str(error)), "")
+        where = store.uri if store.uri.startswith("sqlite") else "$MLFLOW_TRACKING_URI"
         raise NoughtsError(
-            f"MLflow's store failed: {cause}\n{CATCH_UP} Move a damaged mlflow.db away first."
+            f"MLflow's store failed: {cause}\n{cure.format(where)}{CATCH_UP}"
         ) from None
 
 
@@ -40,8 +50,8 @@ def all_runs(client: MlflowClient, experiment: str, matching: str = "") -> Itera
             return
 
 
-def open_experiment(client: MlflowClient, store: Store) -> tuple[str, dict[str, str]]:
-    """Its id, and the run of each fingerprint that has one."""
+def open_experiment(client: MlflowClient, store: Store) -> tuple[str, dict[str, str | None]]:
+    """Its id, and the run of each fingerprint that has had one. None is a run that is gone."""
     found = client.get_experiment_by_name(EXPERIMENT)
     if found is None:
         # Without this tag the UI opens on its pages for language models.
@@ -62,11 +72,14 @@ def open_experiment(client: MlflowClient, store: Store) -> tuple[str, dict[str, 
         client.delete_run(run_id)
     store.remember_deleted_runs(deleted | unwanted)
     # A finished run counts even if it was deleted: someone wanted it gone.
-    return experiment, {
-        run.data.tags[FINGERPRINT_TAG]: run_id
-        for run_id, run in runs.items()
-        if FINGERPRINT_TAG in run.data.tags and run.info.status == "FINISHED"
+    ours = {
+        at: run.data.tags[FINGERPRINT_TAG]
+        for at, run in runs.items()
+        if FINGERPRINT_TAG in run.data.tags
     }
+    finished = {key: at for at, key in ours.items() if runs[at].info.status == "FINISHED"}
+    gone = store.synced(found.creation_time) - set(ours.values())
+    return experiment, dict.fromkeys(gone) | finished
 
 
 def _is_unfinished(run: Run, runs: dict[str, Run], owner: str) -> bool:

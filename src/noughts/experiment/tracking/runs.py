@@ -10,6 +10,7 @@ from pathlib import Path
 
 from mlflow import MlflowClient
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param
+from mlflow.exceptions import MlflowException
 
 from noughts.agents.store import MODEL_FILE, damaged
 from noughts.experiment.project import Project
@@ -18,12 +19,19 @@ from noughts.experiment.results import (
     Record,
     children,
     circumstances_path,
-    fingerprint,
     provenance,
 )
+from noughts.experiment.tracking.current import mark_current
 from noughts.experiment.tracking.experiment import PARENT_TAG, connected, open_experiment
 from noughts.experiment.tracking.models import log_model
-from noughts.experiment.tracking.store import FINGERPRINT_TAG, OWNER_TAG, TRAINING_VIEW, Store
+from noughts.experiment.tracking.store import (
+    ENTRY_TAG,
+    FINGERPRINT_TAG,
+    OWNER_TAG,
+    TRAINING_VIEW,
+    Store,
+)
+from noughts.runtime.errors import NoughtsError
 from noughts.runtime.files import digest
 from noughts.runtime.metrics import Metrics
 from noughts.runtime.progress import progress
@@ -33,13 +41,27 @@ MAX_LINKS = 30
 _TAG_NAMES = {"commit": "mlflow.source.git.commit"}
 
 
-def add_missing_runs(project: Project, store: Store, results: list[Path]) -> list[str]:
+def add_missing_runs(
+    project: Project, store: Store, results: dict[str, Path], current: set[str] | None
+) -> list[str]:
+    """A result that can't be added is an error, but only once all the others have been."""
     with connected(store) as client:
-        mirror = _Mirror(project, client, *open_experiment(client, store))
-        waiting = {fingerprint(folder): folder for folder in results}
-        for key in progress(list(waiting), "Tracking"):
-            mirror.add(key, waiting)
-        return mirror.added
+        mirror, faults = _Mirror(project, client, *open_experiment(client, store)), []
+        for key in progress(list(results), "Tracking"):
+            try:
+                mirror.add(key, results)
+            except NoughtsError as error:
+                faults.append(error)
+            except MlflowException as error:
+                if error.error_code != "INVALID_PARAMETER_VALUE":
+                    raise
+                faults.append(NoughtsError(f"MLflow refuses {results[key].name}: {error.message}"))
+        store.synced(client.get_experiment(mirror.experiment).creation_time, mirror.run_ids)
+        if current is not None:
+            mark_current(client, mirror.experiment, store.owner, current)
+    if faults:
+        raise faults[0]
+    return mirror.added
 
 
 @dataclass
@@ -47,7 +69,7 @@ class _Mirror:
     project: Project
     client: MlflowClient
     experiment: str
-    run_ids: dict[str, str]
+    run_ids: dict[str, str | None]
     added: list[str] = field(default_factory=list)
 
     def add(self, key: str, folders: dict[str, Path]) -> None:
@@ -86,10 +108,16 @@ class _Mirror:
     ) -> str:
         """Makes a run, with a child for each seed or point of a grid. They share `tags`."""
         record, now = Record.load(folder), int(time.time() * 1000)
-        run = self.client.create_run(self.experiment, now, tags | own_tags, record.name)
+        run = self.client.create_run(
+            self.experiment, now, tags | own_tags | {ENTRY_TAG: record.name}, record.name
+        )
         run_id = str(run.info.run_id)
-        params = [Param(name, _text(value)) for name, value in _flatten(record.params)]
-        self.client.log_batch(run_id, _metrics(record, timings, now), params)
+        params = {_safe_name(name): _text(value) for name, value in _flatten(record.params)}
+        is_a_seed = PARENT_TAG in own_tags and re.search(r"[:,]seed=\d+$", record.name)
+        has_model = record.kind == "agent" and MODEL_FILE in record.files and not is_a_seed
+        model = log_model(self.client, run, record, folder, params) if has_model else None
+        metrics = _metrics(record, timings, now, model)
+        self.client.log_batch(run_id, metrics, [Param(*param) for param in params.items()])
         if dataset := record.inputs.get("dataset"):
             self.client.log_inputs(run_id, [_dataset_input(dataset)])
         for part in sorted(folder.iterdir()):
@@ -99,9 +127,6 @@ class _Mirror:
                 self.client.log_artifacts(run_id, str(part), part.name)
         for child in children(folder):
             self._log(child, tags, {PARENT_TAG: run_id}, {})
-        is_a_seed = PARENT_TAG in own_tags and re.search(r"[:,]seed=\d+$", record.name)
-        if record.kind == "agent" and MODEL_FILE in record.files and not is_a_seed:
-            log_model(self.client, self.experiment, run_id, record, folder)
         # Runs are made after the work, so their duration is set to that of the stage.
         end = now + int(timings.get("time/seconds", 0) * 1000)
         self.client.set_terminated(run_id, end_time=end)
@@ -114,17 +139,18 @@ class _Mirror:
                 page = f"#/experiments/{self.experiment}/runs/{run_id}?{TRAINING_VIEW}"
                 link = f"[{used['name']}]({page})"
                 lines.append(f"- {role.split('.')[0]}: {link}")
-                tags[f"{role}.run_id"] = run_id
+                tags[_safe_name(f"{role}.run_id")] = run_id
         description = "\n".join(lines[:MAX_LINKS])
         return {**tags, "mlflow.note.content": description} if lines else {}
 
 
-def _metrics(record: Record, timings: Metrics, now: int) -> list[Metric]:
-    curves = {
-        key: [(0, value)] for key, value in (record.metrics | timings).items()
-    } | record.curves
+def _metrics(record: Record, timings: Metrics, now: int, model: str | None) -> list[Metric]:
+    """The last point of each is the model's too."""
+    curves = {key: [(0, value)] for key, value in (record.metrics | timings).items()}
     return [
-        Metric(_safe_key(key), value, now, step) for key in curves for step, value in curves[key]
+        Metric(_safe_key(key), value, now, step, model if step == points[-1][0] else None)
+        for key, points in (curves | record.curves).items()
+        for step, value in points
     ]
 
 
@@ -150,6 +176,14 @@ def _safe_key(key: str) -> str:
     safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
     # The hash keeps apart two names that differ only in what was replaced or cut off.
     return key if safe == name else f"{group}/{safe[:150]}_{zlib.crc32(name.encode()):08x}"
+
+
+def _safe_name(name: str) -> str:
+    """Of a param or a tag, which may be a user's."""
+    if re.fullmatch(r"[\w -]+([./][\w -]+)*", name) and len(name) <= 250:
+        return name
+    safe = re.sub(r"[^A-Za-z0-9_.-]|\.\.+|^\.", "_", name)
+    return f"{safe[:200]}_{zlib.crc32(name.encode()):08x}"
 
 
 def _text(value: object) -> str:

@@ -24,17 +24,19 @@ def sync(project: Project) -> str:
     with FileLock(lock):
         waiting = sorted(project.scratch("waiting").glob("[0-9a-f]*"))
         others = [project.root / REPORT, *sorted(project.scratch("matches").glob("[0-9]*"))]
-        results = [*waiting, *built_results(project)]
-        results += [folder for folder in others if (folder / RECORD_FILE).is_file()]
+        built = built_results(project) + [at for at in others if (at / RECORD_FILE).is_file()]
+        results = {fingerprint(folder): folder for folder in (*waiting, *built)}
+        # The copy that an experiment runs in has no say in what is current.
+        current = set(map(fingerprint, built)) if store.home == project.root.resolve() else None
         if not results:
             return "Nothing is built yet. Run `dvc repro`."
         store.follow_move()
         store.note_deleted_runs()
-        if not store.known_fingerprints() >= {fingerprint(folder) for folder in results}:
+        if not store.is_up_to_date(set(results), current):
             store.get_ready()
             from noughts.experiment.tracking.runs import add_missing_runs
 
-            added = add_missing_runs(project, store, results)
+            added = add_missing_runs(project, store, results, current)
         for folder in waiting:
             shutil.rmtree(folder)
     if not added:

@@ -16,7 +16,7 @@ from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.learn.selfplay.games import Experience, GamePlan, gather, play_generation
 from noughts.learn.selfplay.model import ValueModel, train
 from noughts.learn.selfplay.sparse_inputs import batch_of
-from noughts.learn.torch_tools import Device, finite_loss, pick_device
+from noughts.learn.torch_tools import Device, LearningRate, finite_loss, pick_device
 from noughts.runtime import seeds
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.settings import NOTHING, Games, Input, Settings
@@ -62,9 +62,9 @@ class SelfPlay(Learner):
     """Training rows drawn for each new position."""
     batch_size: int = Field(default=512, ge=1, le=65_536)
     """Rows in each step of Adam."""
-    learning_rate: float = Field(default=0.003, gt=0)
+    learning_rate: LearningRate = 0.003
     """Adam's peak step size in the first generation."""
-    learning_rate_end: float = Field(default=0.001, gt=0)
+    learning_rate_end: LearningRate = 0.001
     """The same in the last. In between it shrinks by a constant factor."""
     rating_games: Games = 40
     """Games with which to rate each generation."""
