@@ -46,11 +46,14 @@ def install() -> None:
     stamp.touch()
 
 
-def prepare_for_dvc() -> None:
-    # A zip download is no git repository, and DVC needs one.
+def init_git() -> None:
+    """A zip download is no git repository, and DVC needs one."""
     if not (ROOT / ".git").exists():
         subprocess.run(["git", "init", "--quiet"], cwd=ROOT, check=True)
-    # DVC parses params.yaml before any stage runs, and its messages don't name the mistake.
+
+
+def check_params() -> None:
+    """DVC parses params.yaml before any stage runs, and its messages don't name the mistake."""
     if is_stale(stamp := ROOT / ".noughts/checked", "params.yaml", ".venv/installed"):
         run_or_stop("python", "-m", "pipeline", "check")
         stamp.parent.mkdir(exist_ok=True)
@@ -65,7 +68,8 @@ def main() -> None:
         sys.exit(f"Noughts needs Python 3.11 or later, and this is {sys.version.split()[0]}.")
     install()
     if task in ("repro", "bench"):
-        prepare_for_dvc()
+        init_git()
+        check_params()
     for command in TASKS[task]:
         run_or_stop(*command.split())
 

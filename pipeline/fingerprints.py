@@ -36,7 +36,7 @@ def fingerprints(roots: Iterable[str], project: Path) -> dict[str, str]:
     found, libraries = follow(modules, folders)
     users = [file for file in files | found if is_code(file) and not _is_ours(file)]
     reached = _reached_through_the_api(
-        "".join(file.read_text("utf-8", "replace") for file in users)
+        "\n".join(file.read_text("utf-8", "replace") for file in users)
     )
     more, more_libraries = follow(root for root in reached if "/" not in root)
     files |= found | more | {SOURCE / root[1:] for root in reached if "/" in root}

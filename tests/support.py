@@ -9,8 +9,10 @@ import socket
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
+import pytest
 from ruamel.yaml import YAML
 
 from noughts.agents.names import load_builtin
@@ -24,6 +26,7 @@ ROOT = Path(__file__).parent.parent
 SHIPPED = Project(ROOT)
 # These are cheap, and look for changes that DVC can't see.
 ALWAYS_RUN = {"sources", "contents", "track"}
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, files or sh")
 TRACER = """
 import os, sys
 if sys.orig_argv[1:3] == ["-m", "pipeline"]:
@@ -41,12 +44,17 @@ def environment(**extra):
         key: value for key, value in os.environ.items() if not key.startswith("MLFLOW_TRACKING")
     }
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    return {**kept, "PATH": path, **extra}
+    return {**kept, "PATH": path, "PYTHONIOENCODING": "utf-8", **extra}
 
 
 def run(*command, cwd, status=0, stdin="", **variables):
     done = subprocess.run(
-        command, cwd=cwd, env=environment(**variables), input=stdin, capture_output=True, text=True
+        command,
+        cwd=cwd,
+        env=environment(**variables),
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
     )
     assert done.returncode == status, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
@@ -160,14 +168,16 @@ def undeclared_code(project, trace):
         listed = project / "data/.sources" / log.stem
         if listed.exists():
             ran = {Path(line) for line in log.read_text().splitlines()}
-            ran = {str(file.relative_to(project)) for file in ran if file.is_relative_to(project)}
+            ran = {
+                file.relative_to(project).as_posix() for file in ran if file.is_relative_to(project)
+            }
             assert "pipeline/__main__.py" in ran
             missing[log.stem] = ran - json.loads(listed.read_text()).keys()
     return missing
 
 
 def edit(file, text="# An edit.\n"):
-    file.write_text(file.read_text() + text)
+    file.write_bytes(file.read_bytes() + text.encode())
 
 
 def outputs(folder):
@@ -184,7 +194,15 @@ def client(folder):
 def runs(folder, name=None):
     experiment = client(folder).get_experiment_by_name("noughts").experiment_id
     found = client(folder).search_runs([experiment], order_by=["start_time ASC"])
-    return [one for one in found if name in (None, one.info.run_name)]
+    return [one for one in found if name in (None, one.data.tags.get("entry"))]
+
+
+def unpacked_wheel(folder):
+    """The files that `pip install .` would give."""
+    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(folder), cwd=ROOT)
+    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
+        wheel.extractall(folder / "site")
+    return folder / "site"
 
 
 def free_port():

@@ -71,6 +71,14 @@ FILES = {
     "an update named learn": f"class A:\n  def learn(s, state, reward): 1 / 0\n  {FIRST}",
     "a game loop with no guard": "def f(p): return p.legal[0]\nname = input()\nprint(name)\n"
     "while True:\n  try: int(input())\n  except Exception: pass",
+    "a loop that catches everything": "def f(p): return p.legal[0]\ndef ask(): return input()\n"
+    "while True:\n  try: ask()\n  except: print('again')",
+    "a demo that fails": "def f(p): return p.legal[0]\nprint(f([]))\nassert f(None)",
+    "a trained object with probabilities": "class A:\n  at = 1\n"
+    "  def probabilities(s, p): return {p.legal[s.at]: 1}\na = A()\na.at = 0",
+    "one of several with a telling name": "def score(b): pass\ndef best_move(p): return p.legal[0]",
+    "a pickle from when it ran as a script": "import pickle\nclass T: at = 0\n"
+    "t = pickle.loads(b'c__main__\\nT\\n(tR.')\ndef f(p): return p.legal[t.at]",
     "data beside it": "AT = int(open('at.txt').read())\ndef f(p): return p.legal[AT]",
 }
 
@@ -86,9 +94,9 @@ def test_the_agent_in_a_file_is_found(tmp_path, kind):
 @pytest.mark.slow
 def test_a_notebook_gives_its_trained_object_whatever_else_fails(tmp_path):
     cells = [
-        "%matplotlib inline\n!pip install torch\nimport no_such_plotting",
+        "%matplotlib inline\nimport no_such_plotting",
         "class A:\n  at = 0\n  def probabilities(s, p): return "
-        "{p.legal[s.at]: 1 / len(p.legal[1:])}",
+        "{p.legal[s.at]: 1 / len(p.legal[1:])}\nfiles = !ls\n!pip install a \\\n  b",
         "%%time\nagent = A()\nagent.at = -1",
         "this is ) no Python",
     ]
@@ -146,6 +154,27 @@ def test_a_slower_win_is_no_thrown_one():
     assert card["slower_win_rate"] == card["missed_win_rate"] == pytest.approx(0.166, abs=0.001)
     lazy = api.grade(lowest)
     assert 0 < lazy["thrown_win_rate"] < lazy["missed_win_rate"]
+
+
+def test_numbers_may_be_given_for_the_legal_moves_alone():
+    class Short:
+        def probabilities(self, position):
+            return [float(move == position.legal[-1]) for move in position.legal]
+
+        def values(self, position):
+            return [-int(move) for move in position.legal]
+
+    seen = api.analyse(Short, moves="8 0")
+    assert (seen["move"], seen["moves"]["4"]["value"]) == ("7", -4)
+
+
+@pytest.mark.slow
+def test_a_loss_that_is_no_number_is_left_out_and_learning_goes_on(tmp_path, capfd):
+    learn = "def learn(s):\n    yield 1, {'loss': float('nan')}\n    yield 2, {'loss': 3}"
+    (tmp_path / "mine.py").write_text(f"class A:\n  {FIRST}\n  {learn}")
+    history = snapshots(Custom(source="mine.py"), source=tmp_path / "mine.py")
+    assert [snapshot.metrics for snapshot in history[:2]] == [{}, {"train/loss": 3}]
+    assert "line 4: `learn` gave nan for train/loss at step 1" in capfd.readouterr().err
 
 
 def test_its_own_values_stand_beside_the_true_ones():

@@ -3,12 +3,14 @@ import subprocess
 import sys
 import uuid
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 import noughts as api
 from noughts.agents.clock import Clock
+from noughts.agents.names import Spec
 from noughts.agents.protocols import theaigames
 from support import noughts, noughts_json, random_game
 
@@ -69,6 +71,7 @@ def test_a_faulty_program_forfeits_and_the_match_goes_on(tmp_path, contest, habi
     assert [reason in line and "my last words" in line for line in lines] == [True] * 4
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a stray descendant can escape")
 @pytest.mark.parametrize(("habit", "reason"), [("hang", "ran out of time"), ("abandon", "crashed")])
 def test_a_program_leaves_no_descendant(tmp_path, habit, reason):
     marker = uuid.uuid4().hex
@@ -152,3 +155,21 @@ def test_a_match_from_python_spares_the_callers_other_children():
         assert api.match(outside("riddles", "crash"), "random", games=2)["losses"] == 2
         assert other.poll() is None
         other.kill()
+
+
+def test_the_riddles_clock_gains_100_ms_a_move():
+    clock = api.load_agent(outside("riddles", "behave"), "ultimate").time_control
+    assert (clock.per_move, clock.bank) == (0.1, 10)
+
+
+def test_windows_paths_are_paths(monkeypatch):
+    spec = Spec.parse(r"C:\My agents\a.py:Greedy,depth=2")
+    assert (spec.name, spec.member, spec.changes) == (
+        r"C:\My agents\a.py",
+        "Greedy",
+        {"depth": "2"},
+    )
+    program = Spec.parse(rf'codingame:"{sys.executable}" C:\bots\a.py')
+    with monkeypatch.context() as windows:
+        windows.setattr("noughts.agents.names.sys", SimpleNamespace(platform="win32"))
+        assert program.words() == [sys.executable, r"C:\bots\a.py"]

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import zipfile
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +50,8 @@ CLASS = {
     "=1+1.py": NTH_FREE.format(0),
     f"{MARKUP}.py": f"def minimax(board): raise ValueError('{MARKUP}')",
     "syntax.py": "def minimax(board)\n  pass",
+    "two/a.py": "def minimax(board): raise NotImplementedError",
+    "two/final/a.py": NTH_FREE.format(0),
     "essay/report.pdf": "%PDF",
     "README.txt": "Submissions for week 1",
 }
@@ -77,11 +80,12 @@ def marked(tmp_path_factory):
 @pytest.mark.slow
 def test_each_student_has_one_row_and_one_page(marked):
     pages, rows = marked
-    statuses = {"Zoë Roe": "ok", "second": "partial", "'=1+1": "ok"}
+    statuses = {"Zoë Roe": "ok", "second": "partial", "'=1+1": "ok", "two": "ok"}
     statuses |= dict.fromkeys([MARKUP, "syntax", "essay"], "error")
     assert {name: row["status"] for name, row in rows.items()} == statuses
     assert len(list(pages.glob("*.html"))) == len(rows)
     assert "syntax.py, line 1: SyntaxError" in rows["syntax"]["error"]
+    assert rows["two"]["note"] == f"{Path('final/a.py')} was graded, and not a.py."
     assert "report.pdf" in rows["essay"]["error"]
 
 
@@ -139,6 +143,16 @@ def test_a_slow_agent_is_told_how_far_it_got_through_an_adapter_of_the_teachers(
 
 
 @pytest.mark.slow
+def test_a_hang_in_the_last_ply_leaves_the_others_their_credit(tmp_path):
+    put(
+        tmp_path,
+        {"hangs.py": "def move(at):\n  while len(at.legal) == 1: pass\n  return at.legal[0]"},
+    )
+    done = noughts("grade", "hangs.py", "--timeout", "6", "--json", cwd=tmp_path, status=2)
+    assert json.loads(done.stdout)["answered_rate"] == (4520 - 222) / 4520
+
+
+@pytest.mark.slow
 def test_one_faulty_file_gets_its_grade_and_an_error(tmp_path):
     put(tmp_path, {"centre.py": "def move(position): return 4"})
     done = noughts("grade", "centre.py", cwd=tmp_path, status=2)
@@ -164,6 +178,18 @@ AGENT = "import util\ndef move(position): pass"
                 "HW 1_jd7_attempt_2026-01-02-10-00-00_agent.py",
             ],
             {"jd7": "agent.py"},
+        ),
+        (  # namesakes
+            ["lee_101_9001_agent.py", "lee_102_9002_agent.py", "o_day_103_9003_agent.py"],
+            {"lee (101)": "agent.py", "lee (102)": "agent.py", "o_day": "agent.py"},
+        ),
+        (
+            [f"Lee_{number}_assignsubmission_file_/agent.py" for number in (1, 2)],
+            {"Lee (1)": "agent.py", "Lee (2)": "agent.py"},
+        ),
+        (
+            [f"HW1_{name}_doe_attempt_2026-01-02-10-00-00_agent.py" for name in ("jo", "ja")],
+            {"jo_doe": "agent.py", "ja_doe": "agent.py"},
         ),
         (
             ["a_agent.py", "b_agent.py", "util.py", "roster.csv", ".DS_Store"],

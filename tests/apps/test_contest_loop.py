@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import sys
 
 import pytest
@@ -11,7 +12,7 @@ import plain_tictactoe as plain
 from noughts.evaluate.review import review_game
 from noughts.games.record import GameRecord
 from noughts.search.alpha_beta import solve_moves
-from support import noughts, noughts_json, random_game
+from support import noughts, noughts_json, posix_only, random_game
 
 # In the shell, since a grade starts it thousands of times.
 FIRST_OFFERED = """while read last; do
@@ -84,12 +85,38 @@ def test_a_review_names_the_game_that_breaks_the_rules(tmp_path):
     assert "game 2 breaks the rules" in noughts("review", "g.txt", cwd=tmp_path, status=2).stderr
 
 
+@posix_only
 @pytest.mark.slow
 def test_a_program_is_graded_like_the_same_agent_in_python(tmp_path):
     card = noughts_json("grade", FIRST, cwd=tmp_path)
     assert card | {"agent": "lowest"} == api.grade(lowest)
 
 
+KEEPS_ITS_OWN_BOARD = """free = list(range(9))
+while True:
+    row, column = map(int, input().split())
+    for _ in range(int(input())): input()
+    if row >= 0: free.remove(3 * row + column)
+    print(*divmod(free.pop(0), 3), flush=True)
+"""
+
+
+@pytest.mark.slow
+def test_a_program_that_ignores_the_offer_is_graded_where_its_play_leads(tmp_path):
+    bot = f"codingame:{shlex.join([sys.executable, '-IS', '-c', KEEPS_ITS_OWN_BOARD])}"
+    card, truth = noughts_json("grade", bot, cwd=tmp_path), api.grade(lowest)
+    for key in ("win_rate_x", "win_rate_o", "worst_game_x", "worst_game_o"):
+        assert card[key] == truth[key]
+    assert "where its own play leads" in card["note"]
+    assert card["answered_rate"] < 0.1 < 0.4 < card["optimal_move_rate"]
+
+
+def test_a_program_named_as_a_file_is_told_the_way():
+    with pytest.raises(api.NoughtsError, match="as in codingame:"):
+        api.load_agent(shutil.which("git"))
+
+
+@posix_only
 @pytest.mark.slow
 def test_a_program_is_analysed_and_played_with_undo(tmp_path):
     assert noughts_json("analyse", FIRST, "--moves", "44 33 00", cwd=tmp_path)["move"] == "01"

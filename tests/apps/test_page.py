@@ -1,5 +1,6 @@
 """`noughts serve` in headless Chromium, and what its server refuses."""
 
+import os
 import re
 import signal
 import subprocess
@@ -36,9 +37,9 @@ def address(tmp_path_factory):
     with subprocess.Popen(command, cwd=project.root, env=environment(), **pipes) as server:
         assert server.stdout.readline() == f"Open http://127.0.0.1:{port}/\n"
         yield f"http://127.0.0.1:{port}"
-        server.send_signal(signal.SIGINT)
+        server.send_signal(signal.SIGINT if os.name == "posix" else signal.SIGTERM)
         assert "Traceback" not in server.communicate(timeout=60)[1]
-    assert server.returncode == 0
+    assert server.returncode == 0 or os.name != "posix"
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from support import noughts, noughts_json, random_game
@@ -64,7 +66,7 @@ def test_bench_reports_both_sides(tmp_path):
         (["analyse", "mcts:name=x", *ULTIMATE], "mcts.name: unknown setting"),
         (["match", "random", "random", "--move-time", "50", "--time-bank", "1"], "time bank"),
         (["match", "random", "codingame:no-such-bot"], "no such program"),
-        (["match", "random", "random", "--out", "/dev/null/games.txt"], "/dev/null"),
+        (["match", "random", "random", "--out", f"{__file__}/games.txt"], Path(__file__).name),
         (["bot", "random", "--protocol", "riddles", "--game", "tictactoe"], "Ultimate only"),
     ],
 )

@@ -17,6 +17,8 @@ PROMPT, OVER = r"Your move as [XO]: ", "Enter to leave: "
 
 @pytest.fixture
 def start(tmp_path):
+    if not hasattr(pexpect, "spawn"):
+        pytest.skip("needs a POSIX terminal")
     started = []
 
     def start(*words):

@@ -13,7 +13,7 @@ from noughts.agents.agent import Agent
 from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.experiment.cross_table import draw_cross_table
 from noughts.games.game import new_game
-from support import builtin, environment, noughts, noughts_json, write_params
+from support import builtin, environment, noughts, noughts_json, posix_only, write_params
 
 pytestmark = pytest.mark.slow
 
@@ -76,6 +76,7 @@ def test_a_tracked_match_is_a_run(tmp_path):
 ENDLESS = "mcts:simulations=1000000000,nodes=100000"
 
 
+@posix_only
 @pytest.mark.parametrize(
     ("command", "stop"),
     [

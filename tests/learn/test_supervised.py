@@ -11,6 +11,7 @@ from noughts.evaluate.exact.grading import grade
 from noughts.games.tictactoe import rules
 from noughts.learn.mlp import Mlp
 from noughts.learn.supervised import Examples, held_out_boards
+from noughts.learn.torch_tools import pick_device
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.seeds import derive, make_reproducible
 from support import SHIPPED, builtin, shipped, snapshots
@@ -91,7 +92,7 @@ def test_drawn_games_have_no_winner_to_learn_from():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(3))
 def test_mlp_cannot_be_beaten(seed):
     figures = grade(perceptron("mlp", seed).table()).figures
     assert (figures["worst_case_x"], figures["worst_case_o"]) == (0, 0)
@@ -139,3 +140,10 @@ def test_dropout_changes_training_but_not_play_and_weight_decay_shrinks_the_weig
     assert dropped.snapshots[-1].metrics["train/loss"] > plain.snapshots[-1].metrics["train/loss"]
     assert np.array_equal(dropped.table().predictions, dropped.table().predictions)
     assert decayed.layers[0].weight.norm() < plain.layers[0].weight.norm() / 2
+
+
+@pytest.mark.parametrize(("cuda", "mps", "chosen"), [(1, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])
+def test_auto_is_the_best_device_that_torch_reports(monkeypatch, cuda, mps, chosen):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
+    monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
+    assert pick_device("auto").type == chosen

@@ -1,5 +1,6 @@
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -33,6 +34,15 @@ def test_the_cache_follows_the_source_and_not_the_folder(tmp_path):
     assert call_in_copy(tmp_path / "a", 7, cache) == ["7", "0"]
     assert call_in_copy(tmp_path / "b", 7, cache) == ["7", "1"]
     assert call_in_copy(tmp_path / "a", 8, cache) == ["8", "0"]
+
+
+@pytest.mark.parametrize("kept", [0, 0.5])
+def test_a_damaged_cache_is_built_again(tmp_path, kept):
+    call_in_copy(tmp_path, 7, cache := tmp_path / "cache")
+    for file in filter(Path.is_file, cache.rglob("*")):
+        data = file.read_bytes()
+        file.write_bytes(data[: int(kept * len(data))].ljust(len(data), b"\0"))
+    assert [call_in_copy(tmp_path, 7, cache) for _ in range(2)] == [["7", "0"], ["7", "1"]]
 
 
 def test_kernels_run_with_nowhere_to_cache(tmp_path):

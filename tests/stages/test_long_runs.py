@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 import pytest
 
 from noughts.runtime.files import digest
-from support import copy_project, environment, run, wait_for, write_params
+from support import copy_project, environment, run, unpacked_wheel, wait_for, write_params
 
 pytestmark = pytest.mark.slow
 
@@ -66,13 +66,15 @@ def checkpoint_exists(project, number):
 
 @contextmanager
 def cluster(folder, sources):
-    """A scheduler, and a worker for each copy of the source."""
+    """A scheduler that has no Noughts, and a worker for each copy of the source."""
     from distributed import Client
 
     dask, file = [sys.executable, "-m", "dask"], folder / "scheduler.json"
     with ExitStack() as stack:
         scheduler = [*dask, "scheduler", *LOOPBACK, "--port", "0", "--scheduler-file", str(file)]
-        stack.enter_context(started(scheduler, folder))
+        (folder / "bare").mkdir()
+        (folder / "bare/sitecustomize.py").write_text("import sys; sys.modules['noughts'] = None")
+        stack.enter_context(started(scheduler, folder, PYTHONPATH=str(folder / "bare")))
         wait_for(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
         worker = [*dask, "worker", address, *LOOPBACK, "--nthreads", "1", "--no-nanny"]
@@ -102,7 +104,7 @@ def test_a_run_goes_on_from_an_earlier_net(project, undisturbed):
     assert untrained != trained
 
 
-def test_a_cluster_gives_the_same_bytes_even_if_a_worker_dies(project, undisturbed, tmp_path):
+def test_a_cluster_gives_the_same_bytes_until_its_last_worker_dies(project, undisturbed, tmp_path):
     def others(**variables):
         run(*DATASET, cwd=project, **variables)
         run(*MATCH, "--out", "match.txt", cwd=project, **variables)
@@ -110,13 +112,18 @@ def test_a_cluster_gives_the_same_bytes_even_if_a_worker_dies(project, undisturb
 
     local = others()
     shutil.rmtree(project / "models/net")
-    with cluster(tmp_path, [project / "src"] * 2) as (address, workers):
+    with cluster(tmp_path, [project / "src", unpacked_wheel(tmp_path)]) as (address, workers):
         assert others(NOUGHTS_SCHEDULER=address) == local
         with started([*SELFPLAY, "net"], project, NOUGHTS_SCHEDULER=address) as stage:
             wait_for(lambda: checkpoint_exists(project, 2))
             workers[0].kill()
             assert stage.wait(300) == 0
-    assert digest(project / "models/net/record.json") == undisturbed
+        assert digest(project / "models/net/record.json") == undisturbed
+        with started([*SELFPLAY, "net"], project, NOUGHTS_SCHEDULER=address) as stage:
+            wait_for(lambda: checkpoint_exists(project, 1))
+            workers[1].kill()
+            assert stage.wait(300) == 2
+    shutil.rmtree(project / ".noughts/checkpoints")
 
 
 def test_a_worker_with_other_code_is_refused(project, tmp_path):

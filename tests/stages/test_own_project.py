@@ -1,11 +1,10 @@
 """`noughts init` from a wheel, and a user's work in the project. Each test gets a copy of it."""
 
 import json
-import resource
+import os
 import shutil
 import subprocess
 import sys
-import zipfile
 
 import pytest
 
@@ -22,11 +21,13 @@ from support import (
     environment,
     noughts,
     outputs,
+    posix_only,
     repro,
     run,
     runs,
     tracing,
     undeclared_code,
+    unpacked_wheel,
     write_params,
 )
 
@@ -48,19 +49,16 @@ PARAMS = {
     "custom": {"own": {"source": "agents/own.py"}},
     "tournaments": {"duel": {"players": ["own", "random"]}},
 }
-NO_IDENTITY = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_SYSTEM": "/dev/null"}
+NO_IDENTITY = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
 
 
 @pytest.fixture(scope="module")
 def installed(tmp_path_factory):
     """A wheel's files, read-only."""
-    folder = tmp_path_factory.mktemp("installed")
-    run(sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", str(folder), cwd=ROOT)
-    with zipfile.ZipFile(next(folder.glob("*.whl"))) as wheel:
-        wheel.extractall(folder / "site")
-    for path in (folder / "site").rglob("*"):
+    site = unpacked_wheel(tmp_path_factory.mktemp("installed"))
+    for path in site.rglob("*"):
         path.chmod(0o555 if path.is_dir() else 0o444)
-    return {"PYTHONPATH": str(folder / "site"), **NO_IDENTITY}
+    return {"PYTHONPATH": str(site), **NO_IDENTITY}
 
 
 @pytest.fixture(scope="module")
@@ -140,7 +138,8 @@ def test_an_own_agent_depends_on_the_code_that_it_reaches_through_the_api(built,
 
 def test_sweeps_run_their_snapshot_and_land_in_the_one_store(project):
     def experiment(*words):
-        run("dvc", "exp", "run", *words, cwd=project, **NO_IDENTITY)
+        relative = {"MLFLOW_TRACKING_URI": "sqlite:///mlflow.db"}
+        run("dvc", "exp", "run", *words, cwd=project, **NO_IDENTITY, **relative)
 
     experiment("--temp", "-n", "slow", "-S", "tabular.q.alpha=0.01", "tabular@q")
     experiment("--queue", "-n", "fast", "-S", "tabular.q.alpha=0.9")
@@ -158,7 +157,10 @@ def test_sweeps_run_their_snapshot_and_land_in_the_one_store(project):
     )
 
 
+@posix_only
 def test_a_stage_that_is_killed_or_out_of_disk_leaves_nothing_wrong(project):
+    import resource
+
     before, stage = outputs(project), [sys.executable, "-m", "pipeline", "enumerate"]
     full = subprocess.run(
         stage,
@@ -196,9 +198,9 @@ def test_push_and_pull_restore_a_clone_with_its_runs(project, tmp_path):
 def test_a_zip_download_builds_and_a_renamed_entry_is_gone(project, tmp_path):
     folder = tmp_path / "download"
     shutil.copytree(project, folder, ignore=shutil.ignore_patterns(".git", "mlartifacts"))
-    shutil.copy(ROOT / "Makefile", folder)
+    shutil.copy(ROOT / "make.py", folder)
     write_params(folder, **PARAMS | {"tabular": {"renamed": PARAMS["tabular"]["q"]}})
-    run("make", ".git", cwd=folder)
+    run(sys.executable, "-c", "import make; make.init_git()", cwd=folder)
     assert repro(folder, "tabular@renamed") == {"check", "sources", "renamed"}
     built = {result.name for result in built_results(Project(folder))}
     assert built & {"q", "renamed"} == {"renamed"}

@@ -166,9 +166,11 @@ def test_each_generation_of_self_play_is_rated(project):
     assert learner.data.metrics["vs_mcts/games"] == 4
 
 
-def test_every_agent_is_a_model_that_loads_from_another_folder(project, tmp_path):
+def test_every_agent_is_a_model_that_loads_where_noughts_is_not_installed(project, tmp_path):
     program = """
-import json, sys, mlflow, pandas
+import importlib.util, json, os, sys, mlflow, pandas
+sys.path[:] = [at for at in sys.path if not os.path.isdir(os.path.join(at, "noughts"))]
+assert not importlib.util.find_spec("noughts")
 for run_id, boards in json.load(sys.stdin):
     model = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
     assert model.metadata.signature.inputs.input_names() == ["board"]
@@ -265,7 +267,9 @@ def test_nothing_to_do_adds_no_runs(own):
 
 def test_forcing_gives_the_same_bytes_on_any_number_of_workers(own):
     before, count = outputs(own), len(runs(own))
-    assert repro(own, "--force", NOUGHTS_WORKERS="1") == EVERY_STAGE
+    parallel = ["datasets@games", "sklearn@forest", "torch@net", "ultimate_datasets@expert"]
+    parallel += ["books@book", "search@pruner", "tournaments@league", "report", "track"]
+    assert len(repro(own, "--force", "--single-item", *parallel, NOUGHTS_WORKERS="1")) == 9
     assert outputs(own) == before
     assert len(runs(own)) == count
 

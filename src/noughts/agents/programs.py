@@ -4,8 +4,9 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Self
+
+import numpy as np
 
 from noughts.agents.agent import Agent, ForfeitError, StoppedError
 from noughts.agents.clock import Clock, TimeControl
@@ -127,10 +128,14 @@ class CodinGameProgram(Program):
             return Sample([at == move for at in game.moves], 1, False, time.monotonic() - began)
 
         questioning = Questioning(game, ask)
-        for rows in chain(questioning.reached(), [range(game.tree.decisions)]):
+        asked = np.zeros(game.tree.decisions, dtype=bool)
+        for rows in questioning.reached():
             questioning.ask_once(rows, default_workers())
+            asked[rows] = True
+        if can_be_forced := self.takes_openings(None):
+            questioning.ask_once(range(game.tree.decisions), default_workers())
         questioning.sample()
-        return replace(questioning.table(), name=self.name)
+        return replace(questioning.table(), name=self.name, asked=None if can_be_forced else asked)
 
     def _line_to(self, position: Position) -> tuple[str, ...]:
         if new_game(self.game, moves=self._line) == position:
@@ -145,8 +150,11 @@ class CodinGameProgram(Program):
     def _force(self, before: tuple[str, ...], move: str, clock: Clock | None) -> None:
         if (answer := self._offer(before, [move], clock)) != move:
             is_sound = answer in new_game(self.game, moves=before).legal
+            what = (
+                "ignored the moves on offer: it played" if is_sound else "played the illegal move"
+            )
             fault = IgnoredListError if is_sound else ForfeitError
-            raise fault(f"played the illegal move {answer!r}, when only {move!r} was offered")
+            raise fault(f"{what} {answer!r}, when only {move!r} was offered")
 
     def _offer(self, before: tuple[str, ...], moves: list[str], clock: Clock | None) -> str:
         left = (clock or self.time_control.start()).left

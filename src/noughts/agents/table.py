@@ -17,6 +17,7 @@ from noughts.runtime.errors import NoughtsError
 
 # Scores closer than this are tied. Otherwise rounding would decide between equal moves.
 TOLERANCE = 1e-9
+ONLY_ITS_OWN_GAMES = "ignores the moves on offer, so it can be asked only where its own play leads."
 
 
 @dataclass(eq=False, repr=False)
@@ -31,6 +32,8 @@ class TableAgent(Agent):
     """False if the agent's answers vary, and the probabilities are those of a sample."""
     fault: str | None = None
     """What it did in the first position where it fails."""
+    asked: Flags | None = None
+    """(decisions,): where its own play leads, if it can be asked nowhere else."""
 
     @functools.cached_property
     def _rng(self) -> random.Random:
@@ -51,8 +54,9 @@ class TableAgent(Agent):
 
     def _row(self, position: Position) -> int:
         row = get_game(self.game).tree.rows[position.board]
-        if self.fault and not self.probabilities[row].any():
-            raise ForfeitError(f"has no move on the board {position.board}. It {self.fault}")
+        if not self.probabilities[row].any():
+            reason = self.fault or ONLY_ITS_OWN_GAMES
+            raise ForfeitError(f"has no move on the board {position.board}. It {reason}")
         return row
 
     @property
@@ -66,8 +70,8 @@ class TableAgent(Agent):
 
     def complete(self) -> Floats:
         """Its probabilities, for work that needs a move in every position."""
-        if self.fault:
-            raise NoughtsError(f"{self.name} {self.fault}")
+        if self.fault or self.asked is not None:
+            raise NoughtsError(f"{self.name} {self.fault or ONLY_ITS_OWN_GAMES}")
         return self.probabilities
 
     def stored(self) -> Stored:

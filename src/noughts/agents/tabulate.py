@@ -17,6 +17,7 @@ from noughts.runtime.progress import progress
 SAME = 1e-6
 # The agent's own time that goes into looking for answers that vary, and then into sampling them.
 LOOKING_SECONDS, SAMPLING_SECONDS = 5.0, 30.0
+LOOKING_ANSWERS = 250_000
 # One request may take this long, and a position whose one answer takes longer is not asked again.
 SLICE_SECONDS = 0.5
 FEW_SAMPLES = 16
@@ -48,16 +49,14 @@ class Questioning:
         self._varied = False
 
     def ask_once(self, rows: Iterable[int], workers: int = 1) -> None:
-        """Those that have not been asked, until the agent hangs or dies."""
+        """Those not yet asked, until the agent hangs or dies. After twice, it is asked no more."""
         done = self._first.any(axis=1)
         rows = [row for row in rows if not done[row] and row not in self._faults]
-        with suppress(StoppedError):
-            asked = (
-                map(self._ask_first, rows)
-                if workers == 1
-                else ordered_map(self._ask_first, rows, workers)
-            )
-            list(progress(asked, "Asking", len(rows)) if not self._stop else ())
+        if len(self._stops) < 2:
+            with suppress(StoppedError):
+                ask = self._ask_first
+                asked = map(ask, rows) if workers == 1 else ordered_map(ask, rows, workers)
+                list(progress(asked, "Asking", len(rows)))
 
     def _ask_first(self, row: int) -> None:
         try:
@@ -72,7 +71,7 @@ class Questioning:
 
     def sample(self) -> None:
         """Asks again and again, most of all where its own play leads, to find its rare moves."""
-        every, spent = range(self._tree.decisions), 0.0
+        every, spent, asked = range(self._tree.decisions), 0.0, 0
         questions = chain(
             ((row, 1) for row in reversed(every)),
             ((row, FEW_SAMPLES) for rows in self.reached() for row in rows),
@@ -82,11 +81,13 @@ class Questioning:
         has_a_choice = self._tree.legal.sum(axis=1) > 1
         worth_asking = self._first.any(axis=1) & has_a_choice & (self._seconds < SLICE_SECONDS)
         with suppress(StoppedError):
-            for row, times in () if self._stop else questions:
-                if spent > (SAMPLING_SECONDS if self._varied else LOOKING_SECONDS):
+            for row, times in () if self._stops else questions:
+                has_looked = spent > LOOKING_SECONDS or asked > LOOKING_ANSWERS
+                if spent > SAMPLING_SECONDS if self._varied else has_looked:
                     return
                 if worth_asking[row] and row not in self._faults:
                     spent += self._ask_again(row, int(times))
+                    asked += times
 
     def _ask_again(self, row: int, times: int) -> float:
         try:
@@ -106,13 +107,13 @@ class Questioning:
         return self._tree.reached(self._total)
 
     @property
-    def _stop(self) -> ForfeitError | None:
-        return next((one for one in self._faults.values() if isinstance(one, StoppedError)), None)
+    def _stops(self) -> list[ForfeitError]:
+        return [one for one in self._faults.values() if isinstance(one, StoppedError)]
 
     @property
     def fault(self) -> ForfeitError | None:
         """The one that stopped it, or else that on the emptiest board."""
-        return self._stop or (self._faults[min(self._faults)] if self._faults else None)
+        return next(chain(self._stops, map(self._faults.get, sorted(self._faults))), None)
 
     def table(self) -> TableAgent:
         moves = in_proportion(self._total) if self._varied else self._first

@@ -1,5 +1,6 @@
 """What the environments share."""
 
+import math
 import warnings
 from typing import Any, Literal, get_args
 
@@ -38,7 +39,7 @@ def require(name: str, given: str, choices: Any) -> None:
 
 
 def move_of(action: Any, game: Game) -> str:
-    number = action.item() if np.size(action) == 1 and hasattr(action, "item") else action
+    number = action.item() if hasattr(action, "item") and math.prod(action.shape) == 1 else action
     if isinstance(number, str) or (move := game.text_of(number)) is None:
         raise NoughtsError(
             f"An action is a whole number from 0 to {len(game.moves) - 1}, not {action!r}."

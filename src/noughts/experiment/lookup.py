@@ -1,6 +1,7 @@
 """Finds the agent that a user names: built in, trained by the project, a file or a program."""
 
 import importlib
+import shutil
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -74,6 +75,12 @@ def games_of(spec: Spec, project: Project | None) -> tuple[GameName, ...]:
         return stored.games
     if spec.file.is_dir():
         raise NoughtsError(f"{spec.file} is a folder with no {MODEL_FILE} in it.")
+    if spec.file.suffix.lower() in ("", ".exe", ".out", ".sh") and shutil.which(
+        spec.file.resolve()
+    ):
+        raise NoughtsError(
+            f"{spec.name} is a program. Name its protocol, as in codingame:{spec.name}"
+        )
     return tuple(GAMES) if is_code(spec.file) else ("tictactoe",)
 
 

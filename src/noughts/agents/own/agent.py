@@ -15,7 +15,7 @@ from noughts.agents.clock import Clock
 from noughts.agents.names import Spec
 from noughts.agents.own.finding import WHAT_COUNTS, as_agent, methods_of
 from noughts.agents.own.modules import adapter_file
-from noughts.agents.own.remote import TIMEOUT, Remote
+from noughts.agents.own.remote import Remote
 from noughts.agents.own.submission import Submission
 from noughts.agents.table import TableAgent, in_proportion
 from noughts.agents.tabulate import Questioning, Sample
@@ -66,9 +66,13 @@ class OwnAgent(Agent):
     def table(self, *, strict: bool = False) -> TableAgent:
         """A strict one raises the first fault, and does not grade around it."""
         game = get_game(self.game)
+        if isinstance(self.code, Remote):
+            # Plain minimax spends a quarter of its time on the empty board.
+            self.code.one_answer = self.code.timeout / 3
         questioning = Questioning(game, self._ask)
         # The last plies first, so that a slow search gets as far as it can.
-        questioning.ask_once(reversed(range(game.tree.decisions)))
+        for _, rows in game.tree.backwards():
+            questioning.ask_once(reversed(range(rows.start, rows.stop)))
         questioning.sample()
         if strict and (fault := questioning.fault):
             raise fault.__cause__ or NoughtsError(f"{self.name} {fault}")
@@ -117,9 +121,9 @@ def load(spec: Spec, game: GameName) -> Agent:
     """A setting after the file's name is its class's, if that takes it, and else the search's."""
     assert spec.file is not None
     adapter = adapter_file(spec.adapter) if spec.adapter else None
-    code = Remote(
-        spec.file, game, spec.member, adapter, timeout=spec.timeout or TIMEOUT, quiet=spec.quiet
-    )
+    code = Remote(spec.file, game, spec.member, adapter, quiet=spec.quiet)
+    if spec.timeout:
+        code.timeout = code.one_answer = spec.timeout
     taken = code.start({key: _typed(text) for key, text in spec.changes.items()})
     code.catch_up()
     others = {key: text for key, text in spec.changes.items() if key not in taken}

@@ -1,7 +1,7 @@
 """Reads what a user's code returns, whether as plain Python, NumPy or torch."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from noughts.games.game import Game, Position, get_game
@@ -46,23 +46,26 @@ def move_of(answer: Any, game: Game) -> str | None:
     return game.text_of(answer)
 
 
-def numbers_of(answer: Any, game: Game, missing: float = 0.0) -> list[float] | None:
-    """One for each action, from a list of them, a grid, or a dict with moves for keys."""
+def numbers_of(answer: Any, game: Game, legal: Sequence[int] = ()) -> list[float] | None:
+    """One for each action, from a list or a grid of them, a dict, or one for each `legal` one."""
+    given = answer if isinstance(answer, list) else [answer]
+    if legal and len(given) == len(legal) and all(isinstance(one, int | float) for one in given):
+        answer = dict(zip(legal, given, strict=True))
     try:
         if isinstance(answer, Mapping):
             by_move = {move_of(key, game): float(number) for key, number in answer.items()}
-            return None if None in by_move else [by_move.get(at, missing) for at in game.moves]
+            return None if None in by_move else [by_move.get(at, 0.0) for at in game.moves]
         rows = [row if isinstance(row, list) else [row] for row in answer]
-        numbers = [missing if number is None else float(number) for row in rows for number in row]
+        numbers = [0.0 if number is None else float(number) for row in rows for number in row]
     except (TypeError, ValueError):
         return None
     return numbers if len(numbers) == len(game.moves) and not isinstance(answer, str) else None
 
 
-def weights_of(answer: Any, legal: Iterable[int], game: Game, what: str) -> list[float]:
+def weights_of(answer: Any, legal: Sequence[int], game: Game, what: str) -> list[float]:
     """Checked, and not yet masked."""
-    if (weights := numbers_of(answer, game)) is None:
-        fault = f"should be {len(game.moves)} numbers, or a dict from moves to numbers"
+    if (weights := numbers_of(answer, game, legal)) is None:
+        fault = f"should be {len(game.moves)} numbers, one for each legal move, or a dict of moves"
     elif not math.isfinite(sum(weights)) or min(weights) < 0:
         fault = "should be finite, and not below 0. Logits need a softmax"
     elif not any(weights[action] for action in legal):

@@ -1,6 +1,7 @@
 """Finds the agent among all that a user's file defines."""
 
 import inspect
+import re
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -9,6 +10,7 @@ from noughts.runtime.errors import NoughtsError, suggest
 
 # In the order in which they count, each with how many arguments it takes.
 METHODS = {"probabilities": 1, "move": 1, "evaluate": 2}
+_USUAL_NAME = re.compile(r"move|choose|play|agent|policy|act", re.IGNORECASE)
 WHAT_COUNTS = "`move(position)`, `probabilities(position)` or `evaluate(observations, masks)`"
 
 
@@ -88,7 +90,8 @@ def _not_called_by_another(functions: dict[str, Any], public: dict[str, Any]) ->
         return {called for code in filter(None, codes) for called in code.co_names} - {name}
 
     helpers = set().union(*map(calls, functions))
-    return {name: agent for name, agent in functions.items() if name not in helpers}
+    outer = {name: agent for name, agent in functions.items() if name not in helpers}
+    return {name: agent for name, agent in outer.items() if _USUAL_NAME.search(name)} or outer
 
 
 def _takes_a_position(agent: Any) -> bool:

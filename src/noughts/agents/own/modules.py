@@ -3,13 +3,14 @@
 import __future__
 
 import ast
+import inspect
 import itertools
 import os
 import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
+from types import FrameType, ModuleType
 from typing import Any
 
 from noughts.agents.own import cs50
@@ -53,15 +54,17 @@ def sources(path: Path) -> dict[str, bytes]:
 
 def _without_magics(cell: str) -> str:
     cell = re.sub(r"(?m)^([ \t]*)%time +", r"\1", cell)
-    return re.sub(r"(?m)^([ \t]*)(!|%%?)[A-Za-z].*", r"\1pass", cell)
+    return re.sub(r"(?m)^([ \t]*)(\w+ *= *)?(!|%%?)[A-Za-z](.*\\\n)*.*", r"\1pass", cell)
 
 
-def run(path: Path, name: str) -> tuple[ModuleType, list[BaseException]]:
+def run(path: Path, *names: str) -> tuple[ModuleType, list[BaseException]]:
     """The module, and what went wrong in the statements that were passed over.
 
-    Those are a notebook's that fail, and a script's that fail once it has begun to talk to a user.
+    Those are a notebook's that fail, a script's prints and asserts, and all that fail once it has
+    begun to talk to a user.
     """
-    module = sys.modules[name] = ModuleType(name)
+    module = ModuleType(names[0])
+    sys.modules.update(dict.fromkeys(names, module))
     module.__file__, passed_over, flags = str(path), list[BaseException](), 0
     for place, source in sources(path).items():
         statements: list[ast.stmt] = []
@@ -77,8 +80,9 @@ def run(path: Path, name: str) -> tuple[ModuleType, list[BaseException]]:
                 flags |= code.co_flags & __future__.annotations.compiler_flag
                 beside_if_need_be(path, lambda: exec(code, vars(module)))  # noqa: B023
             except (Exception, SystemExit, PromptError) as error:
-                is_talk = isinstance(error, EOFError | SystemExit | PromptError)
-                if not (is_talk or passed_over or CELL in place):
+                has_talked = any(isinstance(one, TALK) for one in (*passed_over, error))
+                is_a_demo = re.match(r"print\(|assert ", ast.unparse(statement))
+                if not (has_talked or is_a_demo or CELL in place):
                     raise
                 passed_over.append(error)
     return module, passed_over
@@ -99,10 +103,27 @@ class PromptError(BaseException):
     """Gets out of a loop that catches every `Exception`, and asks again."""
 
 
+TALK = (EOFError, SystemExit, PromptError)
+_NOBODY = "it asked for input, and nobody is there to type"
 _prompts = itertools.count(1)
 
 
 def no_input(prompt: object = "") -> str:
-    """Stands in for `input`."""
-    fault = EOFError if next(_prompts) % 10 else PromptError
-    raise fault("it asked for input, and nobody is there to type")
+    """Stands in for `input`. A loop that goes on asking meets ever stronger means."""
+    count, frame = next(_prompts), inspect.currentframe()
+    if count % 50 == 0:
+        # A bare `except:` catches anything, but not what is raised in its own handler.
+        sys.settrace(lambda *_: None)
+        while (frame := frame and frame.f_back) and not _is_ours(frame):
+            frame.f_trace = _leave
+    raise (EOFError if count % 10 else PromptError)(_NOBODY)
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return Path(frame.f_code.co_filename).parent == Path(__file__).parent
+
+
+def _leave(frame: FrameType, event: str, details: object) -> Any:
+    if event == "line":
+        raise PromptError(_NOBODY)
+    return _leave

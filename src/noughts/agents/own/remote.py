@@ -19,8 +19,7 @@ from noughts.runtime.processes import POLL_SECONDS, NoAnswerError, Process, Proc
 from noughts.runtime.text import for_a_terminal
 
 TIMEOUT = 300.0
-# With the usual timeout, one position may take this long. Plain minimax needs a tenth of it.
-ONE_ANSWER = 60.0
+ONE_MOVE = 60.0
 MAX_ANSWER_BYTES = 10**7
 SECONDS_TO_STOP = 5.0
 _STANDARD_ERROR = 2
@@ -40,10 +39,11 @@ class Remote:
     settings: dict[str, Any] = field(default_factory=dict)
     seed: int = 1
     timeout: float = TIMEOUT
-    """For loading and learning, for a whole table, or for one move of a game."""
+    """For loading and learning, or for a whole table."""
     quiet: bool = False
     saved: Path | None = None
     """What its `save` wrote, to load in place of learning."""
+    one_answer: float = ONE_MOVE
 
     _process: Process | None = field(default=None, init=False)
     _lock: threading.RLock = field(default_factory=threading.RLock, init=False)
@@ -94,17 +94,15 @@ class Remote:
                 # It died in an earlier game.
                 self.start()
                 self.catch_up()
-            is_a_question, left = (
-                method in ("sample", "values", "evaluate"),
-                self.timeout - self.spent,
-            )
-            limit = min(left, max(ONE_ANSWER, self.timeout / 5)) if is_a_question else left
+            is_a_question = method in ("sample", "values", "evaluate")
+            left = self.timeout - self.spent
+            limit = min(left, self.one_answer) if is_a_question else left
             fault, answer, stopped = self._request(json.dumps([method, *arguments]), limit)
         if fault is None:
             return answer
         if "timed out" in answer:
             allowed = self.timeout if limit == left else limit
-            answer = f"{answer}, after the {allowed:g} s of CPU time that it may take"
+            answer = f"{answer}, after the {allowed:.4g} s of CPU time that it may take"
         if not is_a_question:
             raise NoughtsError(for_a_terminal(answer))
         if fault == "error":

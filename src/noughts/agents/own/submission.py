@@ -26,10 +26,10 @@ from noughts.agents.table import in_proportion
 from noughts.agents.tabulate import SAME, SLICE_SECONDS, Sample
 from noughts.games.game import Position, get_game, new_game
 from noughts.games.registry import GameName
-from noughts.games.tree import Flags
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.imports import SOURCE
 from noughts.runtime.metrics import Metrics
+from noughts.runtime.progress import notice
 
 MAX_SNAPSHOTS = 1000
 _LIBRARIES = (f"{SOURCE / 'noughts'}{os.sep}", "<", *map(sysconfig.get_path, ("stdlib", "purelib")))
@@ -90,7 +90,7 @@ class Submission:
                 counts[key] += 1
                 if time.process_time() - began > SLICE_SECONDS:
                     break
-            read = [self._read(answer, position, legal) for answer in answers.values()]
+            read = [self._read(answer, position) for answer in answers.values()]
         chances = in_proportion(np.array([weights for weights, _ in read]) * legal)
         total, varied = list(counts.values()) @ chances, np.ptp(chances, axis=0).max() > SAME
         seconds = time.process_time() - began
@@ -104,10 +104,10 @@ class Submission:
 
     def glance(self) -> list[list[float]]:
         """One answer for each position of a solved game, far faster than a request for each."""
-        tree, answers = self._game.tree, []
-        for position, legal in zip(tree.open_positions, tree.legal, strict=True):
+        answers = []
+        for position in self._game.tree.open_positions:
             with self._blaming(f"the board {position.board}"):
-                answers.append(self._read(plain(self._ask(position)), position, legal)[0])
+                answers.append(self._read(plain(self._ask(position)), position)[0])
         return answers
 
     def _ask(self, position: Position) -> Any:
@@ -117,11 +117,11 @@ class Submission:
         priors = self._evaluated(position.observation()[None])[0][0]
         return int(np.where(position.action_mask(), priors, -1).argmax())
 
-    def _read(self, answer: Any, position: Position, legal: Flags) -> tuple[list[float], bool]:
+    def _read(self, answer: Any, position: Position) -> tuple[list[float], bool]:
         """A weight for each action, and whether the answer was weights and not just a move."""
         is_several = isinstance(answer, dict) or numbers_of(answer, self._game) is not None
         if is_several or self._methods[0] == "probabilities":
-            return weights_of(answer, legal.nonzero()[0], self._game, "probabilities"), True
+            return weights_of(answer, _actions(position), self._game, "probabilities"), True
         move = legal_move_of(answer, position)
         return [float(at == move) for at in self._game.moves], False
 
@@ -130,7 +130,7 @@ class Submission:
         position = new_game(self._game.name, board=board)
         with self._blaming(f"the board {board}"):
             answer = plain(self.agent.values(position))
-            numbers = numbers_of(answer, self._game)
+            numbers = numbers_of(answer, self._game, _actions(position))
             values = np.where(position.action_mask(), numbers or math.nan, 0.0)
             if not np.isfinite(values).all():
                 raise AnswerError(
@@ -165,7 +165,9 @@ class Submission:
             & (priors * masks).any(axis=1)
         )
         for row in np.flatnonzero(~sound):
-            weights_of(priors[row].tolist(), np.flatnonzero(masks[row]), self._game, "priors")
+            weights_of(
+                priors[row].tolist(), np.flatnonzero(masks[row]).tolist(), self._game, "priors"
+            )
         return [row.tolist() for row in priors], values.clip(-1, 1).tolist()
 
     def learn(self) -> tuple[int, Metrics] | None:
@@ -174,14 +176,21 @@ class Submission:
 
     def _learning(self) -> Iterator[tuple[int, Metrics]]:
         learning, latest = self.agent.learn() if "learn" in self.offers() else None, -1
+        reported = set[str]()
         for count, report in enumerate(learning if isinstance(learning, Iterator) else [], start=1):
-            step, metrics = _progress(report)
+            frame = getattr(learning, "gi_frame", None)
+            place = f"line {frame.f_lineno}: `learn`" if frame else "`learn`"
+            step, metrics = _progress(report, place)
             if count > MAX_SNAPSHOTS or step <= latest:
                 raise NoughtsError(
-                    f"`learn` may yield up to {MAX_SNAPSHOTS} times, with rising steps"
+                    f"{place} may yield up to {MAX_SNAPSHOTS} times, with rising steps"
                 )
+            finite = {key: value for key, value in metrics.items() if math.isfinite(value)}
+            for key in sorted(metrics.keys() - finite.keys() - reported):
+                notice(f"{place} gave {metrics[key]} for {key} at step {step}. It is left out.")
+                reported.add(key)
             latest = step
-            yield step, metrics
+            yield step, finite
 
     @contextmanager
     def _blaming(self, question: str) -> Iterator[None]:
@@ -194,14 +203,18 @@ class Submission:
             raise fault(f"failed on {question}: {explain(error, self._place)}") from cause
 
 
-def _progress(report: Any) -> tuple[int, Metrics]:
+def _actions(position: Position) -> list[int]:
+    return [get_game(position.game).actions[move] for move in position.legal]
+
+
+def _progress(report: Any, place: str) -> tuple[int, Metrics]:
     try:
         step, figures = report if isinstance(report, tuple) else (report, {})
         metrics = {f"train/{name}": float(plain(value)) for name, value in figures.items()}
-        if 0 <= int(step) < 2**63 and math.isfinite(sum(metrics.values())):
+        if 0 <= int(step) < 2**63:
             return int(step), metrics
     except (AttributeError, OverflowError, TypeError, ValueError):
         pass
     raise NoughtsError(
-        f"`learn` should yield a step, or a step and a dict of numbers, not {repr(report)[:80]}"
+        f"{place} should yield a step, or a step and a dict of numbers, not {repr(report)[:80]}"
     )

@@ -28,6 +28,9 @@ from noughts.runtime.processes import INTERRUPTION
 from noughts.runtime.progress import notice
 from noughts.runtime.seeds import make_reproducible, seed_torch
 
+# A pickle that the script once wrote looks for its classes in `__main__`.
+_NAMES = ("own_agent", "__main__")
+
 
 class Worker:
     """Takes the requests that are about the file, and hands the others to its agent."""
@@ -42,7 +45,7 @@ class Worker:
 
     def mistake_in(self, member: str | None, keys: list[str]) -> str | None:
         """What is wrong with an entry that names this member and these settings."""
-        module, passed_over = modules.run(self._path, "own_agent")
+        module, passed_over = modules.run(self._path, *_NAMES)
         try:
             found = find(module, member, is_notebook=self._is_notebook)
         except NoughtsError as error:
@@ -66,7 +69,7 @@ class Worker:
         # For agents that draw on the shared generators, whether as they load or as they learn.
         make_reproducible(seed)
         sys.addaudithook(self._note_opened)
-        module, passed_over = modules.run(self._path, "own_agent")
+        module, passed_over = modules.run(self._path, *_NAMES)
         for error in passed_over[:3]:
             notice(f"Passed over: {explain(error, self._path.name)}")
         seed_torch(seed)
@@ -76,7 +79,7 @@ class Worker:
         try:
             found = find(module, member, is_notebook=self._is_notebook)
         except NoughtsError as error:
-            raise _first_of(passed_over, error) from None
+            raise _reason(passed_over, error) from None
         taken = {}
         if inspect.isclass(found):
             accepted = inspect.signature(found).parameters
@@ -103,7 +106,7 @@ class Worker:
         wanted = modules.names_used_by(file)
         used = [getattr(module, name) for name in wanted if callable(getattr(module, name, None))]
         if wanted and not any(hasattr(module, name) for name in wanted):
-            raise _first_of(
+            raise _reason(
                 passed_over, NoughtsError(f"it has no `{wanted[0]}`, which the adapter needs")
             )
         agent = SimpleNamespace(move=functools.partial(move, module))
@@ -161,20 +164,19 @@ class Worker:
 
 
 def _instance(kind: type, settings: dict[str, Any], module: Any) -> Any:
-    """A class that needs arguments which nobody gave may have been made by the file itself."""
-    made = [value for value in vars(module).values() if type(value) is kind]
-    if (
-        len(made) == 1
-        and settings.keys() <= {"seed"}
-        and not takes(functools.partial(kind, **settings), 0)
-    ):
-        return made[0]
+    """The file's own object may be trained, so it is taken unless a new one is called for."""
+    made = {id(value): value for value in vars(module).values() if type(value) is kind}
+    learns_by_seed = "seed" in settings and takes(getattr(kind, "learn", None), 1)
+    is_new = learns_by_seed and takes(functools.partial(kind, **settings), 0)
+    if len(made) == 1 and settings.keys() <= {"seed"} and not is_new:
+        return made.popitem()[1]
     return kind(**settings)
 
 
-def _first_of(passed_over: list[BaseException], error: NoughtsError) -> BaseException:
+def _reason(passed_over: list[BaseException], error: NoughtsError) -> BaseException:
     """A statement that failed is the likelier reason that something is missing."""
-    return next((one for one in passed_over if not isinstance(one, EOFError | SystemExit)), error)
+    faults = [one for one in passed_over if not isinstance(one, modules.TALK)]
+    return faults[-1] if faults else error
 
 
 def _time_is_up(*_: object) -> None:

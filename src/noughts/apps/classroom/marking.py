@@ -3,10 +3,12 @@
 import csv
 import functools
 import io
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from noughts.agents.names import Spec
 from noughts.agents.table import TableAgent
 from noughts.apps.classroom.students import Student
 from noughts.evaluate.exact.grading import grade
@@ -40,13 +42,28 @@ def mark_all(students: Sequence[Student], project: Project | None, **options: An
 
 
 def _mark(project: Project | None, options: dict[str, Any], student: Student) -> Mark:
-    row: dict[str, Any] = {"agent": student.spec.text, "status": "error", "student": student.name}
-    row |= {"note": student.note} if student.note else {}
-    options = {key: value for key, value in options.items() if not getattr(student.spec, key)}
+    """Of several files, the first that answers at all."""
+    specs = [student.spec, *student.others]
+    marks = (_mark_file(project, options, student, spec) for spec in specs)
+    first = next(marks)
+    mark = first if first.table else next((one for one in marks if one.table), first)
+    if student.others:
+        shared = len(os.path.commonpath([spec.text for spec in specs]))
+        shared += bool(shared)
+        rest = ", ".join(spec.text[shared:] for spec in specs if spec.text != mark.row["agent"])
+        mark.row["note"] = f"{mark.row['agent'][shared:]} was graded, and not {rest}."
+    return mark
+
+
+def _mark_file(
+    project: Project | None, options: dict[str, Any], student: Student, spec: Spec
+) -> Mark:
+    row: dict[str, Any] = {"agent": spec.text, "status": "error", "student": student.name}
+    options = {key: value for key, value in options.items() if not getattr(spec, key)}
     try:
         if student.problem:
             raise NoughtsError(student.problem)
-        table = load(replace(student.spec, **options), "tictactoe", project).table()
+        table = load(replace(spec, **options), "tictactoe", project).table()
     except (NoughtsError, OSError) as error:
         return Mark(row | {"error": " ".join(str(error).split())}, None)
     if not table.probabilities.any():

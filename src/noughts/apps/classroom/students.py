@@ -1,12 +1,13 @@
 """Finds each student's agent among all that a course platform hands over."""
 
 import functools
+import os
 import re
 import shutil
 import sys
 import zipfile
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,13 +22,11 @@ from noughts.runtime.progress import notice
 from noughts.runtime.text import for_a_terminal
 
 # Canvas and Blackboard put every file in one folder, with the student's name before its own.
-_PREFIXED = (
-    re.compile(
-        r"(?P<student>[^_]+)_(LATE_|late_)?\d{3,}_\d{3,}_(?P<name>.+?)(-\d+)?(?P<suffix>\.\w+)"
-    ),
-    re.compile(r".+_(?P<student>[^_]+)_attempt_[\d-]+(_(?P<name>.+))?(?P<suffix>\.\w+)"),
+_CANVAS = re.compile(
+    r"(?P<student>.+?)_(LATE_|late_)?(?P<id>\d{3,})_\d{3,}_(?P<name>.+?)(-\d+)?(?P<suffix>\.\w+)"
 )
-_MOODLE = re.compile(r"_\d+_assignsubmission_\w*$")
+_BLACKBOARD = re.compile(r"(?P<student>.+_.+?)_attempt_[\d-]+(_(?P<name>.+))?(?P<suffix>\.\w+)")
+_MOODLE = re.compile(r"(?P<student>.+?)(_(?P<id>\d+)_assignsubmission_\w*)?")
 _NOT_THEIRS = {"site-packages", "node_modules", "venv"}
 _NO_AGENT = re.compile(r"test|runner|setup$|conftest|__", re.IGNORECASE)
 
@@ -38,7 +37,8 @@ class Student:
     spec: Spec
     """Its text is the file's place in what was handed over."""
     problem: str | None = None
-    note: str = ""
+    others: tuple[Spec, ...] = ()
+    """Their other files that look like an agent, the likeliest first."""
 
 
 def students_in(
@@ -57,42 +57,53 @@ def students_in(
             break
         folder = only
     wanted = names_used_by(adapter_file(adapter)) if adapter else list(METHODS)
-    loose = [file for file in files if file.parent == folder and is_code(file)]
-    groups: dict[str, dict[Path, Path]] = defaultdict(dict)
-    for file in files:
-        top = folder / file.relative_to(folder).parts[0]
-        if named := next(
-            filter(None, (form.fullmatch(file.name) for form in _PREFIXED if top == file)), None
-        ):
-            # Under its own name, so that the student's other files can import it.
-            copy = (
-                scratch
-                / "named"
-                / named["student"]
-                / f"{named['name'] or 'notes'}{named['suffix']}"
-            )
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            groups[named["student"]][shutil.copyfile(file, copy)] = file
-        elif _is_imported(top, loose) and not _defines(file, wanted):
-            continue
-        elif top != file:
-            groups[_MOODLE.sub("", top.name)][file] = file
-        elif file.suffix.lower() == ".zip" or _may_be_an_agent(file):
-            groups[file.name if file.stem in groups else file.stem][file] = file
-        else:
-            notice(for_a_terminal(f"Passed over {file.name}, which is no agent."))
+    groups = _by_student(files, folder, wanted, scratch / "named")
     if not groups:
         raise NoughtsError(f"{handed} has no .py, .ipynb or .zip file, and no table.")
 
     def label(file: Path) -> str:
         return str(handed / file.relative_to(scratch / "all") if handed.is_file() else file)
 
+    namesakes = Counter(name for name, _ in groups)
     return [
         _student(
-            name, {file: label(given) for file, given in own.items()}, wanted, scratch / str(at)
+            f"{name} ({number})" if number and namesakes[name] > 1 else name,
+            {file: label(given) for file, given in own.items()},
+            wanted,
+            scratch / str(at),
         )
-        for at, (name, own) in enumerate(groups.items())
+        for at, ((name, number), own) in enumerate(groups.items())
     ]
+
+
+def _by_student(
+    files: list[Path], folder: Path, wanted: list[str], scratch: Path
+) -> dict[tuple[str, str | None], dict[Path, Path]]:
+    """For each name and id on the platform: the files to run, and what they were handed in as."""
+    loose = [file for file in files if file.parent == folder]
+    attempts = filter(None, (_BLACKBOARD.fullmatch(file.name) for file in loose))
+    shared = os.path.commonprefix([one["student"] for one in attempts])  # noqa: RUF071 (no paths)
+    assignment = re.sub(r"[^_]*$", "", shared)
+    code = list(filter(is_code, loose))
+    groups: dict[tuple[str, str | None], dict[Path, Path]] = defaultdict(dict)
+    for file in files:
+        top = folder / file.relative_to(folder).parts[0]
+        named = top == file and (_BLACKBOARD.fullmatch(file.name) or _CANVAS.fullmatch(file.name))
+        if named:
+            name, number = named["student"].removeprefix(assignment), named.groupdict().get("id")
+            # Under its own name, so that the student's other files can import it.
+            copy = scratch / f"{name}_{number}" / f"{named['name'] or 'notes'}{named['suffix']}"
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            groups[name, number][shutil.copyfile(file, copy)] = file
+        elif _is_imported(top, code) and not _defines(file, wanted):
+            continue
+        elif top != file and (named := _MOODLE.fullmatch(top.name)):
+            groups[named["student"], named["id"]][file] = file
+        elif file.suffix.lower() == ".zip" or _may_be_an_agent(file):
+            groups[file.name if (file.stem, None) in groups else file.stem, None][file] = file
+        else:
+            notice(for_a_terminal(f"Passed over {file.name}, which is no agent."))
+    return groups
 
 
 def _student(name: str, files: dict[Path, str], wanted: list[str], scratch: Path) -> Student:
@@ -110,7 +121,7 @@ def _student(name: str, files: dict[Path, str], wanted: list[str], scratch: Path
         return Student(name, first, f"There is no .py or .ipynb file, and no table, in: {listed}")
     code = [file for file in candidates if is_code(file) and not _NO_AGENT.match(file.stem)]
     likely = [file for file in code if _defines(file, wanted)]
-    best = min(
+    best, *rest = sorted(
         candidates,
         key=lambda file: (
             file.name != MODEL_FILE,
@@ -122,9 +133,9 @@ def _student(name: str, files: dict[Path, str], wanted: list[str], scratch: Path
             len(file.name),
         ),
     )
-    others = [file.name for file in likely if file != best and not _is_imported(file, likely)]
-    note = f"{best.name} was graded, and not {', '.join(others)}." if others else ""
-    return Student(name, Spec(files[best], best.name, file=best), note=note)
+    others = [file for file in rest if file in likely and not _is_imported(file, likely)]
+    specs = [Spec(files[file], file.name, file=file) for file in (best, *others)]
+    return Student(name, specs[0], others=tuple(specs[1:]))
 
 
 def _files_in(folder: Path) -> list[Path]:

@@ -33,8 +33,9 @@ def grade(
         Path | None, typer.Option(file_okay=False, metavar="DIR", help="Write a page for each.")
     ] = None,
     timeout: Annotated[
-        float, typer.Option(min=0.1, max=86_400, help="The CPU seconds that each file may take.")
-    ] = 300,
+        float | None,
+        typer.Option(min=0.1, max=86_400, help="CPU seconds for each file: by default 300."),
+    ] = None,
     game: Annotated[
         GameName | None, typer.Option(help="Ultimate is graded by games and solved endgames.")
     ] = None,
@@ -125,6 +126,8 @@ def _print_card(card: dict[str, Any]) -> None:
     print(for_a_terminal(f"{card['agent']}: {card['optimal_move_rate']:.2%} optimal moves"))
     if not card["exact"]:
         print("Its answers vary, so this grade is sampled. A very rare move may be missing.")
+    if "note" in card:
+        print(card["note"])
     if "error" in card:
         print(f"It answered {card['answered_rate']:.2%} of positions, and loses in the others.")
     print()

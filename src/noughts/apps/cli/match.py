@@ -5,11 +5,22 @@ from typing import Annotated, Any
 
 import typer
 
-from noughts.apps.cli.options import Adapter, Json, MaybeGame, MoveTime, Seed, Timeout, print_json
+from noughts.apps.cli.options import (
+    Adapter,
+    Json,
+    Margin,
+    MaybeGame,
+    MoveTime,
+    Seed,
+    StartUp,
+    TimeBank,
+    Timeout,
+    print_json,
+)
 from noughts.runtime.errors import NoughtsError
 
 _SIDE = "An agent, or an outside program such as 'codingame:./bot'."
-_CLOCK, _STOPPING = "Clock", "Stopping early"
+_STOPPING = "Stopping early"
 
 
 def match(
@@ -21,16 +32,9 @@ def match(
         int | None, typer.Option(help="Random moves to start with: 3, or 2 in tic-tac-toe.")
     ] = None,
     move_time: MoveTime = None,
-    time_bank: Annotated[
-        float | None,
-        typer.Option(help="A bank of ms that grows by --move-time.", rich_help_panel=_CLOCK),
-    ] = None,
-    start_up: Annotated[
-        float, typer.Option(help="Extra ms for a program's first answer.", rich_help_panel=_CLOCK)
-    ] = 5000,
-    margin: Annotated[
-        float, typer.Option(help="Extra ms for each of its answers.", rich_help_panel=_CLOCK)
-    ] = 100,
+    time_bank: TimeBank = None,
+    start_up: StartUp = 5000,
+    margin: Margin = 100,
     sprt: Annotated[
         bool,
         typer.Option("--sprt", help="Stop once the answer is clear.", rich_help_panel=_STOPPING),

@@ -38,6 +38,9 @@ Adapter = Annotated[
     str | None,
     typer.Option(metavar="NAME_OR_FILE", help="For code in another convention: cs50, or a file."),
 ]
+TimeBank = Annotated[float | None, typer.Option(help="A bank of ms that grows by --move-time.")]
+StartUp = Annotated[float, typer.Option(help="Extra ms for a program's first answer.")]
+Margin = Annotated[float, typer.Option(help="Extra ms for each of a program's answers.")]
 Timeout = Annotated[
     float | None,
     typer.Option(

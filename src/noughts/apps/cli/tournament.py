@@ -6,7 +6,18 @@ from typing import Annotated
 
 import typer
 
-from noughts.apps.cli.options import Adapter, Json, MoveTime, Seed, Timeout, print_json, print_table
+from noughts.apps.cli.options import (
+    Adapter,
+    Json,
+    Margin,
+    MoveTime,
+    Seed,
+    StartUp,
+    TimeBank,
+    Timeout,
+    print_json,
+    print_table,
+)
 from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.progress import notice
@@ -24,6 +35,9 @@ def tournament(
     game: Annotated[GameName | None, typer.Option(help="By default, the players' own.")] = None,
     games: Annotated[int, typer.Option(min=1, help="Between every two players.")] = 100,
     move_time: MoveTime = None,
+    time_bank: TimeBank = None,
+    start_up: StartUp = 5000,
+    margin: Margin = 100,
     seed: Seed = 1,
     adapter: Adapter = None,
     timeout: Timeout = None,
@@ -42,7 +56,8 @@ def tournament(
 
     if not 2 <= len(players) == len(set(players)):
         raise NoughtsError("Name at least two players, and each only once.")
-    terms = validate({"games": games, "move_time": move_time}, "tournament", Terms)
+    clock = {"move_time": move_time, "time_bank": time_bank, "start_up": start_up, "margin": margin}
+    terms = validate({"games": games, **clock}, "tournament", Terms)
     if games % 2:
         notice(f"Games come in pairs, so {games + 1} are played in each match.")
     project = Project.nearest()

@@ -80,6 +80,7 @@ TABLE = Layout(
     "table", (_BOARD,) + (_CHANCE,) * 9, np.float64, (("board", *(f"p{at}" for at in range(9))),)
 )
 LAYOUTS = (
+    Layout("endgame", (MARK,) * 9 + (X_WON,), np.int8, _SQUARE_NAMES),
     Layout("states", (_FIELD,) * 9 + (_whole(-1, 2),), np.int8, _SQUARE_NAMES),
     *(Layout("labelled", (mark,) * 9 + (MOVE,), np.int8, _SQUARE_NAMES) for mark in (_SIGN, MARK)),
     *(Layout("labelled", (mark,) * 9 + (_BIT,) * 9, np.int8) for mark in (_SIGN, MARK)),
@@ -96,7 +97,6 @@ LAYOUTS = (
         np.int32,
         (("gamenr", "movenr", *_DUMMIES, "movei", "movej", "winner"),),
     ),
-    Layout("endgame", (MARK,) * 9 + (X_WON,), np.int8, _SQUARE_NAMES),
     *(Layout("endgame", (mark,) * 9 + (_SIGN,), np.int8, _SQUARE_NAMES) for mark in (_SIGN, MARK)),
     TABLE,
 )

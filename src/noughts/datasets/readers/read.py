@@ -72,7 +72,7 @@ def _read_file(path: Path, told: Told) -> tuple[Contents, Findings]:
         raise refusals[0]
     if not any(contents.rows or findings.problems for contents, findings in best):
         raise NoughtsError(f"{path} has no rows.")
-    if len(names := dict.fromkeys(f"`{contents.format}`" for contents, _ in best)) > 1:
+    if len(names := dict.fromkeys(f"`{one.format}`" for one, _ in best if one.rows)) > 1:
         raise NoughtsError(
             f"{path} could be {' or '.join(names)}: its rows fit both equally well. {_SETTLE}"
         )

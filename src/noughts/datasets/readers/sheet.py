@@ -90,7 +90,7 @@ class _Reader:
         def column(at: int, read: Callable[[str], float]) -> NDArray[np.float64]:
             cells = table.iloc[:, at].cat
             meanings = [read(tidy(word)) for word in (*cells.categories, "")]
-            return np.take(meanings, cells.codes.to_numpy()[1:])
+            return np.asarray(np.take(meanings, cells.codes.to_numpy()[1:]))
 
         kinds = zip(placement.columns, placement.layout.cells, strict=True)
         values = np.column_stack([column(at, kind.read) for at, kind in kinds]).astype(np.float64)

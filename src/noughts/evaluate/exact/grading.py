@@ -7,7 +7,7 @@ import numpy as np
 
 from noughts.agents.agent import Agent
 from noughts.agents.perfect import perfect
-from noughts.agents.table import TableAgent, evenly
+from noughts.agents.table import ONLY_ITS_OWN_GAMES, TableAgent, evenly
 from noughts.games.game import SEATS, Seat, get_game, new_game
 from noughts.games.record import GameRecord
 from noughts.games.registry import GameName
@@ -57,12 +57,13 @@ class ReportCard:
     optimal_by_ply: list[float]
     worst_games: dict[str, str]
     exact: bool
-    error: str | None
+    remarks: dict[str, str]
+    """An `error` and a `note`, where there is one."""
 
     def as_dict(self) -> dict[str, object]:
         games = {f"worst_game_{seat}": game for seat, game in self.worst_games.items()}
         card = {**self.figures, "optimal_move_rate_by_ply": self.optimal_by_ply, **games}
-        return card | {"exact": self.exact} | ({"error": self.error} if self.error else {})
+        return card | {"exact": self.exact} | self.remarks
 
 
 def grade(agent: Agent) -> ReportCard:
@@ -71,7 +72,8 @@ def grade(agent: Agent) -> ReportCard:
     # Counting the misses keeps 100% exact.
     answered, keeps_value = moves.any(axis=1), solve(tree).optimal
     optimal = answered - (moves * ~keeps_value).sum(axis=1)
-    figures, worst_games = {"optimal_move_rate": float(optimal.mean())}, dict[str, str]()
+    asked = np.ones_like(answered) if table.asked is None else table.asked
+    figures, worst_games = {"optimal_move_rate": float(optimal[asked].mean())}, dict[str, str]()
     for seat in SEATS:
         figures[f"worst_case_{seat}"], actions = worst_case(tree, moves, seat)
         worst_games[seat] = " ".join(game.moves[action] for action in actions)
@@ -80,7 +82,7 @@ def grade(agent: Agent) -> ReportCard:
             chances = chances_in_seat(tree, moves, opponent, seat)
             for outcome, chance in zip(("win", "draw", "loss"), chances, strict=True):
                 figures[f"{outcome}_rate_{seat}{suffix}"] = float(chance)
-    wins, blocks = wins_and_blocks(game.name)
+    wins, blocks = (flags & asked[:, None] for flags in wins_and_blocks(game.name))
     figures["missed_win_rate"] = _miss_rate(moves, wins)
     figures["missed_block_rate"] = _miss_rate(moves, blocks)
     figures["illegal_pick_rate"] = _illegal_pick_rate(table, tree)
@@ -90,10 +92,13 @@ def grade(agent: Agent) -> ReportCard:
     figures["costly_missed_block_rate"] = _miss_rate(moves, blocks, keeps_value)
     figures["answered_rate"] = float(answered.mean())
     figures["unbeatable"] = int(min(figures["worst_case_x"], figures["worst_case_o"]) >= 0)
-    by_ply = [float(optimal[tree.ply == ply].mean()) for ply in range(tree.longest_game)]
-    return ReportCard(
-        figures, by_ply, worst_games, table.exact, table.fault and f"It {table.fault}"
-    )
+    by_ply = [
+        float(optimal[asked & (tree.ply == ply)].mean()) for ply in np.unique(tree.ply[asked])
+    ]
+    remarks = {"error": f"It {table.fault}"} if table.fault else {}
+    if not asked.all():
+        remarks["note"] = f"It {ONLY_ITS_OWN_GAMES} Its moves are rated in {asked.sum()} positions."
+    return ReportCard(figures, by_ply, worst_games, table.exact, remarks)
 
 
 def beating_game(agent: Agent) -> GameRecord:
