@@ -2,6 +2,10 @@
 # No stage lists its code. Each depends on a file in data/.sources, which has the hash of every module
 # that it runs and the pin of every library, so that an edit reruns just the stages that it can change.
 # Only the agents' files are declared as metrics, so that DVC's tables stay small.
+vars:
+  # A params.yaml may lack this map.
+  - deep_rl: {}
+
 stages:
   # Every other stage waits for this one, because DVC deletes a stage's outputs before running it.
   check:
@@ -82,6 +86,18 @@ stages:
         - reports/metrics/${key}.json: {cache: false}
       plots:
         - reports/curves/${key}.csv: {x: step, y: grade/optimal_move_rate}
+
+  deep_rl:
+    foreach: ${deep_rl}
+    do:
+      cmd: python -m pipeline deep_rl ${key}
+      params: [seed, "deep_rl.${key}"]
+      deps: ["${item.opponent}", "data/.sources/${key}"]
+      outs: ["models/${key}"]
+      metrics:
+        - reports/metrics/${key}.json: {cache: false}
+      plots:
+        - reports/curves/${key}.csv: {x: step, y: strength}
 
   custom:
     foreach: ${custom}

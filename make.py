@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 SCRIPTS = ROOT / ".venv" / ("Scripts" if sys.platform == "win32" else "bin")
 TASKS = {
-    "repro": ["dvc repro --keep-going"],
+    "repro": ["python -m pipeline repro"],
     "bench": ["dvc repro benchmarks/dvc.yaml"],
     "test": ["pytest -n 2 --dist loadfile --no-loadscope-reorder"],
     "quick": ["pytest -n 2 --dist loadfile -m not(slow)"],

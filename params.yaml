@@ -223,6 +223,39 @@ torch:
     holdout: 0.2
     refit: false
 
+# Deep reinforcement learning. With `game: ultimate`, each plays that instead.
+deep_rl:
+  dqn:
+    algorithm: dqn
+    game: tictactoe
+    opponent: models/self
+    seeds: 5
+    steps: 400000
+    opening_plies: 5
+    batch_size: 256
+    learning_rate: 0.005
+    epsilon: 0.3
+    snapshots: 10
+  ppo:
+    algorithm: ppo
+    game: tictactoe
+    opponent: models/self
+    seeds: 5
+    steps: 500000
+    opening_plies: 7
+    learning_rate: 0.008
+    entropy: 0.15
+    snapshots: 10
+  alphazero:
+    algorithm: alphazero
+    game: tictactoe
+    opponent: models/self
+    seeds: 5
+    steps: 32000
+    simulations: 32
+    learning_rate: 0.005
+    snapshots: 4
+
 # Your own agents, for any game: Python code, a notebook, or a table in CSV.
 custom:
   plain_q:

@@ -191,6 +191,8 @@ selfplay:
     learning_rate_end: 0.00008
     rating_games: 10
 
+deep_rl: {}
+
 # The training runs that ship in the package.
 champion:
   ultimate: benchmarks/selfplay/draw_leg_6

@@ -31,6 +31,18 @@ stages:
         - selfplay/${key}: {cache: false}
         - metrics/${key}.json: {cache: false}
 
+  # Committed too, and as free of code.
+  deep_rl:
+    foreach: ${deep_rl}
+    do:
+      cmd: cd .. && python -m pipeline deep_rl ${key} --benchmark
+      params:
+        - benchmarks.yaml: [seed, "deep_rl.${key}"]
+      deps: ["../${item.opponent}"]
+      outs:
+        - deep_rl/${key}: {cache: false}
+        - metrics/${key}.json: {cache: false}
+
   champion:
     cmd: cd .. && python -m pipeline champion
     params:

@@ -1,5 +1,7 @@
 """`python -m pipeline STAGE [ENTRY]` runs one stage, importing only what that stage needs."""
 
+import atexit
+import gc
 import importlib
 import importlib.util
 import os
@@ -10,13 +12,16 @@ from pathlib import Path
 # Beside these, each map of params.yaml is a stage.
 FIXED_STAGES = (
     *("check", "sources", "enumerate", "builtin", "lineups", "contents", "report", "track"),
-    *("champion", "speed"),
+    *("champion", "speed", "repro"),
 )
 HERE = Path(__file__).resolve().parent.parent
 
 
 def main() -> None:
     _enter_environment()
+    # Importing makes millions of objects and no garbage, yet each collection would visit them all.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     # `dvc exp run --temp` runs a copy of the project, which must use its own copy of the library.
     sys.path.insert(0, str(HERE / "src"))
     from noughts.experiment.sections import SECTIONS

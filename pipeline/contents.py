@@ -2,6 +2,8 @@ from noughts.experiment.project import Project
 from noughts.experiment.results import built_results, fingerprint
 from noughts.runtime.files import digest, write_json
 
+COMMITTED = ("selfplay", "deep_rl")
+
 
 def main() -> None:
     """List what the report is made from. A dependency on a benchmark would make DVC run it."""
@@ -11,7 +13,7 @@ def main() -> None:
     hashes = {
         folder: fingerprint(folder)
         for folder in built_results(project)
-        if not folder.is_relative_to(benchmarks.report()) or folder.parent.name == "selfplay"
+        if not folder.is_relative_to(benchmarks.report()) or folder.parent.name in COMMITTED
     }
     for file in (project.root / benchmarks.params_file, *benchmarks.report("metrics").glob("*")):
         if file.is_file():

@@ -67,9 +67,11 @@ def to_play(spec: Spec, game: GameName, checked: Checked) -> list[str]:
     if config := checked.search_at(f"models/{spec.name}"):
         evaluators = config.evaluator, config.changed(spec.changes).evaluator
         return [*roots, AGENT_MODULES["search"], *(type(one).__module__ for one in evaluators)]
+    entry = checked.entry_at(f"models/{spec.name}")
+    if entry and entry.settings.stored_as:
+        return [AGENT_MODULES[entry.settings.stored_as]]
     if roots or GAMES[game].solved:
         return roots or [AGENT_MODULES["table"]]
-    entry = checked.entry_at(f"models/{spec.name}")
     if entry and "source" in entry.about.needs:
         # What is stored is a user's code, which may call ours.
         return [

@@ -1,5 +1,5 @@
-from noughts.envs.speed import contests
 from noughts.evaluate.speed import measure_speed
+from noughts.evaluate.speed_envs import contests
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing
 

@@ -10,7 +10,10 @@ from typing import Any
 import typer
 
 from noughts.agents.agent import Agent
+from noughts.agents.history import History, save_history
 from noughts.agents.store import MODEL_FILE
+from noughts.agents.table import TableAgent
+from noughts.datasets.table_files import VALUES_FILE, values_csv
 from noughts.evaluate.learning import learning_curve, learning_speed
 from noughts.evaluate.method import method
 from noughts.experiment.entries import Entry
@@ -21,6 +24,7 @@ from noughts.experiment.trials import Trial, run_trials
 from noughts.games.game import Game, get_game
 from noughts.learn.learner import LEARNERS, Context, Learner
 from noughts.runtime.errors import NoughtsError
+from noughts.runtime.files import write_text
 from noughts.runtime.imports import follow
 from noughts.runtime.progress import notice
 from noughts.runtime.seeds import derive, make_reproducible
@@ -79,31 +83,41 @@ def _train(
     learner, record, seed = trial.settings, trial.record, trial.seed
     if earlier := checkpoints.restore(record):
         notice(f"Resuming after step {earlier[-1][0]}.")
-    began, model = time.process_time() - record.metrics.get("train/core_seconds", 0), None
+    evaluation = replace(learner.evaluation, every_baseline=True) if timed else learner.evaluation
+    spent, began = record.metrics.get("train/core_seconds", 0), time.process_time()
+    model, history = None, History()
     make_reproducible(derive(seed, "network"))
     for snapshot in learner.learn(Context(game, seed, inputs, earlier)):
+        spent += time.process_time() - began
         model, metrics = snapshot.model, snapshot.metrics
         if isinstance(model, Agent) != bool(measures):
             raise NoughtsError(
                 f"{type(learner).__name__} does not make what the entries of this map do."
             )
+        shown = model.table() if game.solved and isinstance(model, Agent) else model
         if snapshot.step is not None:
-            measured = measures.of_snapshot(model, learner.evaluation, seed) if measures else {}
-            metrics = measured | metrics
-            metrics |= {"train/core_seconds": time.process_time() - began} if timed else {}
+            metrics = (measures.of_snapshot(shown, evaluation, seed) if measures else {}) | metrics
+            metrics |= {"train/core_seconds": spent} if timed else {}
             record.add_point(snapshot.step, metrics)
+            if trial.plays and isinstance(shown, TableAgent):
+                history.append((snapshot.step, shown))
         record.metrics |= metrics
         for file, content in snapshot.files.items():
             (trial.folder / file).parent.mkdir(parents=True, exist_ok=True)
             (trial.folder / file).write_bytes(content)
         if snapshot.checkpoint is not None:
             checkpoints.save(snapshot, record)
-            shown = [f"{key} {metrics[key]:.4g}" for key in PROGRESS if key in metrics]
-            notice(", ".join([f"Step {snapshot.step}", *shown]))
+            figures = [f"{key} {metrics[key]:.4g}" for key in PROGRESS if key in metrics]
+            notice(", ".join([f"Step {snapshot.step}", *figures]))
+        began = time.process_time()
     if model is None:
         raise NoughtsError(f"{type(learner).__name__}.learn yielded no snapshot.")
     (snapshot.stored or model.stored()).save(trial.folder / MODEL_FILE)
-    if measures and isinstance(model, Agent):
-        named = replace(model, name=record.name)
-        record.finish(measures.of_result(named, learner.evaluation, seed, trial.folder))
+    if history[1:]:
+        save_history(history, trial.folder)
+    if trial.plays and isinstance(shown, TableAgent) and shown.values is not None:
+        write_text(trial.folder / VALUES_FILE, values_csv(game.tree, shown.values))
+    if measures and isinstance(shown, Agent):
+        named = replace(shown, name=record.name)
+        record.finish(measures.of_result(named, evaluation, seed, trial.folder))
         record.metrics |= learning_speed(record.curves)

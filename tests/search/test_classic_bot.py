@@ -61,7 +61,9 @@ def torch_outputs(kind, network, position):
     marks = marks if position.mover == "x" else np.array([0, 2, 1], dtype=np.uint8)[marks]
     moves = np.array([MOVE_OF_TEXT[move] for move in position.legal])
     forced = np.full(count, position.forced)
-    examples = classic.Examples(np.tile(marks, (count, 1)), forced, moves, np.ones(count, bool))
+    examples = classic.Examples(
+        np.tile(marks, (count, 1)), forced, moves, np.ones(count, bool), np.arange(count)
+    )
     return network(classic.inputs(kind, examples)), moves
 
 

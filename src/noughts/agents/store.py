@@ -26,6 +26,7 @@ MODEL_FILE = "model.npz"
 AGENT_MODULES = {
     "table": "noughts.agents.table",
     "search": "noughts.agents.searching",
+    "network": "noughts.agents.network",
     "code": "noughts.agents.own.stored",
 }
 MAX_UNPACKED_BYTES = 10**9

@@ -1,8 +1,12 @@
 """An agent's table as CSV, with a row for each position that has a move to make."""
 
+import math
+
 import numpy as np
 
 from noughts.games.tree import Floats, Tree
+
+VALUES_FILE = "q_table.csv"
 
 
 def probabilities_csv(tree: Tree, probabilities: Floats) -> str:
@@ -19,5 +23,5 @@ def values_csv(tree: Tree, q: Floats) -> str:
 def _csv(tree: Tree, header: list[str], table: Floats) -> str:
     lines = [",".join(["board", *header])]
     for board, row in zip(tree.rows, (table + 0.0).tolist(), strict=False):
-        lines.append(",".join([board, *("" if np.isnan(x) else repr(x) for x in row)]))
+        lines.append(",".join([board, *("" if math.isnan(x) else repr(x) for x in row)]))
     return "\n".join(lines) + "\n"

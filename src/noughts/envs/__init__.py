@@ -5,19 +5,41 @@ only reward comes at the end: 1, 0 or -1. An illegal action loses the game at on
 and `info["illegal_action"]`, or with `illegal="raise"` is an error.
 """
 
+import functools
 import importlib.util
 from typing import TYPE_CHECKING, Any
 
-from noughts.envs.single import gymnasium_env
-from noughts.envs.spaces import OnIllegal
+from gymnasium.envs.registration import EnvSpec
+
+import noughts
+from noughts.envs.single import OnePlayer
+from noughts.envs.spaces import OnIllegal, SeatChoice, Setup
+from noughts.games.game import get_game
 from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError
 
 if TYPE_CHECKING:
     from noughts.api import AnyAgent
-    from noughts.envs.spaces import SeatChoice
 
 __all__ = ["gymnasium_env", "pettingzoo_env", "vector_env"]
+
+
+def gymnasium_env(
+    game: GameName = "tictactoe",
+    opponent: "AnyAgent" = "random",
+    seat: SeatChoice = "random",
+    *,
+    opening_plies: int = 0,
+    illegal: OnIllegal = "lose",
+    render_mode: str | None = None,
+) -> OnePlayer:
+    """A step is the learner's move and the opponent's reply."""
+    agent = noughts.load_agent(opponent, game)
+    env = OnePlayer(Setup(get_game(game), agent, seat, opening_plies, illegal), render_mode)
+    settings = {"game": game, "seat": seat, "opening_plies": opening_plies, "illegal": illegal}
+    make = functools.partial(gymnasium_env, opponent=opponent)
+    env.spec = EnvSpec(f"noughts/{game}", make, kwargs=settings | {"render_mode": render_mode})
+    return env
 
 
 def pettingzoo_env(
@@ -35,14 +57,16 @@ def vector_env(
     game: GameName,
     count: int,
     opponent: "AnyAgent" = "random",
-    seat: "SeatChoice" = "random",
+    seat: SeatChoice = "random",
     *,
+    opening_plies: int = 0,
     illegal: OnIllegal = "lose",
 ) -> Any:
     """Many games at once. A game that ends starts again in the same step.
 
-    A step is one compiled call against `random`, and in tic-tac-toe against any agent.
+    Against `self`, a step is one move, and the next observation is the other side's.
     """
-    from noughts.envs.vector import new_vector_env
+    from noughts.envs.vector import many_games
 
-    return new_vector_env(game, count, opponent, seat, illegal)
+    agent = None if opponent == "self" else noughts.load_agent(opponent, game)
+    return many_games(Setup(get_game(game), agent, seat, opening_plies, illegal), count)

@@ -1,51 +1,26 @@
 """One learner against any agent, as a Gymnasium environment."""
 
-import functools
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.envs.registration import EnvSpec
 from numpy.typing import NDArray
 
-from noughts.agents.agent import Agent
-from noughts.api import AnyAgent, load_agent
 from noughts.envs import spaces
-from noughts.envs.spaces import ILLEGAL, OnIllegal, SeatChoice
-from noughts.games.game import SEATS, Seat, get_game
-from noughts.games.registry import GameName
+from noughts.envs.spaces import ILLEGAL, Setup
+from noughts.games.game import SEATS, Seat, random_opening
 from noughts.runtime.errors import NoughtsError
 
 Observation = NDArray[np.float32]
 
 
-def gymnasium_env(
-    game: GameName = "tictactoe",
-    opponent: AnyAgent = "random",
-    seat: SeatChoice = "random",
-    *,
-    illegal: OnIllegal = "lose",
-    render_mode: str | None = None,
-) -> "OnePlayer":
-    """A step is the learner's move and the opponent's reply."""
-    env = OnePlayer(load_agent(opponent, game), seat, illegal, render_mode)
-    settings = {"game": game, "seat": seat, "illegal": illegal, "render_mode": render_mode}
-    env.spec = EnvSpec(
-        f"noughts/{game}", functools.partial(gymnasium_env, opponent=opponent), kwargs=settings
-    )
-    return env
-
-
 class OnePlayer(gymnasium.Env[Observation, np.int64]):
     metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
 
-    def __init__(
-        self, opponent: Agent, seat: SeatChoice, illegal: OnIllegal, render_mode: str | None = None
-    ) -> None:
-        spaces.require("seat", seat, SeatChoice)
-        spaces.require("illegal", illegal, OnIllegal)
-        self._game, self._opponent, self._player = get_game(opponent.game), opponent, opponent
-        self._seats, self._on_illegal, self.render_mode = seat, illegal, render_mode
+    def __init__(self, setup: Setup, render_mode: str | None = None) -> None:
+        assert setup.opponent is not None
+        self._setup, self._game, self.render_mode = setup, setup.game, render_mode
+        self._opponent = self._player = setup.opponent
         self.observation_space = spaces.observation_space(self._game)
         self.action_space = gymnasium.spaces.Discrete(len(self._game.moves))
         self.position, self._is_over = self._game.start, True
@@ -56,11 +31,16 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self.close()
-        self._player = self._opponent.fresh(int(self.np_random.integers(2**63)))
-        self.seat = SEATS[self.np_random.integers(2)] if self._seats == "random" else self._seats
-        self.position, self._is_over = self._game.start, False
-        if self.seat == "o":
-            self._reply()
+        rng, seats, self._is_over = self.np_random, self._setup.seat, True
+        self._player = self._opponent.fresh(int(rng.integers(2**63)))
+        self.seat = SEATS[rng.integers(2)] if seats == "random" else seats
+        while self._is_over:
+            plies = int(rng.integers(self._setup.opening_plies + 1))
+            moves, self.position = random_opening(self._game.start, plies, rng)
+            if self.position.legal and self.position.mover != self.seat:
+                self._player.follow(moves, None)
+                self._reply()
+            self._is_over = self.position.result is not None
         return self._seen(), self._info()
 
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
@@ -68,7 +48,7 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
             raise NoughtsError("No game is going on. Call `reset()`.")
         if (move := spaces.move_of(action, self._game)) not in self.position.legal:
             spaces.report_illegal(
-                f"{action} is not legal on {self.position.board}", self._on_illegal
+                f"{action} is not legal on {self.position.board}", self._setup.illegal
             )
             self._is_over = True
             return self._seen(), -1.0, True, False, self._info(illegal=True)

@@ -2,17 +2,38 @@
 
 import math
 import warnings
+from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 import numpy as np
 from gymnasium import spaces
 
+from noughts.agents.agent import Agent
 from noughts.games.game import Game, Position, Seat
 from noughts.runtime.errors import NoughtsError, suggest
 
 OnIllegal = Literal["lose", "raise"]
 SeatChoice = Literal["x", "o", "random"]
 ILLEGAL = "illegal_action"
+
+
+@dataclass(frozen=True)
+class Setup:
+    game: Game
+    opponent: Agent | None
+    """With None, the learner plays both sides."""
+    seat: SeatChoice = "random"
+    opening_plies: int = 0
+    """Each game starts with up to this many random moves."""
+    illegal: OnIllegal = "lose"
+
+    def __post_init__(self) -> None:
+        require("seat", self.seat, SeatChoice)
+        require("illegal", self.illegal, OnIllegal)
+        if self.opening_plies not in range(squares := len(self.game.moves)):
+            raise NoughtsError(
+                f"opening_plies: should be from 0 to {squares - 1}, but is {self.opening_plies!r}."
+            )
 
 
 def observation_space(game: Game) -> spaces.Space[Any]:

@@ -8,15 +8,11 @@ from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
-from noughts.agents.agent import Agent
 from noughts.agents.uniform import RandomAgent
-from noughts.api import AnyAgent, load_agent
 from noughts.envs import spaces
 from noughts.envs.single import OnePlayer
-from noughts.envs.spaces import ILLEGAL, OnIllegal, SeatChoice
-from noughts.games.game import get_game
-from noughts.games.registry import GameName
-from noughts.games.state import ONGOING, GameState, Moves, list_moves, play, value_for
+from noughts.envs.spaces import ILLEGAL, Setup
+from noughts.games.state import DRAW, ONGOING, GameState, Moves, list_moves, play, value_for
 from noughts.games.tree import Flags, Floats, Ints
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.kernels import inline, kernel
@@ -24,22 +20,16 @@ from noughts.runtime.rng import Rng, below, new_rng, uniform
 from noughts.runtime.structs import Structs, allocate
 
 MAX_GAMES = 1_000_000
-EITHER_SEAT = 2
+EITHER_SEAT, BOTH_SEATS = 2, 3
 OWN, THEIRS, LEGAL = range(3)
 
 
-def new_vector_env(
-    game: GameName, count: int, opponent: AnyAgent, seat: SeatChoice, illegal: OnIllegal
-) -> Any:
+def many_games(setup: Setup, count: int) -> Any:
     if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_GAMES:
         raise NoughtsError(f"count: should be from 1 to {MAX_GAMES:,}, but is {count!r}.")
-    spaces.require("seat", seat, SeatChoice)
-    spaces.require("illegal", illegal, OnIllegal)
-    agent = load_agent(opponent, game)
-    if get_game(game).solved or isinstance(agent, RandomAgent):
-        return CompiledGames(agent, int(count), seat, illegal)
-    games = [lambda: OnePlayer(agent, seat, illegal)] * count
-    return GamesInTurn(games, autoreset_mode=AutoresetMode.SAME_STEP)
+    if setup.game.solved or isinstance(setup.opponent, RandomAgent | None):
+        return CompiledGames(setup, int(count))
+    return GamesInTurn([lambda: OnePlayer(setup)] * count, autoreset_mode=AutoresetMode.SAME_STEP)
 
 
 class GamesInTurn(SyncVectorEnv):
@@ -60,6 +50,7 @@ class Rules(NamedTuple):
     opponent: Floats
     """(decisions, actions): cumulative move probabilities."""
     seat: int
+    opening_plies: int
 
 
 class Games(NamedTuple):
@@ -81,8 +72,8 @@ class Outcome(NamedTuple):
 
 
 class CompiledGames(VectorEnv[Any, Any, Any]):
-    def __init__(self, opponent: Agent, count: int, seat: SeatChoice, illegal: OnIllegal) -> None:
-        game, self._on_illegal = get_game(opponent.game), illegal
+    def __init__(self, setup: Setup, count: int) -> None:
+        game, opponent, self._on_illegal = setup.game, setup.opponent, setup.illegal
         self.num_envs, self.metadata = count, {"autoreset_mode": AutoresetMode.SAME_STEP}
         self.single_observation_space = spaces.observation_space(game)
         self.single_action_space = Discrete(squares := len(game.moves))
@@ -92,9 +83,9 @@ class CompiledGames(VectorEnv[Any, Any, Any]):
 
         actions = np.array([game.actions[move] for move in game.state_class.moves], np.uint8)
         children, moves = np.zeros((0, squares), np.int64), np.zeros((0, squares))
-        if game.solved:
+        if game.solved and opponent:
             children, moves = game.tree.children, opponent.table().complete()
-        side = ("x", "o", "random").index(seat)
+        side = ("x", "o", "random").index(setup.seat) if opponent else BOTH_SEATS
         self._rules = Rules(
             game.start.state,
             actions,
@@ -102,6 +93,7 @@ class CompiledGames(VectorEnv[Any, Any, Any]):
             children,
             moves.cumsum(axis=1),
             side,
+            int(setup.opening_plies),
         )
         self._games = Games(
             allocate(game.state_class, count),
@@ -149,6 +141,11 @@ class CompiledGames(VectorEnv[Any, Any, Any]):
     def action_masks(self) -> Flags:
         return self._games.planes[:, LEGAL].astype(np.bool_)
 
+    @property
+    def states(self) -> Structs[GameState]:
+        """For a search."""
+        return self._games.states
+
     def _seen(self, planes: NDArray[np.uint8]) -> NDArray[np.float32]:
         return planes.astype(np.float32).reshape(self._shape)
 
@@ -173,7 +170,9 @@ def _step(rules: Rules, games: Games, rng: Rng, actions: Ints, outcome: Outcome)
         state, planes = games.states[game], games.planes[game]
         if not outcome.illegal[game]:
             _play(rules, games, game, actions[game], OWN)
-            if state.result == ONGOING:
+            if state.result == ONGOING and rules.seat == BOTH_SEATS:
+                _change_sides(games, game)
+            elif state.result == ONGOING:
                 _reply(rules, games, game, rng)
             _mark_legal(rules, games, game)
         if outcome.illegal[game] or state.result != ONGOING:
@@ -189,13 +188,27 @@ def _step(rules: Rules, games: Games, rng: Rng, actions: Ints, outcome: Outcome)
 
 @inline
 def _begin(rules: Rules, games: Games, game: int, rng: Rng) -> None:
+    """An opening that ends the game is drawn again."""
+    games.states[game].result = DRAW
+    while games.states[game].result != ONGOING:
+        _open(rules, games, game, rng)
+    _mark_legal(rules, games, game)
+
+
+@inline
+def _open(rules: Rules, games: Games, game: int, rng: Rng) -> None:
+    state, plies = games.states[game], below(rng, rules.opening_plies + 1)
     games.states[game], games.rows[game] = rules.start[0], 0
-    games.seats[game] = below(rng, 2) if rules.seat == EITHER_SEAT else rules.seat
+    seat = below(rng, 2) if rules.seat == EITHER_SEAT else rules.seat
+    games.seats[game] = plies % 2 if seat == BOTH_SEATS else seat
     for action in range(len(rules.moves)):
         games.planes[game, OWN, action] = games.planes[game, THEIRS, action] = 0
-    if games.seats[game]:
+    for ply in range(plies):
+        if state.result == ONGOING:
+            plane = OWN if ply % 2 == games.seats[game] else THEIRS
+            _play(rules, games, game, _random_action(rules, games, game, rng), plane)
+    if state.result == ONGOING and state.mover != games.seats[game]:
         _reply(rules, games, game, rng)
-    _mark_legal(rules, games, game)
 
 
 @inline
@@ -215,10 +228,22 @@ def _reply(rules: Rules, games: Games, game: int, rng: Rng) -> None:
         while chances[action] <= drawn:
             action += 1
     else:
-        action += rules.actions[
-            games.legal[below(rng, list_moves(games.states[game], games.legal))]
-        ]
+        action += _random_action(rules, games, game, rng)
     _play(rules, games, game, action, THEIRS)
+
+
+@inline
+def _random_action(rules: Rules, games: Games, game: int, rng: Rng) -> int:
+    count = list_moves(games.states[game], games.legal)
+    return int(rules.actions[games.legal[below(rng, count)]])
+
+
+@inline
+def _change_sides(games: Games, game: int) -> None:
+    games.seats[game] ^= 1
+    own, theirs = games.planes[game, OWN], games.planes[game, THEIRS]
+    for action in range(len(own)):
+        own[action], theirs[action] = theirs[action], own[action]
 
 
 @inline

@@ -12,7 +12,7 @@ from noughts.datasets.dataset import DATASETS
 from noughts.experiment import lookup
 from noughts.experiment.entries import Entry
 from noughts.experiment.project import Project
-from noughts.experiment.sections import FIXED_RESULTS, SECTIONS
+from noughts.experiment.sections import FIXED_RESULTS, OPTIONAL_SECTIONS, SECTIONS
 from noughts.experiment.tournament_entry import Tournament, read_tournament
 from noughts.games.registry import GAMES, GameName, rule_sets
 from noughts.learn.learner import LEARNERS, Learner
@@ -169,7 +169,7 @@ def _read_entries(listing: Project) -> dict[str, Entry[Any]]:
     _check_top_level(listing)
     taken, entries = dict.fromkeys(_RESERVED, "Noughts itself"), list[Entry[Any]]()
     for section in listing.sections:
-        for name in listing.params[section]:
+        for name in listing.params.get(section, {}):
             _claim(section, name, taken)
             if SECTIONS[section].makes == "tournament":
                 entries.append(read_tournament(listing, name))
@@ -191,7 +191,7 @@ def _check_top_level(project: Project) -> None:
     if type(seed) is not int or seed < 0:
         raise NoughtsError(f"seed: should be a whole number from 0 up, but is {seed!r}.")
     for section in project.sections:
-        if not isinstance(params.get(section), dict):
+        if not isinstance(params.get(section, {} if section in OPTIONAL_SECTIONS else None), dict):
             raise NoughtsError(
                 f"{section}: should be a map of named entries. For none, write `{section}: {{}}`."
             )

@@ -33,6 +33,7 @@ SECTIONS = {
     "tabular": Section("agent", ("opponent",), _TICTACTOE, _GRADE),
     "sklearn": Section("agent", ("dataset",), _TICTACTOE | {"algorithm": "estimator"}),
     "torch": Section("agent", ("dataset",), _TICTACTOE | {"algorithm": "mlp"}, _GRADE),
+    "deep_rl": Section("agent", ("opponent",), _TICTACTOE, "strength"),
     "custom": Section("agent", ("source",), _TICTACTOE | {"algorithm": "custom"}, "strength"),
     "ultimate_datasets": Section(
         "dataset", ("source",), {**_ULTIMATE, "kind": "games", "games": 1000, "opening_plies": 2}
@@ -45,7 +46,8 @@ SECTIONS = {
     "search": Section("agent", ("net", "book"), _ULTIMATE | {"algorithm": "search"}),
     "tournaments": Section("tournament", (), _TICTACTOE),
 }
-BENCHMARK_SECTIONS = ("selfplay", "tournaments")
+OPTIONAL_SECTIONS = ("deep_rl",)
+BENCHMARK_SECTIONS = ("selfplay", "deep_rl", "tournaments")
 
 # Results that no entry asks for, because every project has them.
 FIXED_RESULTS = {

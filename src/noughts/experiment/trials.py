@@ -35,6 +35,8 @@ class Trial(Generic[Model]):
     folder: Path
     parts: list["Trial[Model]"] = field(default_factory=list)
     """The points or the seeds that it stands for, if it is not run itself."""
+    plays: bool = True
+    """Whether its result is the entry's."""
 
 
 def run_trials(
@@ -71,7 +73,9 @@ def run_trials(
         notice(f"The point {point} stands for {record.name}. `plays` can choose another.")
 
 
-def _plan(settings: Model, seed: int, record: Record, folder: Path) -> Trial[Model]:
+def _plan(
+    settings: Model, seed: int, record: Record, folder: Path, is_playing: bool = True
+) -> Trial[Model]:
     seeds = settings.seed_list(seed)
     splits: list[tuple[dict[str, JsonValue], Model]] = []
     if settings.grid:
@@ -87,12 +91,13 @@ def _plan(settings: Model, seed: int, record: Record, folder: Path) -> Trial[Mod
         child = replace(
             record, name=name, params=record.params | _carried(changes), metrics={}, curves={}
         )
-        parts.append(_plan(changed, seed, child, folder / CHILDREN / str(number)))
+        inside = folder / CHILDREN / str(number)
+        parts.append(_plan(changed, seed, child, inside, is_playing and changes == plays))
     if len(seeds) > 1:
         record.params["seeds"] = len(seeds)
     if settings.grid:
         record.params |= {"grid": settings.grid, "plays": plays}
-    return Trial(settings, seeds[0], record, folder, parts)
+    return Trial(settings, seeds[0], record, folder, parts, is_playing)
 
 
 def _carried(changes: dict[str, JsonValue]) -> dict[str, JsonValue]:

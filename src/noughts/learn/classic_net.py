@@ -9,6 +9,7 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 from pydantic import Field
+from scipy.special import stdtrit
 from torch import Tensor, nn
 
 from noughts.agents.store import Stored
@@ -16,11 +17,10 @@ from noughts.games.ultimate.grid import FORCED_IMAGES, GRID, MOVE_IMAGES, MOVE_O
 from noughts.games.ultimate.state import ANYWHERE, MOVES
 from noughts.learn.learner import Arrays, Context, Data, Learner, Snapshot
 from noughts.learn.torch_tools import (
+    Adam,
     Device,
     LearningRate,
     Width,
-    adam,
-    descend,
     finite_loss,
     perceptron,
     pick_device,
@@ -71,7 +71,7 @@ class ClassicNetwork(Learner):
         training, held_out = self.split(context.inputs["dataset"], context.seed)
         kind, shape, device = self.kind, Shape(hidden=self.hidden), pick_device(self.device)
         network = perceptron(shape.layers(kind)).to(device)
-        optimiser = adam(network, self.learning_rate)
+        optimiser = Adam(network, self.learning_rate)
         rng = seeds.generator(context.seed, "batches")
 
         for epoch in progress(range(1, self.epochs + 1), "Training"):
@@ -82,7 +82,7 @@ class ClassicNetwork(Learner):
                     batch = batch.transformed(rng.integers(SYMMETRIES, size=len(batch)))
                 outputs = network(inputs(kind, batch).to(device))
                 loss = nn.functional.cross_entropy(outputs, labels(kind, batch).to(device))
-                descend(optimiser, loss)
+                optimiser.descend(loss)
                 total += loss.item() * len(batch)
             metrics = {"train/loss": finite_loss(total / len(training), epoch)}
             # A sample of the training rows says as much as all of them, in a tenth of the time.
@@ -114,6 +114,7 @@ class Examples:
     forced: NDArray[np.int64]
     move: NDArray[np.int64]
     won: NDArray[np.bool_]
+    game: NDArray[np.int64]
 
     @classmethod
     def of(cls, rows: pd.DataFrame) -> "Examples":
@@ -122,20 +123,21 @@ class Examples:
         marks = (symbols != ord(".")).astype(np.uint8)
         marks += symbols == np.where(mover == 1, ord("o"), ord("x")).astype(np.uint8)[:, None]
         move = np.asarray(rows["move"].map(MOVE_OF_TEXT), dtype=np.int64)
-        return cls(marks, rows["forced"].to_numpy(), move, rows["winner"].to_numpy() == mover)
+        won, game = rows["winner"].to_numpy() == mover, pd.factorize(rows["game"])[0]
+        return cls(marks, rows["forced"].to_numpy(), move, won, game)
 
     def __len__(self) -> int:
         return len(self.move)
 
     def __getitem__(self, rows: NDArray[Any] | slice) -> "Examples":
-        return Examples(self.marks[rows], self.forced[rows], self.move[rows], self.won[rows])
+        return Examples(*(column[rows] for column in vars(self).values()))
 
     def transformed(self, symmetry: NDArray[np.int64]) -> "Examples":
         """Each row in its own symmetry."""
         marks = np.empty_like(self.marks)
         np.put_along_axis(marks, MOVE_IMAGES[symmetry], self.marks, axis=1)
         forced, move = FORCED_IMAGES[symmetry, self.forced], MOVE_IMAGES[symmetry, self.move]
-        return Examples(marks, forced, move, self.won)
+        return Examples(marks, forced, move, self.won, self.game)
 
 
 def inputs(kind: NetKind, examples: Examples) -> Tensor:
@@ -178,15 +180,26 @@ def score(kind: NetKind, outputs: NDArray[np.float32], examples: Examples) -> Me
     """Accuracy, beside what guessing would get on the same rows."""
     if kind == "move_value":
         won = float(examples.won.mean())
-        right = (outputs.argmax(axis=1) == examples.won).mean()
-        return {"accuracy": float(right), "accuracy_by_chance": max(won, 1 - won)}
+        right = outputs.argmax(axis=1) == examples.won
+        return _share("accuracy", right, examples) | {"accuracy_by_chance": max(won, 1 - won)}
     rows = np.arange(len(examples))
     free = examples.marks.reshape(-1, 9, 9)[rows, examples.forced] == 0
     ranked = np.argsort(np.where(free, -outputs, np.inf), axis=1, kind="stable")
     hits, choices = ranked == examples.move[:, None] % 9, free.sum(axis=1)
     return {
-        "accuracy": float(hits[:, 0].mean()),
+        **_share("accuracy", hits[:, 0], examples),
         "accuracy_by_chance": float((1 / choices).mean()),
-        "top_4": float(hits[:, :TOP].any(axis=1).mean()),
+        **_share("top_4", hits[:, :TOP].any(axis=1), examples),
         "top_4_by_chance": float((np.minimum(choices, TOP) / choices).mean()),
     }
+
+
+def _share(name: str, hits: NDArray[np.bool_], examples: Examples) -> Metrics:
+    """With a 95% interval in which the game is the sample, since a game's rows are alike."""
+    share, games = float(hits.mean()), len(np.unique(examples.game))
+    error = np.linalg.norm(np.bincount(examples.game, hits - share)) / len(hits)
+    margin = (
+        float(stdtrit(games - 1, 0.975) * error * (games / (games - 1)) ** 0.5) if games > 1 else 1
+    )
+    low, high = max(share - margin, 0.0), min(share + margin, 1.0)
+    return {name: share, f"{name}_low": low, f"{name}_high": high}

@@ -82,6 +82,8 @@ class Learner(Experiment):
 
     thread_safe: ClassVar[bool] = False
     """Whether it uses no shared generator, so that its seeds may train side by side."""
+    stored_as: ClassVar[str | None] = None
+    """The kind of its result in the store, if that is no table, no search and no user's code."""
     headlines: ClassVar[tuple[str, ...]] = ()
     """Those of its metrics that the plot of a grid shows."""
 

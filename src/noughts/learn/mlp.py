@@ -18,12 +18,12 @@ from noughts.games.tree import Floats, Ints
 from noughts.learn.learner import Snapshot, Snapshots, snapshot_steps
 from noughts.learn.supervised import Examples, Model, Supervised
 from noughts.learn.torch_tools import (
+    Adam,
     Device,
     LearningRate,
     Width,
-    adam,
-    descend,
     finite_loss,
+    half_cosine,
     perceptron,
     pick_device,
 )
@@ -66,19 +66,18 @@ class Mlp(Supervised):
         inputs, targets = (_tensor(part, device) for part in _merge_boards(examples))
         layers = perceptron(pairwise([CELLS, *self.hidden, CELLS]), self.dropout).to(device)
         model = Perceptron(layers, self.hidden, device)
-        optimiser = adam(layers, self.learning_rate, self.weight_decay)
-        annealing = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, self.epochs)
+        optimiser = Adam(layers, self.learning_rate, weight_decay=self.weight_decay)
 
         for epoch in progress(range(1, self.epochs + 1), "Training"):
             layers.train()
             total = torch.zeros((), device=device)
             for batch in torch.split(torch.randperm(len(inputs)).to(device), self.batch_size):
                 loss = self._loss(layers, inputs[batch], targets[batch])
-                descend(optimiser, loss)
+                optimiser.descend(loss)
                 total += loss.detach() * len(batch)
             mean_loss = finite_loss(total.item() / len(inputs), epoch)
             if self.anneal:
-                annealing.step()
+                optimiser.rate = self.learning_rate * half_cosine(epoch / self.epochs)
             if epoch in snapshot_steps(self.epochs, self.snapshots):
                 model.snapshots.append(Snapshot(epoch, model.table(), {"train/loss": mean_loss}))
         return model

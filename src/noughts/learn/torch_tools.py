@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Iterable
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import torch
 from pydantic import AfterValidator, Field
-from torch import nn
+from torch import Tensor, nn
+from torch.optim.adamw import adamw
 
 from noughts.runtime.errors import NoughtsError
+
+_ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
 
 
 def _devices() -> list[str]:
@@ -43,19 +46,31 @@ def perceptron(layers: Iterable[tuple[int, int]], dropout: float = 0.0) -> nn.Se
     return nn.Sequential(*parts[:-1])
 
 
-def adam(network: nn.Module, rate: float, weight_decay: float = 0.0) -> torch.optim.Optimizer:
-    return torch.optim.AdamW(network.parameters(), rate, weight_decay=weight_decay, fused=True)
+class Adam:
+    """torch's fused AdamW. Its own class imports the compiler, which costs each stage 2 s."""
+
+    def __init__(self, network: nn.Module, rate: float, **options: float) -> None:
+        self.rate, self._weights = rate, list[Tensor](network.parameters())
+        self._means, self._squares = (list(map(torch.zeros_like, self._weights)) for _ in range(2))
+        self._steps = [weight.new_zeros(()) for weight in self._weights]
+        self._options: dict[str, Any] = _ADAM | {"weight_decay": 0, "fused": True} | options
+
+    def descend(self, loss: Tensor) -> None:
+        # The fused step reads a gradient in its weight's own layout.
+        gradients = [part.contiguous() for part in torch.autograd.grad(loss, self._weights)]
+        state = self._means, self._squares, list[Tensor](), self._steps
+        with torch.no_grad():
+            adamw(self._weights, gradients, *state, lr=self.rate, **self._options)
 
 
-def descend(optimiser: torch.optim.Optimizer, loss: torch.Tensor) -> None:
-    optimiser.zero_grad()
-    loss.backward()  # type: ignore[no-untyped-call]
-    optimiser.step()
+def half_cosine(done: float) -> float:
+    """From 1 down to 0, as `done` goes from 0 to 1."""
+    return (1 + math.cos(math.pi * done)) / 2
 
 
-def finite_loss(loss: float, epoch: int) -> float:
+def finite_loss(loss: float, step: int) -> float:
     if not math.isfinite(loss):
         raise NoughtsError(
-            f"training diverged: the loss is {loss} in epoch {epoch}. Lower `learning_rate`."
+            f"training diverged: the loss is {loss} at step {step}. Lower `learning_rate`."
         )
     return loss

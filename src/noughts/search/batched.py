@@ -4,6 +4,7 @@ Leaves are gathered with a virtual loss on the way to each, so that the next one
 Source: AlphaGo Zero (Silver et al., 2017).
 """
 
+from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -18,8 +19,11 @@ from noughts.search import mcts
 from noughts.search.evaluator import Evaluator, Net, Ratings, Simulator
 from noughts.search.tree import ROOT, UNPROVEN, WAITING, SearchTree, has_room
 
-Judgement = tuple[NDArray[np.float64], NDArray[np.float64]]
+Judgement = tuple[NDArray[Any], NDArray[Any]]
 """Priors (positions, actions), and values (positions,) from the mover's side."""
+Model = Callable[[NDArray[np.float32]], Judgement]
+"""From observations, a row each."""
+NEEDS_A_VALUE, PROVEN, TAKEN = range(3)
 
 BATCH = 16
 # AlphaZero's search: PUCT alone, on the mean of the values.
@@ -37,22 +41,15 @@ class Batched(Evaluator):
         return "batch"
 
     def prepare(self, game: Game, net: Net | None) -> "Leaves":
-        squares = len(game.moves)
-        return Leaves(
-            states=allocate(game.state_class, BATCH),
-            paths=np.zeros((BATCH, squares + 2), np.int64),
-            depths=np.zeros(BATCH, np.int64),
-            observations=np.zeros((BATCH, 3, squares), np.float32),
-            logits=np.zeros((BATCH, squares), np.float32),
-            values=np.zeros(BATCH, np.float32),
-            actions=np.array([game.actions[move] for move in game.state_class.moves], np.uint8),
-            current=np.zeros(1, np.int64),
-        )
+        return new_leaves(game, BATCH)
+
+    def model(self, net: Net) -> Model:
+        assert net.model is not None
+        return net.model
 
     def simulator(self, game: Game, net: Net | None, prepared: Any) -> Simulator:
         assert net is not None
-        assert net.model is not None
-        model, leaves = net.model, prepared
+        model, leaves = self.model(net), prepared
         gather, grow = kernel(_gather, game.state_class), kernel(_grow, game.state_class, Leaves)
 
         def simulate(
@@ -65,11 +62,7 @@ class Batched(Evaluator):
                 size = min(BATCH, 1 + tree.nodes[ROOT].visits // 2, most - done)
                 waiting, proven = gather(tree, leaves, tuning, marks, size)
                 if waiting:
-                    priors, values = model(leaves.observations[:waiting].reshape(waiting, -1))
-                    leaves.logits[:waiting] = np.log(
-                        priors / priors.max(axis=1, keepdims=True) + 1e-12
-                    )
-                    leaves.values[:waiting] = values
+                    judge(leaves, model, waiting)
                     grow(tree, leaves, tuning, rng, waiting)
                 done += waiting + proven
             return done
@@ -97,30 +90,59 @@ class Leaves(NamedTuple):
         return count, True
 
 
+def new_leaves(game: Game, count: int) -> Leaves:
+    squares = len(game.moves)
+    return Leaves(
+        states=allocate(game.state_class, count),
+        paths=np.zeros((count, squares + 2), np.int64),
+        depths=np.zeros(count, np.int64),
+        observations=np.zeros((count, 3, squares), np.float32),
+        logits=np.zeros((count, squares), np.float32),
+        values=np.zeros(count, np.float32),
+        actions=np.array([game.actions[move] for move in game.state_class.moves], np.uint8),
+        current=np.zeros(1, np.int64),
+    )
+
+
+def judge(leaves: Leaves, model: Model, count: int) -> None:
+    priors, leaves.values[:count] = model(leaves.observations[:count].reshape(count, -1))
+    leaves.logits[:count] = np.log(priors / priors.max(axis=1, keepdims=True) + 1e-12)
+
+
 def _gather(
     tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, marks: NDArray[np.float32], size: int
 ) -> tuple[int, int]:
     """Counts the leaves that wait for a value, and the simulations that needed none."""
     waiting = proven = 0
     while waiting + proven < size and tree.nodes[ROOT].proof == UNPROVEN:
-        leaves.states[waiting] = tree.root[0]
-        node, depth, tree.path[0] = tree.nodes[ROOT], 0, ROOT
-        while node.proof == UNPROVEN and node.children:
-            depth += 1
-            tree.path[depth] = mcts.select(tree.nodes, node, tuning)
-            node = tree.nodes[tree.path[depth]]
-            play(leaves.states[waiting], node.move)
-        if node.proof != UNPROVEN:
-            mcts.back_up(tree, tuning, depth, float(node.proof))
-            proven += 1
-        elif node.status & WAITING:
+        found = descend(tree, leaves, tuning, marks, waiting)
+        if found == TAKEN:
             break
-        else:
-            node.status |= WAITING
-            _set_aside(tree, leaves, waiting, depth)
-            _observe(tree, leaves, waiting, marks)
-            waiting += 1
+        waiting, proven = waiting + (found == NEEDS_A_VALUE), proven + (found == PROVEN)
     return waiting, proven
+
+
+@inline
+def descend(
+    tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, marks: NDArray[np.float32], leaf: int
+) -> int:
+    """Walks down to a leaf, and says what kind it is."""
+    leaves.states[leaf] = tree.root[0]
+    node, depth, tree.path[0] = tree.nodes[ROOT], 0, ROOT
+    while node.proof == UNPROVEN and node.children:
+        depth += 1
+        tree.path[depth] = mcts.select(tree.nodes, node, tuning)
+        node = tree.nodes[tree.path[depth]]
+        play(leaves.states[leaf], node.move)
+    if node.proof != UNPROVEN:
+        mcts.back_up(tree, tuning, depth, float(node.proof))
+        return PROVEN
+    if node.status & WAITING:
+        return TAKEN
+    node.status |= WAITING
+    _set_aside(tree, leaves, leaf, depth)
+    _observe(tree, leaves, leaf, marks)
+    return NEEDS_A_VALUE
 
 
 @inline
@@ -152,11 +174,16 @@ def _observe(tree: SearchTree, leaves: Leaves, leaf: int, marks: NDArray[np.floa
 
 def _grow(tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, rng: Rng, waiting: int) -> None:
     for leaf in range(waiting):
-        depth, leaves.current[0] = leaves.depths[leaf], leaf
-        for level in range(depth + 1):
-            tree.path[level] = leaves.paths[leaf, level]
-        node = tree.nodes[tree.path[depth]]
-        node.status ^= WAITING
-        if has_room(tree):
-            mcts.expand(tree, leaves, tuning, node, leaves.states[leaf], rng)
-        mcts.back_up(tree, tuning, depth, -leaves.values[leaf])
+        grow_leaf(tree, leaves, tuning, rng, leaf)
+
+
+@inline
+def grow_leaf(tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, rng: Rng, leaf: int) -> None:
+    depth, leaves.current[0] = leaves.depths[leaf], leaf
+    for level in range(depth + 1):
+        tree.path[level] = leaves.paths[leaf, level]
+    node = tree.nodes[tree.path[depth]]
+    node.status ^= WAITING
+    if has_room(tree):
+        mcts.expand(tree, leaves, tuning, node, leaves.states[leaf], rng)
+    mcts.back_up(tree, tuning, depth, -leaves.values[leaf])

@@ -35,8 +35,7 @@ class Searcher:
     def __init__(self, game: Game, config: SearchConfig, net: Net | None, seed: int) -> None:
         self.settings, self.state_class = config.search, game.state_class
         self.evaluator = config.evaluator.prepare(game, net)
-        tuned = self.settings.model_dump(include=set(mcts.Tuning._fields))
-        self.tuning = mcts.Tuning(**tuned, estimate_weight=config.evaluator.estimate_weight)
+        self.tuning = mcts.Tuning(**config.tuning)
         self.rng = new_rng(seed)
         self.tree, self.other_tree = (new_tree(game, self.settings.nodes) for _ in range(2))
         compiled, prepared = (

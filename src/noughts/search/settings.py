@@ -76,6 +76,20 @@ class SearchConfig:
             )
         return cls(validate(share_of(Search), path, Search), evaluator, net_kind)
 
+    @property
+    def tuning(self) -> dict[str, Any]:
+        """The fields of `mcts.Tuning`."""
+        names = {
+            "exploration",
+            "expand_after",
+            "prior_visits",
+            "minimax",
+            "confidence_bound",
+            "puct",
+        }
+        weight = {"estimate_weight": self.evaluator.estimate_weight}
+        return self.search.model_dump(include=names) | weight
+
     def as_dict(self) -> dict[str, Any]:
         return self.search.model_dump() | self.evaluator.model_dump()
 

@@ -45,8 +45,8 @@ def bench(
     json: Json = False,
 ) -> None:
     """Measure speed, beside OpenSpiel and PettingZoo where they are installed."""
-    from noughts.envs.speed import contests
     from noughts.evaluate.speed import measure_speed
+    from noughts.evaluate.speed_envs import contests
 
     figures = measure_speed(rounds, contests())
     if json:

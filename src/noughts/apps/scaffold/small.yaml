@@ -61,6 +61,15 @@ torch:
     dropout: 0.0
     weight_decay: 0.0
 
+deep_rl:
+  dqn:
+    algorithm: dqn
+    game: tictactoe
+    opponent: models/self
+    steps: 50000
+    learning_rate: 0.005
+    snapshots: 5
+
 custom:
   plain_q:
     source: agents/plain_q_learner.py

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from noughts.games.ultimate.grid import SYMMETRIES
 from noughts.learn.learner import Arrays
 from noughts.learn.selfplay.sparse_inputs import Batch, batch_of, summed_rows
-from noughts.learn.torch_tools import descend
+from noughts.learn.torch_tools import Adam
 from noughts.runtime.errors import NoughtsError
 from noughts.search.evaluator import Net
 from noughts.search.nnue.evaluator import HIDDEN_ONE, OUTPUT_ONE, Shape
@@ -83,14 +83,14 @@ def train(
     Adam can start afresh, with no state to keep in a checkpoint.
     """
     device, total = model.rows.device, 0.0
-    optimiser = torch.optim.Adam(model.parameters(), fused=True)
+    optimiser = Adam(model, learning_rate)
     for step in range(steps):
         done = (step + 0.5) / steps
-        optimiser.param_groups[0]["lr"] = learning_rate * min(done / WARM_UP, 1 - done)
+        optimiser.rate = learning_rate * min(done / WARM_UP, 1 - done)
         rows = rng.integers(len(states), size=batch_size)
         values = model(batch_of(states.take(rows), rng.integers(SYMMETRIES, size=batch_size)))
         loss = nn.functional.mse_loss(values, torch.from_numpy(targets[rows]).to(device))
-        descend(optimiser, loss)
+        optimiser.descend(loss)
         with torch.no_grad():
             model.heads.clamp_(-HEAD_LIMIT, HEAD_LIMIT)
             model.rows.clamp_(-ROW_LIMIT, ROW_LIMIT)

@@ -5,8 +5,11 @@ import os
 
 import numpy as np
 
-from noughts.envs.vector import new_vector_env
+from noughts.agents.uniform import RandomAgent
+from noughts.envs.spaces import Setup
+from noughts.envs.vector import many_games
 from noughts.evaluate.speed import Work
+from noughts.games.game import get_game
 from noughts.games.registry import GameName
 
 GAMES = 1024
@@ -24,7 +27,7 @@ def contests() -> dict[str, tuple[Work, Work | None]]:
 
 
 def _ours(game: GameName) -> Work:
-    env = new_vector_env(game, GAMES, "random", "random", "raise")
+    env = many_games(Setup(get_game(game), RandomAgent(game=game), illegal="raise"), GAMES)
     env.reset(seed=1)
     return lambda: len(env.step(env.action_masks().argmax(axis=1))[1])
 

@@ -1,0 +1,57 @@
+"""An agent that plays the legal move which its network rates highest, with no search."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from noughts.agents.agent import Agent, View
+from noughts.agents.clock import Clock
+from noughts.agents.store import Stored
+from noughts.agents.table import TableAgent, best_moves, lowest
+from noughts.games.game import Position, get_game
+from noughts.games.registry import GameName
+from noughts.games.tree import Floats
+from noughts.search.evaluator import Net
+from noughts.search.network import KIND, Planes, PolicyAndValue, outputs, policy
+
+
+@dataclass(eq=False, repr=False)
+class NetworkAgent(Agent):
+    net: Net
+    gives_values: bool
+    """Whether its outputs are Q-values, and not a policy's logits."""
+
+    def choose(self, position: Position, clock: Clock | None) -> str:
+        return str(self.view(position, clock).move)
+
+    def view(self, position: Position, clock: Clock | None) -> View:
+        actions, scores = get_game(self.game).actions, self._scores(position.observation()[None])[0]
+        key = "value" if self.gives_values else "prediction"
+        move = max(position.legal, key=lambda move: scores[actions[move]])
+        return View(move, {at: {key: float(scores[actions[at]])} for at in position.legal})
+
+    def table(self) -> TableAgent:
+        scores = self._scores(_every_observation(self.game))
+        moves = lowest(best_moves(scores, get_game(self.game).tree.legal, 0.0))
+        opinions = (scores, None) if self.gives_values else (None, scores)
+        return TableAgent(moves, *opinions, game=self.game, name=self.name)
+
+    def stored(self) -> Stored:
+        details = {"shape": self.net.shape, "gives_values": self.gives_values}
+        return Stored(KIND, self.game, details, dict(self.net.arrays))
+
+    def _scores(self, observations: Planes) -> Floats:
+        given = outputs(self.net, observations)[:, :-1]
+        return (given if self.gives_values else policy(given, observations)).astype(np.float64)
+
+
+@functools.cache
+def _every_observation(game: GameName) -> Planes:
+    return np.array([position.observation() for position in get_game(game).tree.open_positions])
+
+
+def from_stored(stored: Stored, game: GameName) -> NetworkAgent:
+    net = Net(KIND, stored.details["shape"] | {"side": get_game(game).side}, stored.arrays)
+    PolicyAndValue(guide=KIND).check(net)
+    return NetworkAgent(net, stored.details["gives_values"], game=game)
