@@ -241,7 +241,7 @@ deep_rl:
     game: tictactoe
     opponent: models/self
     seeds: 5
-    steps: 500000
+    steps: 400000
     opening_plies: 7
     learning_rate: 0.008
     entropy: 0.15
@@ -251,10 +251,10 @@ deep_rl:
     game: tictactoe
     opponent: models/self
     seeds: 5
-    steps: 32000
+    steps: 30000
     simulations: 32
     learning_rate: 0.005
-    snapshots: 4
+    snapshots: 3
 
 # Your own agents, for any game: Python code, a notebook, or a table in CSV.
 custom:

@@ -1,5 +1,6 @@
 from noughts.evaluate.speed import measure_speed
 from noughts.evaluate.speed_envs import contests
+from noughts.evaluate.speed_learning import measure_learning
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing
 
@@ -7,9 +8,9 @@ ROUNDS = 15
 
 
 def main() -> None:
-    """Time the kernels beside OpenSpiel."""
+    """Time the kernels, the environments and the deep learners beside their peers."""
     project = Project.find().benchmarks()
     record = Record("speed", "benchmark", "speed", "all", {"rounds": ROUNDS})
     with publishing(project, project.report("speed"), record, ("*",)):
-        for name, figures in measure_speed(ROUNDS, contests()).items():
+        for name, figures in (measure_speed(ROUNDS, contests()) | measure_learning()).items():
             record.metrics |= {f"{name}/{key}": value for key, value in figures.items() if value}

@@ -24,19 +24,46 @@ def solution(tree):
     return solve(tree)
 
 
+def installed(*names):
+    return next(filter(None, map(shutil.which, names)), None)
+
+
 @pytest.fixture(scope="module")
-def browser():
+def playwright():
     from playwright.sync_api import sync_playwright
 
-    names = ("chromium", "chromium-browser", "google-chrome")
-    installed = next(filter(None, map(shutil.which, names)), None)
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
     with sync_playwright() as playwright:
-        # With none installed, Playwright looks for its own, and says how to get it.
-        yield playwright.chromium.launch(executable_path=installed, args=quiet)
+        yield playwright
+
+
+@pytest.fixture(scope="module")
+def chromium(playwright):
+    """With none installed, Playwright looks for its own, and says how to get it."""
+    path = installed("chromium", "chromium-browser", "google-chrome")
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
+    return playwright.chromium.launch(executable_path=path, args=quiet)
+
+
+@pytest.fixture(scope="module")
+def firefox(playwright):
+    """Playwright drives an ordinary Firefox through WebDriver BiDi, and otherwise needs its own."""
+    path = installed("firefox-esr", "firefox")
+    ordinary = {"channel": "moz-firefox", "executable_path": path} if path else {}
+    return playwright.firefox.launch(**ordinary)
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request):
+    return request.getfixturevalue(request.param)
 
 
 def pytest_collection_modifyitems(items):
     """The slowest files go first, so that the workers finish together."""
-    first = ["test_repro.py", "test_own_project.py", "test_combinations.py", "test_released.py"]
+    first = [
+        "test_repro.py",
+        "test_manual.py",
+        "test_own_project.py",
+        "test_combinations.py",
+        "test_released.py",
+    ]
     items.sort(key=lambda item: [*first, item.path.name].index(item.path.name))

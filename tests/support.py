@@ -151,7 +151,10 @@ def random_game(game, seed):
 
 def repro(folder, *options, **variables):
     """Every stage that really ran: an entry's by the entry's name, and the others by their own."""
-    output = run("dvc", "repro", *options, cwd=folder, **variables).stdout
+    return stages_in(run("dvc", "repro", *options, cwd=folder, **variables).stdout)
+
+
+def stages_in(output):
     return set(re.findall(r"Running stage '(?:[^']*[@:])?([\w-]+)'", output))
 
 

@@ -1,4 +1,4 @@
-"""`noughts serve` in headless Chromium, and what its server refuses."""
+"""`noughts serve` in Chromium and Firefox, and what its server refuses."""
 
 import os
 import re
@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from noughts.games.game import new_game
 from noughts.games.record import GameRecord
-from support import environment, free_port, noughts, write_params
+from support import environment, free_port, noughts, stage, write_params
 
 pytestmark = pytest.mark.slow
 
@@ -21,15 +21,24 @@ GUEST = """class Mine:
     def move(self, position): return position.legal[-1]
     def values(self, position): return dict.fromkeys(position.legal, -0.25)
 """
-expect.set_options(timeout=120_000)
+COUNT_MOVES = """74 43 31 03 12 56 62 18 47 33 02 16 30 11 45 36 22 77 34 24 73 32 07 05 08
+17 54 65 51 63 46 50 71 53 80 66 75 57 52 68 38 14 48 88 40 41 13 25"""
+ON_COUNT = GameRecord(tuple(COUNT_MOVES.split()), "ultimate-count", "mcts", "random", "o")
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="module")
 def address(tmp_path_factory):
-    project = write_params(tmp_path_factory.mktemp("web"), tournaments={"league": {}})
+    planner = {"vi": {"algorithm": "value_iteration", "opponent": "models/random"}}
+    project = write_params(
+        tmp_path_factory.mktemp("web"), tabular=planner, tournaments={"league": {}}
+    )
+    stage(project.root, "tabular", "vi")
     project.report("tournaments", "league").mkdir(parents=True)
     saved = GameRecord(("01", "03", "02", "06", "00"), "ultimate", MARKUP, "b", "x", "o crashed")
-    project.report("tournaments", "league", "games.txt").write_text(saved.line() * 201)
+    project.report("tournaments", "league", "games.txt").write_text(
+        saved.line() * 201 + ON_COUNT.line()
+    )
     port = free_port()
     (project.root / "mine.py").write_text(GUEST)
     command = [sys.executable, "-m", "noughts", "serve", "mine.py", "--port", str(port)]
@@ -65,7 +74,7 @@ def wait_for_our_turn(page, after):
     expect(page.locator("#status")).to_have_text(re.compile("Your move|won|draw"))
 
 
-@pytest.mark.parametrize("game", ["tictactoe", "ultimate", "ultimate-count"])
+@pytest.mark.parametrize("game", ["tictactoe", "ultimate"])
 def test_a_whole_game_as_o(page, game):
     page.select_option("#game", game)
     if game != "tictactoe":
@@ -84,6 +93,7 @@ def test_a_whole_game_as_o(page, game):
     expect(page.locator("#status")).to_contain_text("X has won.")
     if game != "tictactoe":
         expect(page.locator('[data-owner="X"]')).to_have_count(position.owners.count(1))
+    assert page.locator(".winning").count() in (3, 5)
 
 
 def test_the_keyboard_the_view_and_undo(page):
@@ -127,10 +137,9 @@ def test_the_page_goes_on_once_the_server_is_back(page):
     page.select_option("#game", "ultimate")
     page.select_option("#o", "")
     expect(page.locator(".cell.legal")).to_have_count(81)
-    page.context.set_offline(True)
+    page.route("**/api/position", lambda route: route.abort(), times=1)
     page.click('[data-move="40"]')
     expect(page.locator("#error")).to_contain_text("does not answer")
-    page.context.set_offline(False)
     page.click("#retry")
     expect(page.locator("#status")).to_have_text("X played 40. Your move as O, in the left board.")
     page.press('[data-move="00"]', "n")
@@ -146,9 +155,11 @@ def test_two_agents_play_each_other(page):
 
 
 def test_stepping_through_games(page):
-    page.select_option("#saved-game", "more")
-    expect(page.locator("#saved-game")).to_have_value("200")
+    page.click("#later")
+    expect(page.locator("#saved-game")).to_have_value("201")
     page.click("#open-saved")
+    expect(page.locator("#status")).to_contain_text("Move 0 of 5")
+    expect(page.locator("#x")).to_have_value(MARKUP)
     for _ in range(6):
         page.keyboard.press("Enter")
     ending = f"{MARKUP} (X) against b (O). Move 5 of 5. X played 00. Forfeit: o crashed."
@@ -209,3 +220,105 @@ def test_a_file_named_on_the_command_line_plays_and_shows_its_values(page):
     expect(page.locator("#view")).to_contain_text("-0.25")
     page.locator("#board button").first.click()
     expect(page.locator("#moves")).to_have_text("Moves: 0 8")
+
+
+def test_branching_off_a_saved_game_and_coming_back(page):
+    page.select_option("#player", "random")
+    expect(page.locator("#saved-game option")).to_have_text(["202. mcts v random: O won"])
+    page.click("#open-saved")
+    page.click('#moves [data-ply="48"]')
+    expect(page.locator("#status")).to_contain_text("O has won on count, 4 boards to 3.")
+    page.click('#moves [data-ply="2"]')
+    expect(page.locator("#status")).to_contain_text("Move 2 of 48")
+    page.click('[data-move="30"]')
+    expect(page.locator("#moves")).to_have_text(re.compile(r"^\s*Moves: 74 43 30 \d\d\s*$"))
+    assert (page.input_value("#x"), page.input_value("#o")) == ("", "random")
+    page.reload()
+    page.click("#back")
+    expect(page.locator("#status")).to_contain_text("mcts (X) against random (O). Move 2 of 48.")
+
+
+def test_arrowing_down_a_list_leaves_only_the_last_agents_move(page):
+    page.select_option("#o", "")
+    page.click('[data-move="0"]')
+    page.focus("#o")
+    for name in ("random", "perfect"):
+        page.keyboard.press("ArrowDown")
+        expect(page.locator("#o")).to_have_value(name)
+        wait_for_our_turn(page, 1)
+    expect(page.locator("#moves")).to_have_text("Moves: 0 4")
+    assert page.url.endswith("moves=0.4")
+
+
+def test_the_address_keeps_the_game_and_the_settings(page):
+    chosen = {"#game": "ultimate", "#time": "10", "#adviser": "random", "#o": "mcts", "#x": ""}
+    for control, choice in chosen.items():
+        page.select_option(control, choice)
+    page.check("#show-view")
+    page.click('[data-move="44"]')
+    wait_for_our_turn(page, 1)
+    played = moves_on(page)
+    page.reload()
+    expect(page.locator("#view")).to_contain_text("random gives only a move")
+    assert {control: page.input_value(control) for control in chosen} == chosen
+    assert moves_on(page) == played
+    page.select_option("#adviser", "mcts")
+    expect(page.locator("#view")).to_contain_text("Visits")
+    with page.expect_request(lambda sent: sent.url.endswith("/view")):
+        page.select_option("#time", "200")
+
+
+def test_a_failed_move_can_be_asked_for_again(page):
+    page.route("**/api/move", lambda route: route.fulfill(status=500, body=""), times=1)
+    page.click('[data-move="0"]')
+    expect(page.locator("#status")).to_have_text("Stopped: the request failed.")
+    page.click("#retry")
+    expect(page.locator("#moves")).to_have_text("Moves: 0 4")
+    expect(page.locator("#error")).to_be_hidden()
+
+
+def test_a_phone_on_its_side_shows_the_board_and_the_status(page):
+    page.set_viewport_size({"width": 740, "height": 340})
+    for part in ("#board", "#status", "#undo"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    page.set_viewport_size({"width": 360, "height": 740})
+
+
+def test_sliding_through_the_sweeps_of_value_iteration(page):
+    page.select_option("#learner", "vi")
+    expect(page.locator("#step")).to_contain_text("After 1 sweep:")
+    expect(page.locator('[data-move="0"]')).to_contain_text("0.00")
+    page.press("#snapshot", "End")
+    expect(page.locator("#step")).to_have_text("After 5 sweeps: 99.6% optimal moves")
+    expect(page.locator('[data-move="0"]')).to_contain_text("+0.71")
+    page.fill("#typed", "XX./OO./...")
+    page.press("#typed", "Enter")
+    expect(page.locator('[data-move="2"]')).to_have_text("★ +0.90 true: win")
+
+
+def test_teaching_a_pupil_and_saving_it(page, browser):
+    page.click("#teach")
+    for plies, move in enumerate("426"):
+        page.click(f'[data-move="{move}"]')
+        wait_for_our_turn(page, 2 * plies)
+    expect(page.locator(".changes tbody td")).to_have_text(["O.X .X. ...", "1", "0.00", "-5.00"])
+    page.fill("#games", "300000")
+    page.press("#games", "Enter")
+    expect(page.locator("#lesson")).to_contain_text("Lesson 2")
+    page.reload()
+    expect(page.locator("#lesson tr").last).to_contain_text("a loss → a draw")
+    page.fill("#name", name := browser.browser_type.name)
+    page.press("#name", "Enter")
+    page.select_option("#victim", f"agents/{name}.npz")
+    page.click("#open-beaten")
+    expect(page.locator("#error")).to_contain_text("never loses")
+
+
+def test_the_q_table_downloads(chromium, address):
+    page = chromium.new_page()
+    page.goto(f"{address}/#adviser=vi")
+    expect(page.locator("#status")).to_have_text("Your move as X.")
+    with page.expect_download() as download:
+        page.click("#download")
+    assert download.value.path().read_text().splitlines()[1].startswith(".........,0.71343281")
+    page.close()

@@ -149,3 +149,28 @@ def test_a_wrong_action_is_a_clear_error(make, action, message):
     env.reset(seed=1)
     with pytest.raises(noughts.NoughtsError, match=message):
         env.step(env.action_masks().argmin() if action is None else action)
+
+
+@pytest.mark.parametrize("game", GAMES)
+def test_against_itself_each_step_is_one_move_and_pays_its_mover(game):
+    env, rng = vector_env(game, 4, "self"), np.random.default_rng(1)
+    env.reset(seed=1)
+    positions, endings = [noughts.new_game(game)] * 4, 0
+    for _ in range(150):
+        actions = random_actions(env.action_masks(), rng)
+        seen, rewards, ended, *_ = env.step(actions)
+        for index, before in enumerate(positions):
+            after = before.play(int(actions[index]))
+            assert ended[index] == bool(after.result)
+            assert rewards[index] == {None: 0, "draw": 0, before.mover: 1}.get(after.result, -1)
+            positions[index] = noughts.new_game(game) if after.result else after
+            assert (seen[index] == positions[index].observation()).all()
+        endings += ended.sum()
+    assert endings > 4
+
+
+@pytest.mark.parametrize("opponent", ["self", "random"])
+def test_random_openings_have_every_length_and_leave_a_move(opponent):
+    env = vector_env("tictactoe", 500, opponent, opening_plies=8)
+    assert set(env.reset(seed=1)[0][:, :2].sum(axis=(1, 2, 3))) == set(range(9))
+    assert env.action_masks().any(axis=1).all()

@@ -123,10 +123,12 @@ def test_a_registered_model_follows_a_moved_folder(project, tmp_path, monkeypatc
     model = client.get_logged_model(a.outputs.model_outputs[0].model_id)
     assert (model.params, model.tags["current"]) == ({"alpha": "0.5"}, "true")
     assert {metric.key: metric.value for metric in model.metrics}["grade/score"] == 1
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{project.root}/mlflow.db")
     client.create_registered_model("best")
     client.create_model_version("best", model.model_uri, model_id=model.model_id)
     moved = shutil.copytree(project.root, tmp_path / "moved")
     shutil.rmtree(project.root / "mlartifacts")
+    monkeypatch.delenv("MLFLOW_TRACKING_URI")
     sync(Project(moved))
     monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{moved}/mlflow.db")
     loaded = mlflow.pyfunc.load_model("models:/best/1")

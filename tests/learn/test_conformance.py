@@ -27,6 +27,7 @@ ENTRIES = [
 # Enough to run on, of each budget that a learner has.
 LITTLE = {"episodes": 300, "epochs": 2, "generations": 2, "games": 20, "snapshots": 2}
 SMALL = {"selfplay": {"hidden": 4, "simulations": 5}, "classic_net": {"hidden": (4, 4)}}
+SMALL |= {deep: {"steps": 200, "environments": 8} for deep in ("dqn", "ppo", "alphazero")}
 SMALL["custom"] = {"settings": {"episodes": 1}}
 
 

@@ -41,6 +41,7 @@ def agent(request):
     evaluator = evaluator_of(guide)
     if kind := evaluator.net_kind:
         shape = SMALL_SHAPES.get(kind, {})
+        shape = {"side": get_game(game).side, "hidden": [4, 4]} if kind == "network" else shape
         arrays = {
             name: (rng.normal(size=size) * (20 if np.issubdtype(dtype, np.integer) else 1)).astype(
                 dtype

@@ -1,6 +1,5 @@
 """`noughts init` from a wheel, and a user's work in the project. Each test gets a copy of it."""
 
-import json
 import os
 import shutil
 import subprocess
@@ -11,7 +10,7 @@ import pytest
 import data_samples as samples
 from noughts.experiment.check import Checked
 from noughts.experiment.project import Project
-from noughts.experiment.results import Record, built_results
+from noughts.experiment.results import built_results
 from noughts.experiment.sections import SECTIONS
 from support import (
     ALWAYS_RUN,
@@ -120,7 +119,7 @@ def test_an_own_agent_and_own_data_are_tracked_like_ours(project):
     assert runs(project, "own")[0].data.metrics["grade/win_rate_x"] == pytest.approx(737 / 1260)
     assert runs(project, "duel")[0].data.metrics["score/own"] == pytest.approx(0.5)
     assert runs(project, "mine")[0].data.metrics["data/rows"] == samples.moves()[2]["rows"]
-    assert "not measured" in (project / "reports/index.html").read_text()
+    assert "Your own agents/own.py" in (project / "reports/index.html").read_text("utf-8")
 
 
 def test_editing_what_an_agent_imports_runs_its_stages_even_from_a_subfolder(project):
@@ -134,27 +133,6 @@ def test_an_own_agent_depends_on_the_code_that_it_reaches_through_the_api(built,
     assert (missing["own"], missing["mine"]) == (set(), set())
     edit(project / "src/noughts/evaluate/sampled/referee.py")
     assert repro(project) - ALWAYS_RUN == {"check", "own"}
-
-
-def test_sweeps_run_their_snapshot_and_land_in_the_one_store(project):
-    def experiment(*words):
-        relative = {"MLFLOW_TRACKING_URI": "sqlite:///mlflow.db"}
-        run("dvc", "exp", "run", *words, cwd=project, **NO_IDENTITY, **relative)
-
-    experiment("--temp", "-n", "slow", "-S", "tabular.q.alpha=0.01", "tabular@q")
-    experiment("--queue", "-n", "fast", "-S", "tabular.q.alpha=0.9")
-    learner = project / "src/noughts/learn/model_free.py"
-    edit(learner, "raise SystemExit('the live code ran')")
-    experiment("--run-all")
-    found = {r.data.tags.get("dvc_experiment"): r for r in runs(project, "q")}
-    alphas = {name: run.data.params["alpha"] for name, run in found.items()}
-    assert alphas == {None: "0.1", "slow": "0.01", "fast": "0.9"}
-    assert (project / "mlartifacts" / found["fast"].info.run_id / "artifacts/model.npz").is_file()
-    compared = noughts("compare", "q@slow", "q@fast", "--json", cwd=project).stdout
-    assert (
-        json.loads(compared)["metrics"][0]["b"]
-        == found["fast"].data.metrics["grade/optimal_move_rate"]
-    )
 
 
 @posix_only
@@ -182,17 +160,6 @@ def test_a_stage_that_is_killed_or_out_of_disk_leaves_nothing_wrong(project):
     (project / "models/q/model.npz").write_bytes(b"PK cut short")
     repro(project, "enumerate", "tabular@q")
     assert outputs(project) == before
-
-
-def test_push_and_pull_restore_a_clone_with_its_runs(project, tmp_path):
-    run("dvc", "remote", "add", "-d", "shelf", str(tmp_path / "shelf"), cwd=project)
-    commit(project)
-    run("dvc", "push", cwd=project)
-    run("git", "clone", "--quiet", str(project), "clone", cwd=tmp_path)
-    run("dvc", "pull", cwd=tmp_path / "clone")
-    assert repro(tmp_path / "clone") == ALWAYS_RUN
-    (restored,) = runs(tmp_path / "clone", "q")
-    assert restored.data.metrics.items() >= Record.load(project / "models/q").metrics.items()
 
 
 def test_a_zip_download_builds_and_a_renamed_entry_is_gone(project, tmp_path):

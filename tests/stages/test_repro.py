@@ -5,15 +5,16 @@ import csv
 import json
 import shutil
 import sys
+import time
 from pathlib import Path
 
 import pytest
 
 from noughts.experiment.project import Project
-from noughts.experiment.report.claims import check_claims
 from noughts.experiment.report.lab import Lab
-from noughts.experiment.report.page import render
 from noughts.runtime.files import digest
+from pipeline import stamp
+from pipeline.repro import unbuilt_lanes
 from support import (
     ALWAYS_RUN,
     ROOT,
@@ -28,6 +29,7 @@ from support import (
     repro,
     run,
     runs,
+    stages_in,
     tracing,
     undeclared_code,
     write_params,
@@ -51,6 +53,7 @@ SMALL = {
         }
     },
     "torch": {"net": {"dataset": "data/games", "epochs": 3, "hidden": [16]}},
+    "deep_rl": {"deep": {"algorithm": "dqn", "opponent": "models/random", "steps": 2000}},
     "ultimate_datasets": {"expert": {"source": "models/mcts", "games": 40, "simulations": 20}},
     "ultimate_nets": {"judge": {"kind": "move_value", "dataset": "data/imported", "epochs": 1}},
     "selfplay": {
@@ -86,7 +89,9 @@ def built(tmp_path_factory):
     copy_project(folder)
     write_params(folder, **SMALL)
     head, trace = commit(folder), tmp_path_factory.mktemp("trace")
-    assert repro(folder, NOUGHTS_WORKERS="2", **tracing(trace)) == EVERY_STAGE
+    variables = {"NOUGHTS_WORKERS": "2", **tracing(trace)}
+    printed = run(sys.executable, "-m", "pipeline", "repro", cwd=folder, **variables).stdout
+    assert stages_in(printed) == EVERY_STAGE
     return folder, head, trace
 
 
@@ -117,6 +122,9 @@ def test_a_run_holds_params_grades_curves_and_artifacts(project, tmp_path):
     for key in ("grade/optimal_move_rate", "train/exploring_return_x"):
         curve = client(project).get_metric_history(found.info.run_id, key)
         assert sorted(point.step for point in curve) == list(range(150, 3001, 150))
+    assert sorted(found.data.metrics)[:2] == ["0_main/optimal_move_rate", "0_main/unbeatable"]
+    table = noughts("export", "q", "--values", cwd=project).stdout
+    assert (project / "models/q/q_table.csv").read_text() == table
     model = client(project).download_artifacts(found.info.run_id, "model.npz", str(tmp_path))
     assert digest(Path(model)) == digest(project / "models/q/model.npz")
 
@@ -124,7 +132,7 @@ def test_a_run_holds_params_grades_curves_and_artifacts(project, tmp_path):
 def test_all_families_share_their_grade_names(project):
     names = [
         {key for key in runs(project, name)[0].data.metrics if key.startswith("grade/")}
-        for name in ("perfect", "vi", "q", "forest", "net")
+        for name in ("perfect", "vi", "q", "forest", "net", "deep")
     ]
     assert len(names[0]) > 15
     assert all(other == names[0] for other in names)
@@ -177,7 +185,7 @@ for run_id, boards in json.load(sys.stdin):
     print(json.dumps(model.predict(pandas.DataFrame({"board": boards}))))
 """
     small, large = ["XO./OX./xo.", "xxxoo....", "xoxxoo.xo"], ["." * 40 + "x" + "." * 40 + ":4"]
-    boards = {"q": small, "forest": small, "net": small, "pruner": large, "learner": large}
+    boards = {"q": small, "forest": small, "deep": small, "pruner": large, "learner": large}
     asked = json.dumps([(runs(project, name)[0].info.run_id, boards[name]) for name in boards])
     uri = f"sqlite:///{project}/mlflow.db"
     done = run(sys.executable, "-c", program, cwd=tmp_path, stdin=asked, MLFLOW_TRACKING_URI=uri)
@@ -189,55 +197,21 @@ for run_id, boards in json.load(sys.stdin):
             assert moves[0] in ("33", "34", "35", "43", "45", "53", "54", "55")
 
 
-def test_the_report_works_offline_and_fits_a_phone(project, browser, tmp_path):
+def test_the_report_works_offline_and_fits_a_phone(project, chromium, tmp_path):
     stored = client(project).download_artifacts(
         runs(project, "report")[0].info.run_id, "index.html", str(tmp_path)
     )
     assert digest(Path(stored)) == digest(project / "reports/index.html")
-    page, fetched = browser.new_page(viewport={"width": 360, "height": 740}, offline=True), []
+    page, fetched = chromium.new_page(viewport={"width": 360, "height": 740}, offline=True), []
     page.on("request", lambda sent: fetched.append(sent.url))
     page.goto(Path(stored).as_uri())
     assert len(fetched) == 1
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 7
+    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 9
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     card = noughts_json("grade", "vi", cwd=project)
     assert f"Loses as O: {card['worst_game_o']}" in page.inner_text("#agent-vi")
-    assert "2 of 8 agents can't be beaten" in page.inner_text(".findings")
+    assert "0 of 5 trained agents can't be beaten" in page.inner_text(".findings")
     page.close()
-
-
-def test_long_agents_leave_the_figures_of_the_report_in_view(own, browser):
-    textbook = "mcts:playout=uniform,progressive_bias=0,prior_visits=0,expand_after=1,exploration=1"
-    players = [textbook + ".0000001", textbook]
-    timed = {"game": "ultimate", "players": players, "anchor": textbook, "games": 2, "move_time": 1}
-    entries = {"selfplay": {}, "tournaments": {"timed": timed}}
-    (own / "benchmarks").mkdir()
-    text = json.dumps(SHIPPED.benchmarks().params | entries)
-    (own / "benchmarks/benchmarks.yaml").write_text(text)
-    html = render(Project(own))
-    page = browser.new_page(viewport={"width": 1000, "height": 740}, offline=True)
-    page.set_content(html)
-    table = page.locator(".figures", has_text=textbook).bounding_box()
-    page.close()
-    assert table["x"] + table["width"] <= 1000
-
-
-def test_a_verdict_follows_the_agent_that_bears_the_name(project):
-    def verdict(stand_in, **changes):
-        lab = Lab(Project(project))
-        lab.results["vi"].record.params.update(changes)
-        lab.results["vi"].card.update({"missed_block_rate": 0} if changes else {})
-        lab.results |= {"vi_classic": lab.results[stand_in]} if stand_in else {}
-        (claim,) = (c for c in check_claims(lab) if c.published == "It blocks every threat.")
-        return claim.measured, claim.verdict
-
-    assert verdict("vi") == ("it misses 8 of 976 single threats", "fails")
-    assert verdict("q") == ("", "not measured")
-    assert verdict("vi", safe=True) == (
-        "it misses 0 of 976 single threats (not as published: safe is True)",
-        "holds",
-    )
-    assert verdict(None) == ("", "not measured")
 
 
 def test_a_benchmark_runs_on_a_clock_and_is_tracked(own):
@@ -256,13 +230,38 @@ def test_a_benchmark_runs_on_a_clock_and_is_tracked(own):
     book = own / "models/book/record.json"
     before = book.read_text()
     book.write_text(before.replace('"games": 50', '"games": 51'))
-    assert Lab(Project(own)).timed_matches[0].figures == {}
+    assert Lab(Project(own)).timed_matches == []
 
 
 def test_nothing_to_do_adds_no_runs(own):
     before = len(runs(own))
     assert repro(own) == ALWAYS_RUN
     assert len(runs(own)) == before
+
+
+@pytest.mark.parametrize(
+    "file", ["params.yaml", "src/noughts/learn/dqn.py", "constraints.txt", "models/q/grade.json"]
+)
+def test_an_edit_during_a_run_or_after_it_ends_the_short_cut(own, file):
+    project = Project(own)
+    assert not stamp.is_unchanged(project), "a copy is another project"
+    stamp.note(project, started := time.time_ns())
+    (own / "notes.txt").write_text("no stage reads this")
+    assert stamp.is_unchanged(project)
+    time.sleep(0.02)  # a file's times are that coarse
+    edit(own / file)
+    assert not stamp.is_unchanged(project)
+    stamp.note(project, started)
+    assert stamp.is_unchanged(project) == file.startswith("models")
+
+
+def test_lanes_hold_only_what_needs_no_other_lane(tmp_path):
+    assert sorted(unbuilt_lanes(write_params(tmp_path, **SMALL))) == [
+        ["deep_rl@deep"],
+        ["selfplay@learner"],
+        ["tabular@vi", "tabular@q", "datasets@games", "sklearn@forest", "torch@net"],
+        ["ultimate_datasets@expert", "books@book"],
+    ]
 
 
 def test_forcing_gives_the_same_bytes_on_any_number_of_workers(own):

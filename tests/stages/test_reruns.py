@@ -15,10 +15,10 @@ def entries(*sections):
 
 
 PIPELINE = sys.executable, "-m", "pipeline"
-TORCH = entries("torch", "ultimate_nets", "selfplay")
+TORCH = entries("torch", "ultimate_nets", "selfplay", "deep_rl") | {"_speed"}
 PLANNERS = {"vi_classic", "vi_harm", "vi_minimax", "safe_exploiter"}
 CLASSIC = {"pruning_classic", "pruning_sweep", "bias_classic", "top_k_classic"}
-TICTACTOE = entries("datasets", "tabular", "sklearn", "torch", "custom") | {"round_robin"}
+TICTACTOE = entries("datasets", "tabular", "sklearn", "torch", "custom")
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def rerun(checked, tmp_path):
     ("files", "expected"),
     [
         (["apps/loopback.py", "apps/classroom/marking.py", "experiment/tracking/runs.py"], set()),
-        (["learn/mlp.py"], entries("torch")),
+        (["learn/mlp.py", "learn/alphazero.py"], entries("torch") | {"alphazero"}),
         (["learn/torch_tools.py"], TORCH),
         (["learn/model_free.py"], entries("tabular") - PLANNERS | {"_speed"}),
         (

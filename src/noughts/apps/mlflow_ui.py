@@ -28,6 +28,7 @@ def serve(project: Project, port: int) -> None:
     page = f"experiments/{found}/runs" if (found := store.experiment_id()) else "experiments"
     print(f"Open http://{HOST}:{port}/#/{page}?{TRAINING_VIEW}", flush=True)
     notice("It takes about ten seconds to start. Ctrl-C stops it.")
+    notice("Tick some runs and press Compare. There, a click on a metric's name draws its curves.")
     # Job runners and extra workers are for shared servers, and would take 3 GB.
     environment = {**os.environ, **QUIET_MLFLOW, "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
     command = [sys.executable, "-m", "mlflow", "server", "--backend-store-uri", store.uri]

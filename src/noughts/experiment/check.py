@@ -223,8 +223,6 @@ def _blaming(entry: Entry[Any]) -> Iterator[None]:
 
 def _require(key: str, named: str, choices: Collection[str]) -> None:
     if named not in choices and named.rpartition("/")[2].lower() in ("human", "me", "person"):
-        raise NoughtsError(
-            f"{key}: a person can't be in the pipeline. Use `noughts play` or `noughts serve`."
-        )
+        raise NoughtsError(f"{key}: a person can't be in the pipeline. Use `noughts play --learn`.")
     if named not in choices:
         raise NoughtsError(f"{key}: '{named}' is not a choice. {suggest(named, choices)}")

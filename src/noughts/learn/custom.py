@@ -14,6 +14,7 @@ from noughts.agents.own import stored
 from noughts.agents.own.agent import SEARCHING, OwnAgent
 from noughts.agents.own.modules import adapter_file
 from noughts.agents.own.remote import Remote
+from noughts.agents.store import AGENT_MODULES, is_stored, load_agent
 from noughts.games.registry import GAMES, GameName
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.runtime.errors import NoughtsError
@@ -32,7 +33,7 @@ class Custom(Learner):
     algorithm: Literal["custom"] = "custom"
     game: GameName = "tictactoe"
     source: Annotated[str, Input(("file",))]
-    """A `.py`, `.ipynb` or `.csv` file, such as `agents/plain_q_learner.py`."""
+    """A `.py`, `.ipynb`, `.csv` or `.npz` file, such as `agents/plain_q_learner.py`."""
     class_name: str | None = None
     """Which class, object or function, if the file has several agents."""
     adapter: str | None = None
@@ -71,6 +72,8 @@ class Custom(Learner):
                 raise NoughtsError(mistake)
 
     def loads_by_name(self) -> list[str]:
+        if self.source.endswith(".npz"):
+            return list(AGENT_MODULES.values())
         if not is_code(self.source):
             return [TABLE_READER]
         return [*[SEARCHING] * bool(self.simulations), *[f"./{self.adapter}"] * bool(self.adapter)]
@@ -80,6 +83,9 @@ class Custom(Learner):
         if not path.is_file():
             raise NoughtsError(f"{path} does not exist.")
         copy = {f"source{path.suffix}": path.read_bytes()}
+        if is_stored(path):
+            yield Snapshot(0, load_agent(path, self.game).table(), files=copy)
+            return
         if not is_code(path):
             table = importlib.import_module(TABLE_READER).load(Spec.of_file(str(path)), self.game)
             yield Snapshot(0, table, files=copy)

@@ -11,7 +11,7 @@ the target that Q moves towards:
 Source: Sutton and Barto, "Reinforcement Learning: An Introduction", chapters 5 and 6.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
@@ -76,8 +76,7 @@ class ModelFree(Tabular):
     def learn(self, context: Context) -> Iterator[Snapshot]:
         tree, opponent = context.game.tree, opponents_moves(context)
         world, plan = _world(tree, opponent, self), _plan(self, self_play=opponent is None)
-        slot = _slots(self.symmetry)
-        table = Table(slot, np.zeros(slot.size), np.zeros(slot.size), np.zeros(CELLS, np.int64))
+        table = _table(_slots(self.symmetry))
         rng = new_rng(seeds.derive(context.seed, "episodes"))
         done = 0
         for step in snapshot_steps(self.episodes, self.snapshots):
@@ -92,7 +91,22 @@ class ModelFree(Tabular):
                 for seat, name in enumerate("xo")
                 if played[seat]
             }
-            yield Snapshot(step, greedy(self.game, table.q[slot]), returns)
+            yield Snapshot(step, greedy(self.game, table.q[table.slot]), returns)
+
+    def practise(self, tree: Tree, q: Floats, seed: int) -> Floats:
+        """Q after `episodes` more games against itself."""
+        world, plan, table = _world(tree, None, self), _plan(self, self_play=True), _holding(q)
+        _run_episodes(world, table, plan, new_rng(seed), 0, self.episodes, *np.zeros((2, 2)))
+        return table.q[table.slot]
+
+    def study(self, tree: Tree, q: Floats, actions: Sequence[int], seat: int) -> Floats:
+        """Q after one more game, which it played in that seat against anyone."""
+        world, plan, table = _world(tree, None, self), _plan(self, self_play=False), _holding(q)
+        for ply, action in enumerate(actions):
+            table.trail[ply] = table.slot[table.path[ply], action]
+            table.path[ply + 1] = tree.children[table.path[ply], action]
+        _learn(world, table, plan, seat, 0, len(actions), self.alpha)
+        return table.q[table.slot]
 
 
 class World(NamedTuple):
@@ -113,6 +127,8 @@ class Table(NamedTuple):
     visits: Floats
     trail: Ints
     """The slot played at each ply of this episode."""
+    path: Ints
+    """The position at each ply."""
 
 
 class Plan(NamedTuple):
@@ -146,57 +162,61 @@ def _run_episodes(
         seat = plan.seat
         if seat == EITHER_SEAT and not plan.self_play:
             seat = episode % 2
-        end = _run_episode(world, table, plan, rng, seat, alpha, epsilon)
+        start, plies = _play(world, table, plan, rng, seat, epsilon)
+        _learn(world, table, plan, seat, start, plies, alpha)
         for side in range(2):
             if seat in (EITHER_SEAT, side):
-                earned[side] += world.reward[end, side]
+                earned[side] += world.reward[table.path[plies], side]
                 played[side] += 1
 
 
 @inline
-def _run_episode(
-    world: World, table: Table, plan: Plan, rng: Rng, seat: int, alpha: float, epsilon: float
-) -> int:
-    """Plays one game, learning in `seat`, and returns the position in which it ended."""
+def _play(
+    world: World, table: Table, plan: Plan, rng: Rng, seat: int, epsilon: float
+) -> tuple[int, int]:
+    """Plays one game, and returns the plies at which it started and ended."""
     decisions = len(world.children)
     position = below(rng, decisions) if plan.exploring_starts else 0
     ply = start = world.ply[position]
     while position < decisions:
-        learning = seat in (EITHER_SEAT, ply % 2)
         if plan.exploring_starts and ply == start:
             move = _random_move(world, rng, position)
-        elif learning or plan.self_play:
+        elif plan.self_play or seat in (EITHER_SEAT, ply % 2):
             explore = uniform(rng) < epsilon
             move = (
                 _random_move(world, rng, position) if explore else _greedy(world, table, position)
             )
         else:
             move = _opponent_move(world, rng, position)
-        table.trail[ply] = table.slot[position, move]
-
-        if learning and plan.algorithm != MONTE_CARLO and ply - 2 >= start:
-            ahead = _value_ahead(world, table, plan, position, move)
-            _update(table, plan, table.trail[ply - 2], plan.discount * ahead, alpha)
+        table.path[ply], table.trail[ply] = position, table.slot[position, move]
         position = world.children[position, move]
         ply += 1
-
-    # Each side's last move earns the reward. Monte Carlo passes it back to the earlier ones too.
-    for last in range(ply - 2, ply):
-        if last >= start and seat in (EITHER_SEAT, last % 2):
-            reward = world.reward[position, last % 2]
-            if plan.algorithm == MONTE_CARLO:
-                for earlier in range(last, start - 1, -2):
-                    reward *= plan.discount
-                    _update(table, plan, table.trail[earlier], reward, alpha)
-            else:
-                _update(table, plan, table.trail[last], reward, alpha)
-    return position
+    table.path[ply] = position
+    return start, ply
 
 
 @inline
-def _value_ahead(world: World, table: Table, plan: Plan, position: int, move: int) -> float:
+def _learn(
+    world: World, table: Table, plan: Plan, seat: int, start: int, plies: int, alpha: float
+) -> None:
+    """No position comes twice in a game, so this equals learning after each move."""
+    for ply in range(start, plies):
+        if seat not in (EITHER_SEAT, ply % 2):
+            continue
+        target = world.reward[table.path[plies], ply % 2]
+        if plan.algorithm == MONTE_CARLO:
+            for _ in range(ply, plies, 2):
+                target *= plan.discount
+        elif ply + 2 < plies:
+            target = plan.discount * _value_ahead(world, table, plan, ply + 2)
+        _update(table, plan, table.trail[ply], target, alpha)
+
+
+@inline
+def _value_ahead(world: World, table: Table, plan: Plan, ply: int) -> float:
     if plan.algorithm == SARSA:
-        return float(table.q[table.slot[position, move]])
+        return float(table.q[table.trail[ply]])
+    position = table.path[ply]
     best = float(table.q[table.slot[position, _greedy(world, table, position)]])
     # An occupied cell is never played, so its Q stays 0, and hides every negative value.
     return max(best, 0.0) if plan.max_over_all_cells else best
@@ -263,6 +283,14 @@ def _plan(settings: ModelFree, *, self_play: bool) -> Plan:
         self_play=self_play,
         seat={"both": EITHER_SEAT, "x": 0, "o": 1}[settings.seats],
     )
+
+
+def _table(slot: Ints) -> Table:
+    return Table(slot, *np.zeros((2, slot.size)), *np.zeros((2, CELLS + 1), np.int64))
+
+
+def _holding(q: Floats) -> Table:
+    return _table(np.arange(q.size).reshape(q.shape))._replace(q=q.flatten())
 
 
 def _slots(symmetry: bool) -> Ints:

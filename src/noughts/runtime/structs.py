@@ -1,10 +1,12 @@
 """Structs for kernels: a class names and explains the fields, and NumPy lays them out."""
 
 import functools
+import math
 from collections.abc import Iterator
-from typing import Protocol, TypeVar, cast, get_type_hints
+from typing import Any, Protocol, TypeVar, cast, get_type_hints
 
 import numpy as np
+from numpy.typing import NDArray
 
 Struct = TypeVar("Struct")
 
@@ -23,6 +25,7 @@ class Structs(Protocol[Struct]):
     def tobytes(self) -> bytes: ...
 
 
+LINE_BYTES = 64
 STRUCTS: dict[str, type] = {}
 """Each class by its full name, which is also the title of its first field."""
 
@@ -40,3 +43,10 @@ def _layout(struct: type) -> np.dtype[np.void]:
     title = f"{struct.__module__}.{struct.__name__}"
     STRUCTS[title] = struct
     return np.dtype((np.record, np.dtype([((title, first), kind), *rest], align=True)))
+
+
+def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
+    """It starts on a line of the processor's cache, so that no vector straddles two."""
+    room = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + LINE_BYTES, dtype=np.uint8)
+    start = -room.ctypes.data % LINE_BYTES
+    return room[start : start - LINE_BYTES].view(dtype).reshape(shape)

@@ -42,15 +42,28 @@ def bot(
 
 def bench(
     rounds: Annotated[int, typer.Option(min=1, help="Timings to take the median of.")] = 9,
+    learning: Annotated[
+        bool, typer.Option("--learning", help="Time DQN and PPO instead. It takes minutes.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Measure speed, beside OpenSpiel and PettingZoo where they are installed."""
     from noughts.evaluate.speed import measure_speed
     from noughts.evaluate.speed_envs import contests
 
-    figures = measure_speed(rounds, contests())
+    if learning:
+        from noughts.evaluate.speed_learning import measure_learning
+    figures = measure_learning() if learning else measure_speed(rounds, contests())
     if json:
         print_json(figures)
+        return
+    if learning:
+        rows = (
+            [name, *(f"{x:.1f}" if x else "-" for x in row.values())]
+            for name, row in figures.items()
+        )
+        print_table(["to 95% optimal moves", "Noughts", "peer", "ratio"], rows)
+        print("\nThe peers are OpenSpiel's DQN and sb3-contrib's MaskablePPO.")
         return
     games = figures.pop("games")
     print_table(

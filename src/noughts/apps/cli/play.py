@@ -3,6 +3,8 @@
 import io
 import random
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -13,10 +15,11 @@ from noughts.games.registry import SOLVED, GameName
 from noughts.runtime.errors import NoughtsError, suggest
 
 if TYPE_CHECKING:
+    from noughts.agents.agent import Agent
     from noughts.experiment.project import Project
     from noughts.games.record import GameRecord
 
-_STEPPING = "Stepping through a game"
+_STEPPING, _TEACHING = "Stepping through a game", "Teaching it yourself"
 
 
 def play(
@@ -49,8 +52,23 @@ def play(
         bool,
         typer.Option("--beaten", help="The game that beats the agent.", rich_help_panel=_STEPPING),
     ] = False,
+    learn: Annotated[
+        bool,
+        typer.Option(
+            "--learn",
+            help="It learns from your games, starting from nothing or from a tabular agent.",
+            rich_help_panel=_TEACHING,
+        ),
+    ] = False,
+    method: Annotated[
+        Literal["monte_carlo", "sarsa", "q_learning"] | None,
+        typer.Option(help="By default the agent's own, or q_learning.", rich_help_panel=_TEACHING),
+    ] = None,
+    alpha: Annotated[
+        float | None, typer.Option(help="The step size, by default 0.5.", rich_help_panel=_TEACHING)
+    ] = None,
 ) -> None:
-    """Play in the terminal, watch two agents, or step through a game."""
+    """Play in the terminal, teach an agent, watch two, or step through a game."""
     from noughts.agents.clock import Clock
     from noughts.agents.names import BUILTIN, Spec
     from noughts.agents.protocols.contests import contests_game
@@ -67,6 +85,16 @@ def play(
         raise NoughtsError("--number needs --replay.")
     if beaten and game not in (None, *SOLVED):
         raise NoughtsError("--beaten is for tic-tac-toe, which is solved.")
+    if learn or method or alpha is not None:
+        if specs[1:] or replay or beaten or game not in (None, *SOLVED):
+            raise NoughtsError("--learn is for tic-tac-toe, between you and one agent.")
+        from noughts.apps.lessons import new_pupil
+        from noughts.apps.terminal.teaching import Course
+
+        pupil = new_pupil(specs[0] if specs else None, project, algorithm=method, alpha=alpha)
+        with _at_the_keyboard():
+            Course(pupil, "o" if seat == "x" else "x").run()
+        return
     record = _saved_game(replay, number, game, project) if replay else None
     game = game or ("tictactoe" if beaten else None)
     if specs and not game:
@@ -82,16 +110,22 @@ def play(
     record = beating_game(players[0]) if beaten else record
 
     table = terminal.Table(players[0], Clock.of(move_time))
-    sys.stdin = sys.stdin or io.StringIO()
-    if isinstance(sys.stdin, io.TextIOWrapper):
-        sys.stdin.reconfigure(errors="replace")
-    try:
+    with _at_the_keyboard(*players):
         if record:
             terminal.replay(table, record)
         elif len(specs) == 2:
             terminal.play(table, {"x": players[0], "o": players[1]})
         else:
             terminal.play(table, {"o" if seat == "x" else "x": players[0]})
+
+
+@contextmanager
+def _at_the_keyboard(*players: "Agent") -> Iterator[None]:
+    sys.stdin = sys.stdin or io.StringIO()
+    if isinstance(sys.stdin, io.TextIOWrapper):
+        sys.stdin.reconfigure(errors="replace")
+    try:
+        yield
     except (EOFError, KeyboardInterrupt):
         print("\nGoodbye.")
     finally:

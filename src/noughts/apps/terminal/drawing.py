@@ -48,10 +48,6 @@ def _cell(symbol: str, is_last: bool) -> str:
     return f"[{symbol}]" if is_last else f" {symbol} "
 
 
-def ending(position: Position) -> str:
-    return "A draw." if position.result == "draw" else f"{str(position.result).upper()} has won."
-
-
 def figures(view: View) -> str:
     """A row for each move, the most visited first. Empty for an agent that has no figures."""
     columns = list(dict.fromkeys(column for row in view.moves.values() for column in row))

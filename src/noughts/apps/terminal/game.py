@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from noughts.agents.agent import Agent
 from noughts.agents.clock import Clock
+from noughts.apps.endings import ending
 from noughts.apps.terminal import drawing
 from noughts.evaluate.analysis import analyse
 from noughts.games.game import Position, Seat, get_game, new_game
@@ -51,8 +52,8 @@ class Table:
         print(drawing.figures(view))
 
 
-def play(table: Table, players: dict[Seat, Agent]) -> None:
-    """The person at the keyboard takes the seat that no agent has, if there is one."""
+def play(table: Table, players: dict[Seat, Agent], *, is_final: bool = False) -> list[str]:
+    """The person takes the seat that no agent has, if any. A final result can't be undone."""
     if not get_game(table.game).solved:
         notice("Loading the search. The first time, that takes about 20 s.")
     for player in players.values():
@@ -66,15 +67,15 @@ def play(table: Table, players: dict[Seat, Agent]) -> None:
         if watching or not agents_turn:
             table.show(moves)
         if position.result is not None:
-            print(f"{drawing.ending(position)} The moves: {' '.join(moves)}")
-            if watching:
-                return
+            print(f"{ending(position)} The moves: {' '.join(moves)}")
+            if watching or is_final:
+                return moves
         if agents_turn:
             time.sleep(WATCHING_PAUSE * (watching and sys.stdout.isatty()))
             moves.append(_answer(players[position.mover], position, moves, table.clock))
             print(f"{players[position.mover].name} ({position.mover.upper()}) plays {moves[-1]}.")
         elif not _take_turn(table, position, moves, first_own=int("x" in players)):
-            return
+            return moves
 
 
 def _answer(agent: Agent, position: Position, moves: list[str], clock: Clock | None) -> str:
@@ -126,7 +127,7 @@ def replay(table: Table, record: GameRecord) -> None:
         position = table.show(list(record.moves[:ply]))
         if ply == last:
             stopped = f"Forfeit: {record.forfeit}." if record.forfeit else "The record ends here."
-            print(drawing.ending(position) if position.result else for_a_terminal(stopped))
+            print(ending(position) if position.result else for_a_terminal(stopped))
         while True:
             ahead = "leave" if ply == last else "go on"
             typed = input(f"Move {ply} of {last}. Enter to {ahead}, or back, hint, quit: ")

@@ -3,26 +3,28 @@
 import functools
 import random
 import threading
-from collections.abc import Sequence
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import asdict
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
-from noughts.agents.agent import Agent
+from noughts.agents.agent import Agent, View
 from noughts.agents.clock import Clock
-from noughts.agents.names import Spec, load_builtin
-from noughts.agents.store import MODEL_FILE
+from noughts.agents.names import load_builtin
+from noughts.apps import lessons
+from noughts.apps.endings import ending, winning_line
+from noughts.apps.web.roster import Lessons, Roster
 from noughts.datasets.readers.game_list import saved_games
+from noughts.datasets.table_files import VALUES_FILE, values_csv
 from noughts.evaluate.analysis import analyse
-from noughts.evaluate.exact.grading import beating_game
+from noughts.evaluate.exact.grading import beating_game, grade
 from noughts.experiment import lookup
-from noughts.experiment.project import Project
-from noughts.games.game import new_game
+from noughts.experiment.results import Record
+from noughts.experiment.steps import unit_of
+from noughts.games.game import Position, get_game, new_game
 from noughts.games.record import GameRecord
 from noughts.games.registry import SOLVED, GameName
 from noughts.runtime.errors import NoughtsError
@@ -43,6 +45,16 @@ class Moves(BaseModel):
 class Question(Moves):
     agent: str = Field(max_length=1000)
     move_time: float = Field(default=200, ge=1, le=MAX_MOVE_TIME)
+    lessons: Lessons | None = None
+    snapshot: int | None = Field(default=None, ge=0)
+
+
+class Saving(BaseModel):
+    lessons: Lessons
+    name: str
+
+
+Index = Annotated[int, Query(ge=0, le=10**8)]
 
 
 def warm_up() -> None:
@@ -55,50 +67,37 @@ def _turn_to_think(game: GameName) -> AbstractContextManager[object]:
     return nullcontext() if game in SOLVED else _thinking
 
 
-def routes(root: Path | None, guests: Sequence[Spec]) -> APIRouter:
-    """`guests` are the agents that were named on the command line."""
-    router, specs = APIRouter(), {spec.text: spec for spec in guests}
+def play_routes(roster: Roster) -> APIRouter:
+    router = APIRouter()
 
-    def project() -> Project | None:
-        """Read afresh, so that agents trained while the server runs appear."""
-        return Project(root) if root else None
-
-    visiting = [
-        lookup.Listing(name, "guest", lookup.games_of(spec, project()), ready=True)
-        for name, spec in specs.items()
-        if name not in lookup.names(project())
-    ]
-
-    @functools.lru_cache(16)
-    def loaded(spec_text: str, game: GameName, version: object) -> Agent:
-        """Kept, because a user's code may take long to start."""
-        return lookup.load(specs.get(spec_text, Spec(spec_text, spec_text)), game, project())
-
-    def listed(name: str, game: GameName) -> Agent:
-        """Never parsed, so that no request can name a file, a command or a setting."""
-        here = project()
-        if name not in specs and name not in lookup.names(here):
-            raise NoughtsError("That is not one of the listed agents.")
-        file = specs[name].file if name in specs else here and here.model(name) / MODEL_FILE
-        return loaded(name, game, file and file.exists() and file.stat().st_mtime_ns)
+    def agent_of(asked: Question) -> Agent:
+        if asked.snapshot is None or asked.game not in SOLVED:
+            return roster.agent(asked.agent, asked.game, asked.lessons)
+        return roster.history(asked.agent)[: asked.snapshot + 1][-1][1]
 
     @router.get("/options")
     def options() -> dict[str, Any]:
-        here = project()
         return {
-            "agents": [asdict(agent) for agent in (*lookup.playable(here), *visiting)],
-            "tournaments": list(lookup.played_tournaments(here)),
+            "agents": list(map(asdict, roster.listings())),
+            "learners": roster.learners(),
+            "tournaments": list(lookup.played_tournaments(roster.project)),
         }
 
     @router.post("/position")
     def position(asked: Moves) -> dict[str, Any]:
         now = new_game(asked.game, moves=asked.moves)
         facts = {"mover": now.mover, "result": now.result, "legal": now.legal}
-        return {**facts, "cells": now.board.partition(":")[0], "boards": now.small_boards}
+        end: dict[str, Any] = {"ending": now.result and ending(now), "line": winning_line(now)}
+        end["finishing"] = [move for move in now.legal if now.play(move).result]
+        return {**facts, **end, "cells": now.board.partition(":")[0], "boards": now.small_boards}
+
+    @router.get("/moves")
+    def moves(board: str) -> dict[str, list[str] | None]:
+        return {"moves": _moves_to(new_game(board=board), new_game())}
 
     @router.post("/move")
     def move(asked: Question) -> dict[str, str]:
-        agent, now = listed(asked.agent, asked.game), new_game(asked.game, moves=asked.moves)
+        agent, now = agent_of(asked), new_game(asked.game, moves=asked.moves)
         seed, clock = random.randrange(2**32), Clock.of(asked.move_time)
         with _turn_to_think(asked.game), closing(agent.fresh(seed)) as player, agent.blamed():
             player.follow(asked.moves, clock)
@@ -106,23 +105,100 @@ def routes(root: Path | None, guests: Sequence[Spec]) -> APIRouter:
 
     @router.post("/view")
     def view(asked: Question) -> dict[str, Any]:
-        agent, now = listed(asked.agent, asked.game), new_game(asked.game, moves=asked.moves)
+        agent, now = agent_of(asked), new_game(asked.game, moves=asked.moves)
         with _turn_to_think(asked.game):
-            return asdict(analyse(agent, now, Clock.of(asked.move_time), asked.moves))
+            seen = analyse(agent, now, Clock.of(asked.move_time), asked.moves)
+        return asdict(seen) | {"note": _why_no_figures(agent, now, seen)}
+
+    return router
+
+
+def learning_routes(roster: Roster) -> APIRouter:
+    router = APIRouter()
+
+    @router.get("/snapshots")
+    def snapshots(agent: str) -> dict[str, Any]:
+        history, record = roster.history(agent), Record.load(roster.home / "models" / agent)
+        rates = [grade(table).figures["optimal_move_rate"] for _, table in history]
+        return {"steps": [step for step, _ in history], "unit": unit_of(record), "optimal": rates}
+
+    @router.post("/values")
+    def values(asked: Question) -> dict[str, str]:
+        table = roster.agent(asked.agent, asked.game, asked.lessons).table()
+        if table.values is None:
+            raise NoughtsError(f"{asked.agent} keeps no values. Tabular agents and DQN do.")
+        return {"file": VALUES_FILE, "text": values_csv(get_game(asked.game).tree, table.values)}
+
+    @router.post("/pupil")
+    def pupil(taught: Lessons) -> dict[str, Any]:
+        return lessons.progress_of(roster.pupil(taught.earlier), roster.pupil(taught))
+
+    @router.post("/save")
+    def save(asked: Saving) -> dict[str, str]:
+        path = lessons.save(roster.pupil(asked.lessons), asked.name, roster.home)
+        return {"agent": path.as_posix()}
+
+    return router
+
+
+def replay_routes(roster: Roster) -> APIRouter:
+    router = APIRouter()
+
+    def games_of(tournament: str) -> list[GameRecord]:
+        file = lookup.played_tournaments(roster.project).get(tournament)
+        if file is None:
+            raise NoughtsError("That is not one of the listed tournaments.")
+        return _read_games(file, file.stat().st_mtime_ns)
 
     @router.get("/beaten")
     def beaten(agent: str) -> dict[str, Any]:
-        return _record(beating_game(listed(agent, "tictactoe")))
+        return _record(beating_game(roster.agent(agent, "tictactoe")))
 
     @router.get("/games")
-    def saved(tournament: str, start: Annotated[int, Query(ge=0, le=10**8)] = 0) -> dict[str, Any]:
-        file = lookup.played_tournaments(project()).get(tournament)
-        if file is None:
-            raise NoughtsError("That is not one of the listed tournaments.")
-        found = list(islice(saved_games(file), start, start + PAGE + 1))
-        return {"games": list(map(_record, found[:PAGE])), "more": len(found) > PAGE}
+    def games(tournament: str, start: Index = 0, player: str = "") -> dict[str, Any]:
+        every = games_of(tournament)
+        found = [(n, game) for n, game in enumerate(every, 1) if player in ("", game.x, game.o)]
+        return {
+            "games": [_record(game) | {"number": n} for n, game in found[start : start + PAGE]],
+            "more": len(found) > start + PAGE,
+            "players": sorted({name for game in every for name in (game.x, game.o)}),
+        }
+
+    @router.get("/game")
+    def game(tournament: str, number: Index) -> dict[str, Any]:
+        if not 1 <= number <= len(every := games_of(tournament)):
+            raise NoughtsError(f"{tournament} has games 1 to {len(every):,}.")
+        return _record(every[number - 1])
 
     return router
+
+
+@functools.lru_cache(1)
+def _read_games(file: Path, version: int) -> list[GameRecord]:
+    return list(saved_games(file))
+
+
+def _moves_to(goal: Position, now: Position) -> list[str] | None:
+    """Some order in which a game reaches a tic-tac-toe board."""
+    for move in now.legal:
+        if (
+            goal.board[int(move)] == now.mover
+            and (rest := _moves_to(goal, now.play(move))) is not None
+        ):
+            return [move, *rest]
+    return [] if now == goal else None
+
+
+def _why_no_figures(agent: Agent, position: Position, view: View) -> str | None:
+    if any(figures.keys() - {"true_value"} for figures in view.moves.values()):
+        return None
+    if position.result:
+        return "The game is over."
+    if len(position.legal) == 1:
+        return f"{view.move} is the only legal move, so there is nothing to weigh."
+    if position.board in getattr(agent, "book", {}):
+        return f"{agent.name} plays {view.move} from its opening book, with no search."
+    return f"{agent.name} gives only a move, here {view.move}, and no figures for the others."
 
 
 def _record(game: GameRecord) -> dict[str, Any]:

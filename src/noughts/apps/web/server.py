@@ -13,7 +13,8 @@ from fastapi.staticfiles import StaticFiles
 
 from noughts.agents.names import Spec
 from noughts.apps.loopback import HOST, listen
-from noughts.apps.web.routes import routes, warm_up
+from noughts.apps.web.roster import Roster
+from noughts.apps.web.routes import learning_routes, play_routes, replay_routes, warm_up
 from noughts.experiment.project import Project
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.progress import notice
@@ -59,12 +60,18 @@ def _new_app(project: Project | None, guests: Sequence[Spec], port: int) -> Fast
     def bad_input(request: Request, error: NoughtsError) -> Response:
         return _refusal(400, str(error))
 
+    @app.exception_handler(OSError)
+    def bad_file(request: Request, error: OSError) -> Response:
+        return _refusal(400, f"{error.filename}: {error.strerror}.")
+
     @app.exception_handler(RequestValidationError)
     def bad_request(request: Request, error: RequestValidationError) -> Response:
         fault = error.errors()[0]
         return _refusal(400, f"{fault['loc'][-1]}: {fault['msg']}.")
 
-    app.include_router(routes(project.root if project else None, guests), prefix="/api")
+    roster = Roster(project.root if project else None, guests)
+    for routes in (play_routes, learning_routes, replay_routes):
+        app.include_router(routes(roster), prefix="/api")
     app.mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True))
     return app
 

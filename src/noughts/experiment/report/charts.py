@@ -13,12 +13,19 @@ from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 from noughts.evaluate.sampled.statistics import ELO_LIMIT
 from noughts.experiment.grid_plot import plot_with_intervals
 from noughts.experiment.report.lab import Result
+from noughts.experiment.steps import unit_of
 from noughts.experiment.summary import HIGH, LOW
 from noughts.runtime.text import for_a_plot
 
-BLUE = "#0b5cad"
+# These show on a light page and on a dark one.
+BLUE, GREEN, ORANGE = "#2f81d6", "#2a9d5c", "#d9772b"
+# Black, which each picture swaps for the ink of the reader's theme.
+_INK = "#000000"
+_THEME = (
+    "<style>svg{color-scheme:light dark;color:#1d2127;fill:currentColor}"
+    "@media(prefers-color-scheme:dark){svg{color:#eceef1}}</style></svg>"
+)
 _SCORE = "vs_mcts/score"
-_STEPS = {"tabular": "episodes", "torch": "epochs", "selfplay": "generation"}
 
 
 def embedded(kind: str, content: bytes) -> str:
@@ -34,11 +41,14 @@ def _new(width: float, height: float) -> tuple[Figure, Axes]:
 
 
 def _picture(figure: Figure) -> str:
-    drawing = io.BytesIO()
+    drawing = io.StringIO()
     # With a fixed salt and no date, the same figures give the same bytes.
     with matplotlib.rc_context({"svg.hashsalt": "noughts"}):
-        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
-    return embedded("svg+xml", drawing.getvalue())
+        figure.savefig(
+            drawing, format="svg", transparent=True, metadata={"Date": None, "Creator": None}
+        )
+    themed = drawing.getvalue().replace(_INK, "currentColor").replace("</svg>", _THEME)
+    return embedded("svg+xml", themed.encode())
 
 
 def _curve(axes: Axes, result: Result, key: str) -> None:
@@ -49,10 +59,47 @@ def _curve(axes: Axes, result: Result, key: str) -> None:
     if key + low in curves:
         lows, highs = ([value for _, value in curves[key + end]] for end in (low, high))
         axes.fill_between(steps, lows, highs, color=BLUE, alpha=0.2, linewidth=0)
-    planning = result.record.params.get("algorithm") == "value_iteration"
-    axes.set_xlabel("sweeps" if planning else _STEPS.get(result.record.family, "steps"))
+    axes.set_xlabel(unit_of(result.record))
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def leaderboard(agents: Sequence[Result]) -> str:
+    figure, axes = _new(4.6, 0.95 + 0.185 * len(agents))
+    axes.grid(visible=False, axis="y")
+    for label, colour, is_safe in (
+        ("can't be beaten", GREEN, True),
+        ("can be beaten", ORANGE, False),
+    ):
+        bars = {-place: a.wins for place, a in enumerate(agents) if a.is_unbeatable == is_safe}
+        drawn = axes.barh(list(bars), list(bars.values()), 0.7, color=colour, label=label)
+        axes.bar_label(drawn, fmt="{:.1%}", padding=2, fontsize=8)
+    axes.set_yticks(
+        range(0, -len(agents), -1), [for_a_plot(a.name[:30]) for a in agents], fontsize=9
+    )
+    axes.set(
+        xlim=(0, 1.2),
+        ylim=(0.4 - len(agents), 0.6),
+        xticks=[0, 0.5, 1],
+        xlabel="wins against random play",
+    )
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return _picture(figure)
+
+
+def race(results: Sequence[Result], baseline: str) -> str:
+    """Each learner's score against a baseline, by the time that it had trained for."""
+    figure, axes = _new(3.6, 3.0)
+    for result in results:
+        curves = result.record.curves
+        minutes = [seconds / 60 for _, seconds in curves["train/core_seconds"]]
+        scores = [score for _, score in curves.get(f"vs_{baseline}/score", [])]
+        axes.plot(minutes[: len(scores)], scores, ".-", label=for_a_plot(result.name))
+    axes.set(xlabel="core-minutes of training", ylabel=f"score against {baseline}", ylim=(0, 1.02))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize="small")
+    return _picture(figure)
 
 
 def learning_curve(result: Result, lowest: float) -> str:

@@ -1,26 +1,25 @@
-"""The report's opening: who is best, who can be beaten, and how."""
+"""The report's opening: what this project found. Each finding holds for all of an entry's seeds."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
-from noughts.experiment.report.claims import Claim
-from noughts.experiment.report.lab import NOT_MEASURED, Lab, percent
-from noughts.runtime.text import share
+from noughts.evaluate.learning import STEPS
+from noughts.experiment.report.claims import NOT_AS_PUBLISHED, Claim
+from noughts.experiment.report.descriptions import describe
+from noughts.experiment.report.lab import Lab, Result, percent
+from noughts.experiment.steps import unit_of
 
 
-def findings(lab: Lab, claims: list[Claim]) -> list[tuple[str, str]]:
-    """A headline and its details for each."""
-    verdicts = Counter(claim.verdict for claim in claims)
-    tally = (
-        f"Of {len(claims)} classic claims, {verdicts['holds']} hold and {verdicts['fails']} fail."
-    )
-    others = {
-        "partly": "Held in part",
-        "too close to call": "Too close to call",
-        NOT_MEASURED: "Not measured",
-    }
-    rest = " ".join(f"{text}: {verdicts[key]}." for key, text in others.items() if verdicts[key])
-    return [*_tictactoe(lab), *(_ultimate(lab) if lab.has_ultimate else []), (tally, rest)]
+@dataclass(frozen=True)
+class Finding:
+    headline: str
+    details: str
+    game: list[str] | None = None
+
+
+def findings(lab: Lab, claims: list[Claim]) -> list[Finding]:
+    return [*_tictactoe(lab), *_tournaments(lab), *_ultimate(lab), *_tally(claims)]
 
 
 def _listed(names: Iterable[str]) -> str:
@@ -28,60 +27,98 @@ def _listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
-def _tictactoe(lab: Lab) -> Iterator[tuple[str, str]]:
-    safe = [agent for agent in lab.agents if not agent.lost_games]
-    beatable = [agent for agent in lab.agents if agent.lost_games]
-    if safe:
-        wins = {a.name: round(a.card["win_rate_x"] + a.card["win_rate_o"], 12) for a in safe}
-        best, card = [name for name in wins if wins[name] == max(wins.values())], safe[0].card
-        yield (
-            f"Best at tic-tac-toe: {_listed(best)}.",
-            f"No other agent that never loses beats random play as often: "
-            f"{card['win_rate_x']:.1%} of games as X and {card['win_rate_o']:.1%} as O.",
-        )
-        yield (
-            f"{len(safe)} of {len(lab.agents)} agents can't be beaten.",
-            f"No opponent wins against {_listed(wins)}, in either seat.",
-        )
+def _tictactoe(lab: Lab) -> Iterator[Finding]:
+    if not (agents := lab.trained):
+        return
+    best, safe = agents[0], [agent.name for agent in agents if agent.is_unbeatable]
+    leaders = _listed(agent.name for agent in agents if agent.merit == best.merit)
+    standing = "Of those that never lose, none" if safe else "None that is as safe"
+    yield Finding(
+        f"Best trained agent at tic-tac-toe: {leaders}.",
+        f"{best.name}: {describe(best)} {standing} beats random play more often: "
+        f"{best.wins:.1%} of games.",
+    )
+    yield Finding(
+        f"{len(safe)} of {len(agents)} trained agents can't be beaten.",
+        f"No opponent wins against {_listed(safe)}, in either seat, on any seed." if safe else "",
+    )
+    beatable = [agent for agent in agents if not agent.is_unbeatable]
+    if lucky := [agent for agent in beatable if agent.unbeaten_seeds]:
+        counts = (f"{a.name} on {a.seeds - a.unbeaten_seeds} of {a.seeds}" for a in lucky)
+        yield Finding("It depends on the seed.", f"These can be beaten: {_listed(counts)}.")
     if beatable:
-        strongest = max(beatable, key=lambda agent: agent.card["optimal_move_rate"])
-        seat, moves = strongest.shortest_loss
-        optimal = share(strongest.card["optimal_move_rate"])
-        only_as_o = sum(list(agent.lost_games) == ["o"] for agent in beatable)
-        yield (
-            f"{len(beatable)} can be beaten, {only_as_o} of them only when playing O.",
-            f"Even {strongest.name}, with {optimal} optimal moves, "
-            f"loses as {seat.upper()} to the game {' '.join(moves)}. Each agent's card shows how.",
+        yield _a_loss(max(beatable, key=lambda agent: agent.metrics["grade/optimal_move_rate"]))
+    if quick := [
+        a for a in agents if STEPS in a.metrics and unit_of(a.record) in ("games", "moves")
+    ]:
+        times = (f"{a.name} {a.metrics[STEPS]:,.0f} {unit_of(a.record)}" for a in quick)
+        yield Finding(
+            "Becoming unbeatable took", f"{_listed(times)}, on average and at most a snapshot less."
         )
+
+
+def _a_loss(agent: Result) -> Finding:
+    seed = agent.weakest_seed
+    seat, moves = seed.loss or ("", [])
+    who = f"Its seed {seed.record.params['seed']}" if agent.seeds > 1 else "It"
+    optimal = percent(agent.metrics, "grade/optimal_move_rate")
+    details = f"It plays {optimal} optimal moves. {who} loses as {seat.upper()} in this game:"
+    return Finding(f"Even {agent.name} can be beaten.", details, moves)
+
+
+def _tournaments(lab: Lab) -> Iterator[Finding]:
     for tournament in lab.of_kind("tournament", ultimate=False):
         ranking = tournament.table("ranking.csv")
         winners = list(ranking.index[ranking["rank"] == 1])
-        risky = [agent.name for agent in beatable if agent.name in winners]
-        caveat = f" Scores reward beating the weak: {_listed(risky)} can lose." if risky else ""
-        yield (
-            f"Top of {tournament.name}: {_listed(winners)}.",
-            f"The score is {ranking['score'].iloc[0]:.1%}, among {len(ranking)} players.{caveat}",
-        )
+        details = f"The score is {ranking['score'].iloc[0]:.1%}, among {len(ranking)} players."
+        playing = [agent for agent in lab.agents if agent.name in ranking.index]
+        if others := [agent for agent in playing[1:] if agent.name == winners[0]]:
+            details += f" {others[0].name}: {describe(others[0])}"
+        if playing and playing[0].name not in winners:
+            details += (
+                f" {playing[0].name} leads the leaderboard, which asks who never loses, and then "
+                "who beats random play. A tournament pays for beating the other agents, whose "
+                "mistakes are not random."
+            )
+        if any(agent.seeds > 1 for agent in playing):
+            details += " Only each entry's first seed plays, so other seeds may rank otherwise."
+        yield Finding(f"Top of the tournament {tournament.name}: {_listed(winners)}.", details)
 
 
-def _ultimate(lab: Lab) -> Iterator[tuple[str, str]]:
+def _ultimate(lab: Lab) -> Iterator[Finding]:
     for tournament in lab.of_kind("tournament", ultimate=True):
         ranking = tournament.table("ranking.csv")
         first, second = ranking.index[:2]
         met = tournament.table("pairings.csv").reset_index().set_index(["a", "b"])
         row = met.loc[(first, second) if (first, second) in met.index else (second, first)]
         leads = row["score_low"] > 0.5 if row.name == (first, second) else row["score_high"] < 0.5
-        yield (
-            f"Top of {tournament.name} ({tournament.record.game}): {first}.",
-            f"It beat the runner-up, {second}, by more than noise."
-            if leads
-            else f"Its games with the runner-up, {second}, show no lead beyond noise.",
+        yield Finding(
+            f"Top of the tournament {tournament.name} ({tournament.record.game}): {first}.",
+            "It is the self-play agent that comes with Noughts. " * (first == "champion")
+            + (
+                f"It beat the runner-up, {second}, by more than noise."
+                if leads
+                else f"Its games with the runner-up, {second}, show no lead beyond noise."
+            ),
         )
-    timed = [
-        f"{percent(m.figures, 'score')} in {m.game} at {m.clock}"
-        for m in lab.against_mcts("champion")
-    ]
-    yield (
-        "The champion against plain search, at equal time.",
-        f"It scores {_listed(timed)}." if timed else f"This is {NOT_MEASURED}.",
+    if agents := lab.of_kind("agent", ultimate=True):
+        best = max(agents, key=lambda agent: agent.metrics["vs_mcts/score"])
+        yield Finding(
+            f"Highest score of a trained Ultimate agent against mcts: {best.name}.",
+            f"{describe(best)} At equal simulations it scores "
+            f"{percent(best.metrics, 'vs_mcts/score')}.",
+        )
+    if matches := lab.against_mcts("champion"):
+        timed = (f"{percent(m.figures, 'score')} in {m.game} at {m.clock}" for m in matches)
+        yield Finding("The champion against mcts, at equal time.", f"It scores {_listed(timed)}.")
+
+
+def _tally(claims: list[Claim]) -> Iterator[Finding]:
+    verdicts = Counter(claim.verdict for claim in claims)
+    changed = verdicts.pop(NOT_AS_PUBLISHED, 0)
+    counts = [f"{verdict}: {count}" for verdict, count in verdicts.most_common()]
+    aside = f" {changed} more are left out: their entries are not as published." * bool(changed)
+    yield Finding(
+        f"{verdicts.total()} published claims were checked.",
+        f"{'; '.join(counts).capitalize()}.{aside}",
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.colors import to_hex
 
 from noughts.experiment.report.lab import Result
-from noughts.games.game import symmetries
+from noughts.games.game import new_game, symmetries
 
 
 @dataclass(frozen=True)
@@ -53,10 +53,13 @@ def opening(agent: Result) -> tuple[str, list[Cell]]:
     return kind, cells
 
 
-def numbered_game(moves: list[str]) -> list[tuple[str, int] | None]:
-    """For each cell, its mark and the number of the move that made it."""
-    played = {int(move): ("XO"[ply % 2], ply + 1) for ply, move in enumerate(moves)}
-    return [played.get(cell) for cell in range(9)]
+def boards_of(moves: list[str]) -> list[list[Cell]]:
+    """The board after each move, with that move marked."""
+    boards = [new_game(moves=moves[:ply]).board for ply in range(1, len(moves) + 1)]
+    return [
+        [Cell(mark.strip(".").upper(), marked=str(cell) == move) for cell, mark in enumerate(board)]
+        for board, move in zip(boards, moves, strict=True)
+    ]
 
 
 def opening_book(book: Result) -> list[Cell]:

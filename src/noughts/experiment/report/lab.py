@@ -2,14 +2,16 @@
 
 import functools
 import json
+import math
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from noughts.agents.names import Spec
-from noughts.agents.store import MODEL_FILE, load_agent
+from noughts.agents.names import Spec, champion_folder
+from noughts.agents.store import load_agent
 from noughts.agents.table import TableAgent
 from noughts.evaluate.exact.grading import GRADE_FILE
 from noughts.experiment.lookup import names
@@ -18,6 +20,7 @@ from noughts.experiment.results import SETUP, Record, built_results, children
 from noughts.experiment.setups import setup_of
 from noughts.experiment.summary import interval_of
 from noughts.experiment.tournament_entry import read_tournament
+from noughts.games.registry import GameName, rule_sets
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.metrics import Metrics
 from noughts.runtime.text import share
@@ -54,18 +57,42 @@ class Result:
 
     @functools.cached_property
     def card(self) -> dict[str, Any]:
-        """The exact grades of the seed that plays."""
+        """The exact grades of one seed."""
         return dict(json.loads((self.folder / GRADE_FILE).read_bytes()))
 
     @property
-    def lost_games(self) -> dict[str, list[str]]:
-        """For each seat in which it can lose, a shortest such game."""
+    def loss(self) -> tuple[str, list[str]] | None:
+        """The seat and the moves of a shortest game that this seed can lose."""
         seats = [seat for seat in "xo" if self.card[f"worst_case_{seat}"] < 0]
-        return {seat: self.card[f"worst_game_{seat}"].split() for seat in seats}
+        games = [(seat, self.card[f"worst_game_{seat}"].split()) for seat in seats]
+        return min(games, key=lambda game: len(game[1]), default=None)
 
     @property
-    def shortest_loss(self) -> tuple[str, list[str]]:
-        return min(self.lost_games.items(), key=lambda loss: len(loss[1]))
+    def worst_cases(self) -> list[int]:
+        """As X and as O, over all seeds."""
+        return [min(seed.card[f"worst_case_{seat}"] for seed in self.by_seed) for seat in "xo"]
+
+    @property
+    def unbeaten_seeds(self) -> int:
+        return sum(seed.loss is None for seed in self.by_seed)
+
+    @property
+    def is_unbeatable(self) -> bool:
+        return self.unbeaten_seeds == self.seeds
+
+    @property
+    def weakest_seed(self) -> "Result":
+        """The one that can lose soonest, or else the lowest."""
+        return min(self.by_seed, key=lambda seed: len(seed.loss[1]) if seed.loss else math.inf)
+
+    @property
+    def wins(self) -> float:
+        """Against random play, over both seats and all seeds."""
+        return round((self.metrics["grade/win_rate_x"] + self.metrics["grade/win_rate_o"]) / 2, 12)
+
+    @property
+    def merit(self) -> tuple[float, ...]:
+        return self.unbeaten_seeds / self.seeds, sum(self.worst_cases), self.wins
 
     @functools.cached_property
     def policy(self) -> TableAgent:
@@ -78,13 +105,14 @@ class Result:
             return [self]
         return [Result(Record.load(child), child) for child in children(self.folder)]
 
-    @property
-    def by_seed(self) -> list[Metrics]:
-        """The metrics of each seed, at the point of its grid that plays."""
-        if "grid" in self.record.params:
-            playing = self.record.files[MODEL_FILE]
-            return next(p for p in self.points if p.record.files[MODEL_FILE] == playing).by_seed
-        return [Record.load(child).metrics for child in children(self.folder)] or [self.metrics]
+    @functools.cached_property
+    def by_seed(self) -> list["Result"]:
+        """At the point of its grid that plays. The lowest is first, however they are listed."""
+        if grid := self.record.params.get("grid"):
+            point = tuple(self.record.params["plays"][key] for key in grid)
+            return self.points[list(product(*grid.values())).index(point)].by_seed
+        seeds = [Result(Record.load(child), child) for child in children(self.folder)]
+        return sorted(seeds, key=lambda seed: seed.record.params["seed"]) or [self]
 
     def table(self, file: str) -> pd.DataFrame:
         return pd.read_csv(self.folder / file, index_col=0, keep_default_na=False, na_values=[""])
@@ -97,7 +125,6 @@ class TimedMatch:
     game: str
     clock: str
     figures: Metrics
-    """Empty if it was not played, or was played by agents that have changed since."""
 
 
 class Lab:
@@ -106,7 +133,12 @@ class Lab:
         every = [Result(Record.load(folder), folder) for folder in built_results(project)]
         benchmarks = project.benchmarks().report()
         self.results = {r.name: r for r in every if not r.folder.is_relative_to(benchmarks)}
-        self.training_runs = [r for r in every if r.folder.is_relative_to(benchmarks / "selfplay")]
+        timed = [
+            r for r in every if r.folder.is_relative_to(benchmarks) and r.record.kind == "agent"
+        ]
+        lineage = {name for game in rule_sets("ultimate") for name in _training_runs(game)}
+        self.training_runs = [r for r in timed if r.name in lineage]
+        self.racers = [r for r in timed if r.name not in lineage]
 
     def of_kind(self, kind: str, *, ultimate: bool) -> list[Result]:
         return [
@@ -122,14 +154,13 @@ class Lab:
 
     @functools.cached_property
     def agents(self) -> list[Result]:
-        """Those of tic-tac-toe, best first: by the worst case, and then by wins against random."""
+        """Those of tic-tac-toe, best first."""
+        agents = self.of_kind("agent", ultimate=False)
+        return sorted(agents, key=lambda agent: agent.merit, reverse=True)
 
-        def merit(agent: Result) -> tuple[float, ...]:
-            card = agent.card
-            safe = card["worst_case_x"] + card["worst_case_o"]
-            return safe, round(card["win_rate_x"] + card["win_rate_o"], 12)
-
-        return sorted(self.of_kind("agent", ultimate=False), key=merit, reverse=True)
+    @functools.cached_property
+    def trained(self) -> list[Result]:
+        return [agent for agent in self.agents if agent.record.family != "builtin"]
 
     @functools.cached_property
     def timed_matches(self) -> list[TimedMatch]:
@@ -147,11 +178,16 @@ class Lab:
                 continue
             file = listing.report("metrics", f"{name}.json")
             summary = json.loads(file.read_bytes()) if file.is_file() else {}
-            current = summary.get(SETUP) == setup_of(entry, self.project)
+            if summary.get(SETUP) != setup_of(entry, self.project):
+                continue  # it was not played, or was played by agents that have changed since
             bank = f", bank {entry.time_bank:g} ms" if entry.time_bank else ""
             facts = specs[0].text, specs[1].text, entry.game, f"{entry.move_time:g} ms{bank}"
-            found.append(TimedMatch(*facts, summary["match"] if current else {}))
+            found.append(TimedMatch(*facts, summary["match"]))
         return found
 
     def against_mcts(self, agent: str) -> list[TimedMatch]:
-        return [m for m in self.timed_matches if (m.a, m.b) == (agent, "mcts") and m.figures]
+        return [m for m in self.timed_matches if (m.a, m.b) == (agent, "mcts")]
+
+
+def _training_runs(game: GameName) -> list[str]:
+    return list(json.loads((champion_folder(game) / "training_runs.json").read_bytes()))

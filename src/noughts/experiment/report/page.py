@@ -9,10 +9,12 @@ from noughts.experiment.grid_plot import GRID_PLOT
 from noughts.experiment.project import Project
 from noughts.experiment.report import charts, heat_maps
 from noughts.experiment.report.claims import check_claims
+from noughts.experiment.report.descriptions import describe
 from noughts.experiment.report.findings import findings
 from noughts.experiment.report.lab import Lab, percent
 from noughts.experiment.report.repairs import repairs, worst_cases
-from noughts.runtime.grid import label_of
+from noughts.experiment.results import provenance
+from noughts.experiment.steps import unit_of
 from noughts.runtime.text import share
 
 _CURVE = "grade/optimal_move_rate"
@@ -27,8 +29,8 @@ def render(project: Project) -> str:
         lstrip_blocks=True,
     )
     templates.filters |= {"share": share, "elo": elo_text}
-    helpers = {"percent": percent, "worst_cases": worst_cases, "label_of": label_of}
-    templates.globals |= {"charts": charts, "heat_maps": heat_maps, **helpers}
+    helpers = {"percent": percent, "worst_cases": worst_cases, "describe": describe}
+    templates.globals |= {"charts": charts, "heat_maps": heat_maps, "unit_of": unit_of, **helpers}
 
     lab = Lab(project)
     claims, searchers = check_claims(lab), lab.of_kind("agent", ultimate=True)
@@ -37,6 +39,7 @@ def render(project: Project) -> str:
     ]
     return templates.get_template("report.html").render(
         lab=lab,
+        made_from=provenance(project),
         findings=findings(lab, claims),
         claims=claims,
         repairs=repairs(lab),
@@ -51,5 +54,5 @@ def render(project: Project) -> str:
         },
         ultimate_agents=searchers,
         searchers=[result for result in searchers if result.record.family == "search"],
-        self_taught=[result for result in searchers if result.record.family == "selfplay"],
+        self_taught=[result for result in searchers if "rating/score" in result.record.curves],
     )

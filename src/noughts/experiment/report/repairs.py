@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from noughts.experiment.report.lab import NOT_MEASURED, Lab, Result, percent
+from noughts.experiment.report.lab import Lab, Result, percent
 from noughts.runtime.grid import CARRIED
 
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
@@ -29,22 +29,20 @@ class Repair:
 
 
 def worst_cases(agent: Result) -> str:
-    return ", ".join(_RESULTS[int(agent.card[f"worst_case_{seat}"])] for seat in "xo")
+    return ", ".join(_RESULTS[worst] for worst in agent.worst_cases)
 
 
 def repairs(lab: Lab) -> list[Repair]:
     found = []
     for classic, repaired in PAIRS.items():
         old, new = lab.results.get(classic), lab.results.get(repaired)
-        if old or new:
-            changes = _changes(old, new) if old and new else ""
+        if old and new and old.record.kind == new.record.kind == "agent":
+            changes = _changes(old, new)
             found.append(Repair(classic, _summary(old), repaired, _summary(new), changes))
     return found
 
 
-def _summary(agent: Result | None) -> str:
-    if agent is None or agent.record.kind != "agent":
-        return NOT_MEASURED
+def _summary(agent: Result) -> str:
     if agent.record.game == "tictactoe":
         optimal = percent(agent.metrics, "grade/optimal_move_rate")
         return f"{optimal} optimal; worst case {worst_cases(agent)}"

@@ -98,6 +98,7 @@ def choose_metrics(a: Side, b: Side, wanted: list[str]) -> list[str]:
     chosen = []
     for metric in dict.fromkeys(wanted):
         full = [key for key in sorted(shared) if metric in (key, key.partition("/")[2])]
+        full = [key for key in full if not key.startswith("0_main/")] or full
         if not full and metric in (STEPS, STEPS.partition("/")[2]):
             raise NoughtsError(
                 f"Only a seed that ends unbeatable has {STEPS}, and some here don't. "

@@ -38,6 +38,14 @@ from noughts.runtime.progress import progress
 
 # A description is a tag, and tags are limited in length.
 MAX_LINKS = 30
+# MLflow lists metrics by name, so the main ones are repeated under names that come first.
+HEADLINES = {
+    "0_main/optimal_move_rate": "grade/optimal_move_rate",
+    "0_main/unbeatable": "grade/unbeatable",
+    "0_main/win_rate_o": "grade/win_rate_o",
+    "0_main/win_rate_x": "grade/win_rate_x",
+    "0_main/score_vs_mcts": "vs_mcts/score",
+}
 _TAG_NAMES = {"commit": "mlflow.source.git.commit"}
 
 
@@ -146,10 +154,13 @@ class _Mirror:
 
 def _metrics(record: Record, timings: Metrics, now: int, model: str | None) -> list[Metric]:
     """The last point of each is the model's too."""
-    curves = {key: [(0, value)] for key, value in (record.metrics | timings).items()}
+    curves = {
+        key: [(0, value)] for key, value in (record.metrics | timings).items()
+    } | record.curves
+    curves |= {copy: curves[key] for copy, key in HEADLINES.items() if key in curves}
     return [
         Metric(_safe_key(key), value, now, step, model if step == points[-1][0] else None)
-        for key, points in (curves | record.curves).items()
+        for key, points in curves.items()
         for step, value in points
     ]
 

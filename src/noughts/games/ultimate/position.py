@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.bits import HAS_LINE
+from noughts.games.bits import HAS_LINE, cells_of
 from noughts.games.game import SEATS, Game, Outcome, Position, Seat, read_marks
 from noughts.games.registry import GameName
 from noughts.games.ultimate.grid import GRID, MOVE_OF_TEXT, TEXT_OF_MOVE
@@ -17,6 +17,7 @@ from noughts.runtime.structs import Structs, allocate
 
 _OUTCOMES: tuple[Outcome | None, ...] = ("x", "o", "draw", None)
 _SYMBOLS = np.frombuffer(b".xo", dtype=np.uint8)
+_CELLS = cells_of(np.arange(512)).astype(np.uint8)
 
 
 class Ultimate(Position):
@@ -92,12 +93,12 @@ class Ultimate(Position):
     @property
     def marks(self) -> NDArray[np.uint8]:
         """0 (empty), 1 (X) or 2 (O) for each move."""
-        x, o = self.state[0].marks[:, :, None] >> np.arange(9) & 1
-        return np.asarray(x + 2 * o, dtype=np.uint8).ravel()
+        x, o = _CELLS.take(self.state[0]["marks"], axis=0)
+        return np.asarray(x + o + o).ravel()
 
     @property
     def forced(self) -> int:
-        return int(self.state[0].forced)
+        return int(self.state[0]["forced"])
 
     @property
     def owners(self) -> list[int]:
@@ -124,8 +125,8 @@ class Ultimate(Position):
 
     @functools.cached_property
     def board(self) -> str:  # type: ignore[override]
-        cells = _SYMBOLS[self.marks[GRID.ravel()]].tobytes().decode()
-        return f"{cells}:{'any' if self.forced == ANYWHERE else self.forced}"
+        cells = _SYMBOLS.take(self.marks.take(GRID)).tobytes().decode()
+        return f"{cells}:{'any' if (forced := self.forced) == ANYWHERE else forced}"
 
     def diagram(self) -> str:
         """The grid, with `*` on the legal moves."""

@@ -23,7 +23,7 @@ from noughts.games.state import Moves, play
 from noughts.games.ultimate.state import MOVES, State, taking_cells, threatened
 from noughts.runtime.kernels import inline, kernel, subroutine
 from noughts.runtime.settings import Settings, validate
-from noughts.runtime.structs import Structs, allocate
+from noughts.runtime.structs import Structs, aligned_zeros, allocate
 from noughts.search.evaluator import Evaluator, Layout, Net, Ratings
 from noughts.search.nnue import features, vectors
 from noughts.search.nnue.features import EXITS, MY_GOALS, TURN, YOUR_GOALS, Keys, board_key
@@ -35,7 +35,7 @@ MAX_HIDDEN = 256
 # What 1.0 is in the accumulator, and in the output weights.
 HIDDEN_ONE, OUTPUT_ONE = 255, 128
 # A line of the processor's cache, which is a whole number of vectors.
-LINE_BYTES, LINE_UNITS = 64, 2 * vectors.LANES
+LINE_UNITS = 2 * vectors.LANES
 _ONE_TABLE_AT_A_TIME = threading.Lock()
 
 
@@ -140,10 +140,7 @@ def _add_rows(inputs: NDArray[np.bool_], rows: Integers, table: Integers) -> Non
 
 def _zero_lines(shape: tuple[int, ...]) -> Integers:
     """Each row is padded to fill whole cache lines, so that no vector is short or straddles two."""
-    shape = (*shape[:-1], math.ceil(shape[-1] / LINE_UNITS) * LINE_UNITS)
-    room = np.zeros(2 * math.prod(shape) + LINE_BYTES, dtype=np.uint8)
-    start = -room.ctypes.data % LINE_BYTES
-    return room[start : start - LINE_BYTES].view(np.int16).reshape(shape)
+    return aligned_zeros((*shape[:-1], math.ceil(shape[-1] / LINE_UNITS) * LINE_UNITS), np.int16)
 
 
 def _in_lines(array: Integers) -> Integers:

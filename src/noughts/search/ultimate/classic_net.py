@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, PositiveInt
 
-from noughts.games.bits import NTH, count
+from noughts.games.bits import NTH, count, unsigned
 from noughts.games.game import Game
 from noughts.games.registry import rule_sets
 from noughts.games.state import Moves
@@ -23,6 +23,7 @@ from noughts.games.ultimate.state import ANYWHERE, MOVES, State
 from noughts.runtime.kernels import inline, subroutine
 from noughts.runtime.rng import Rng
 from noughts.runtime.settings import Settings, Share, validate
+from noughts.runtime.structs import aligned_zeros
 from noughts.search.evaluator import Layout, Net, Ratings, leaf_value, rate_moves
 from noughts.search.playouts import WithPlayouts
 from noughts.search.ultimate.playouts import UltimatePlayouts, prepare
@@ -82,15 +83,24 @@ class ClassicGuide(WithPlayouts):
     def prepare(self, game: Game, net: Net | None) -> "ClassicNet":
         assert net is not None
         parts = [(net.arrays[f"{name}_weights"], net.arrays[f"{name}_bias"]) for name in LAYERS]
-        first, second, last = (Layer(weights, bias, np.zeros_like(bias)) for weights, bias in parts)
+        first, second, last = (
+            Layer(_aligned(weights), bias, _aligned(bias), np.zeros(len(weights), np.uint32))
+            for weights, bias in parts
+        )
         return ClassicNet(
             *(first, second, last),
-            shared=np.zeros_like(first.bias),
+            shared=_aligned(first.bias),
             playouts=prepare(self),
             top_k=self.top_k if self.guide == "top_k" else 0,
             threshold=self.threshold if self.guide == "threshold" else -1.0,
             endgame_boards=self.endgame_boards,
         )
+
+
+def _aligned(array: Weights) -> Weights:
+    copy = aligned_zeros(array.shape, array.dtype)
+    copy[...] = array
+    return copy
 
 
 class Layer(NamedTuple):
@@ -99,6 +109,8 @@ class Layer(NamedTuple):
     bias: Weights
     sums: Weights
     """Room for the outputs."""
+    active: NDArray[np.uint32]
+    """Room for a list of the inputs that are not zero."""
 
 
 class ClassicNet(NamedTuple):
@@ -202,10 +214,21 @@ def _forward(net: ClassicNet) -> None:
 @subroutine
 def _relu_into(layer: Layer, inputs: Weights) -> None:
     """Most ReLU outputs are zero, and their rows are skipped."""
-    _copy(layer.sums, layer.bias)
+    sums, weights, active, found = layer.sums, layer.weights, layer.active, 0
+    # Listing them first takes no branch to mispredict.
     for unit in range(len(inputs)):
-        if inputs[unit] > 0:
-            _add(layer.sums, layer.weights[unit], inputs[unit])
+        active[unsigned(found)] = unit
+        found += inputs[unit] > 0
+    _copy(sums, layer.bias)
+    # Four rows at a time, so that the sums are read and written a quarter as often.
+    for nth in range(0, found - 3, 4):
+        a, b, c, d = active[nth], active[nth + 1], active[nth + 2], active[nth + 3]
+        of_a, of_b, of_c, of_d = inputs[a], inputs[b], inputs[c], inputs[d]
+        for unit in range(len(sums)):
+            half = sums[unit] + of_a * weights[a, unit] + of_b * weights[b, unit]
+            sums[unit] = half + of_c * weights[c, unit] + of_d * weights[d, unit]
+    for nth in range(found - found % 4, found):
+        _add(sums, weights[active[nth]], inputs[active[nth]])
 
 
 @inline

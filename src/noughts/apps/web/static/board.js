@@ -17,11 +17,11 @@ function isChoice(view, move) {
   return move === view.move || view.moves[move]?.probability > 0;
 }
 
-function signed(value) {
+export function signed(value) {
   return `${value > 0 ? "+" : ""}${value.toFixed(2)}`;
 }
 
-function element(tag, className = "", text = "") {
+export function element(tag, className = "", text = "") {
   return Object.assign(document.createElement(tag), { className, textContent: text });
 }
 
@@ -76,12 +76,14 @@ export class Board {
     this.smallBoards.forEach((small, index) => {
       const state = position.boards[index];
       small.classList.toggle("playable", state === "playable");
+      small.classList.toggle("winning", position.line.includes(index));
       if (state in OWNERS) small.dataset.owner = OWNERS[state];
       else delete small.dataset.owner;
     });
     this.cells.forEach((cell, index) => {
       const [move, mark] = [cell.dataset.move, position.cells[index].replace(".", "")];
       const flags = { legal: position.legal.includes(move), last: move === last, choice: Boolean(view) && isChoice(view, move) };
+      flags.winning = size === 3 && position.line.includes(index);
       const set = Object.keys(flags).filter((flag) => flags[flag]);
       cell.className = ["cell", mark, ...set].join(" ");
       cell.textContent = mark.toUpperCase();
@@ -92,6 +94,7 @@ export class Board {
         size === 9 ? `Row ${move[0]}, column ${move[1]}` : `Cell ${move}`,
         mark.toUpperCase() || (flags.legal ? "playable" : "empty"),
         flags.last && "the last move",
+        (flags.winning || cell.parentElement.classList.contains("winning")) && "in the winning line",
         owner && (owner === "=" ? "in a drawn board" : `in a board won by ${owner}`),
         note,
       ];
@@ -109,19 +112,22 @@ function summary(figures, chosen, size) {
   return `${star} ${opinion}\ntrue: ${shown("true_value")}`.trim();
 }
 
-export function viewTable(view, agent) {
-  const rows = Object.entries(view.moves);
-  rows.sort(([a, ofA], [b, ofB]) => (ofB.visits ?? 0) - (ofA.visits ?? 0) || a.localeCompare(b));
-  const keys = Object.keys(COLUMNS).filter((key) => rows.some(([, row]) => row[key] != null));
-  const table = element("table");
-  table.createCaption().textContent = `★ marks what ${agent} might play. Higher is better for the mover.`;
-  const headings = ["Move", ...keys.map((key) => COLUMNS[key][0])];
+export function tableOf(headings, rows, className = "") {
+  const table = element("table", className);
   table.createTHead().insertRow().append(...headings.map((text) => element("th", "", text)));
   const body = table.createTBody();
-  for (const [move, row] of rows) {
-    const texts = keys.map((key) => (row[key] == null ? "–" : COLUMNS[key][1](row[key])));
-    const name = isChoice(view, move) ? `${move} ★` : move;
-    body.insertRow().append(...[name, ...texts].map((text) => element("td", "", text)));
-  }
+  for (const row of rows) body.insertRow().append(...row.map((text) => element("td", "", text)));
   return table;
+}
+
+export function viewTable(view, agent) {
+  const moves = Object.entries(view.moves);
+  moves.sort(([a, ofA], [b, ofB]) => (ofB.visits ?? 0) - (ofA.visits ?? 0) || a.localeCompare(b));
+  const keys = Object.keys(COLUMNS).filter((key) => moves.some(([, row]) => row[key] != null));
+  const rows = moves.map(([move, row]) => [
+    isChoice(view, move) ? `${move} ★` : move,
+    ...keys.map((key) => (row[key] == null ? "–" : COLUMNS[key][1](row[key]))),
+  ]);
+  const note = element("p", "quiet", view.note ?? `★ marks what ${agent} might play. Higher is better for the mover.`);
+  return keys.length ? [note, tableOf(["Move", ...keys.map((key) => COLUMNS[key][0])], rows)] : [note];
 }
