@@ -190,8 +190,63 @@ selfplay:
     learning_rate: 0.0003
     learning_rate_end: 0.00008
     rating_games: 10
+  # No part of the champion: it is the yardstick of the entries of `deep_rl`.
+  nnue_ultimate:
+    game: ultimate
+    start: models/none
+    hidden: 128
+    generations: 10
+    games: 2100
+    simulations: 70
+    learning_rate: 0.003
+    learning_rate_end: 0.0006
 
-deep_rl: {}
+# Their steps are chosen to take about three minutes of one core, as nnue_ultimate does.
+deep_rl:
+  dqn_ultimate:
+    algorithm: dqn
+    game: ultimate
+    opponent: models/self
+    steps: 4500000
+    hidden: [16, 128]
+    opening_plies: 20
+    learning_rate: 0.001
+    batch_size: 256
+    epsilon: 0.1
+    replay: 50000
+    target_every: 50
+    snapshots: 10
+  ppo_ultimate:
+    algorithm: ppo
+    game: ultimate
+    opponent: models/self
+    steps: 8000000
+    hidden: [16, 128]
+    opening_plies: 20
+    learning_rate: 0.003
+    rollout: 16
+    epochs: 1
+    entropy: 0.01
+    snapshots: 10
+  alphazero_ultimate:
+    algorithm: alphazero
+    game: ultimate
+    opponent: models/self
+    steps: 900000
+    hidden: [16, 128]
+    opening_plies: 20
+    learning_rate: 0.004
+    batch_size: 256
+    simulations: 16
+    play_simulations: 50
+    puct: 0.7
+    noise: 0.15
+    dirichlet: 0.5
+    trace: 0.5
+    replay: 30000
+    passes: 3
+    snapshots: 10
+    baseline_games: 200
 
 # The training runs that ship in the package.
 champion:

@@ -218,7 +218,11 @@ def test_a_benchmark_runs_on_a_clock_and_is_tracked(own):
     shutil.copytree(ROOT / "benchmarks/selfplay", own / "benchmarks/selfplay")
     shutil.copy(ROOT / "benchmarks/dvc.yaml", own / "benchmarks")
     timed = {"game": "ultimate", "players": ["pruner", "champion"], "anchor": "pruner"}
-    entries = {"selfplay": {}, "tournaments": {"timed": {**timed, "games": 2, "move_time": 1}}}
+    entries = {
+        "selfplay": {},
+        "deep_rl": {},
+        "tournaments": {"timed": {**timed, "games": 2, "move_time": 1}},
+    }
     text = json.dumps(SHIPPED.benchmarks().params | entries)
     (own / "benchmarks/benchmarks.yaml").write_text(text)
     repro(own, "benchmarks/dvc.yaml:tournaments@timed")

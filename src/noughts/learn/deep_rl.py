@@ -36,7 +36,7 @@ from noughts.runtime.progress import progress
 from noughts.runtime.seeds import derive
 from noughts.runtime.settings import Games, Settings
 from noughts.search.evaluator import Net
-from noughts.search.network import BLOCK_INPUTS, KIND, blocks, layer_sizes
+from noughts.search.network import DIGITS, KIND, blocks, facts, layer_sizes
 
 # Low enough that a softmax gives it nothing, and a max never picks it, but finite.
 MASKED = -1e9
@@ -127,18 +127,26 @@ class Network(nn.Module):
     """`search/network.py` has its shape, and runs the same in NumPy."""
 
     blocks: Tensor
+    digits: Tensor
+    facts: Tensor
 
     def __init__(self, side: int, hidden: list[int]) -> None:
         super().__init__()
         self.shape = {"side": side, "hidden": hidden}
         self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in layer_sizes(side, hidden))
         self.register_buffer("blocks", torch.tensor(blocks(side)).flatten())
+        self.register_buffer("digits", torch.tensor(DIGITS))
+        self.register_buffer("facts", torch.tensor(facts(side)))
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """An output for each action, which is MASKED where that is illegal, and a value."""
         first, *dense = self.layers
-        squares = observations.flatten(1).index_select(1, self.blocks)
-        signal = first(squares.view(-1, BLOCK_INPUTS)).view(len(squares), -1)
+        signal = observations.flatten(1)
+        if self.facts.numel():
+            squares = signal.index_select(1, self.blocks).view(-1, len(DIGITS))
+            known = self.facts.index_select(0, (squares @ self.digits).long())
+            signal = torch.cat([squares, known], dim=1)
+        signal = first(signal).view(len(observations), -1)
         for layer in dense:
             signal = layer(signal.relu_())
         return signal[:, :-1].where(masks(observations), MASKED), signal[:, -1].tanh()

@@ -49,4 +49,4 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
     """It starts on a line of the processor's cache, so that no vector straddles two."""
     room = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + LINE_BYTES, dtype=np.uint8)
     start = -room.ctypes.data % LINE_BYTES
-    return room[start : start - LINE_BYTES].view(dtype).reshape(shape)
+    return np.ndarray(shape, dtype, room, start)

@@ -33,6 +33,7 @@ def analyse(
     from noughts.agents.clock import Clock
     from noughts.agents.names import Spec
     from noughts.agents.protocols.contests import contests_game
+    from noughts.apps.endings import ending
     from noughts.apps.terminal import drawing
     from noughts.evaluate import analysis
     from noughts.experiment.lookup import load
@@ -52,7 +53,7 @@ def analyse(
         return
     print(position.diagram(), end="\n\n")
     if position.result is not None:
-        print(drawing.ending(position))
+        print(ending(position))
     else:
         print(f"{position.mover.upper()} to move. {agent} plays {seen.move}.")
         print(drawing.figures(seen))

@@ -28,7 +28,7 @@ _LEARNING |= {"epsilon": 0.1, "epsilon_end": None, "symmetry": False, "exploring
 _LEARNING |= {"win_reward": 10, "draw_reward": 0, "loss_reward": -10}
 _STEPPING = _LEARNING | {"alpha": 0.01, "alpha_end": None, "average": False}
 _ALL_ROWS = {"augment": False, "max_rows": None, "refit": True, "dataset.game": "tictactoe"}
-_FOREST = {"estimator": "sklearn.ensemble.RandomForestClassifier", "settings": {}}
+_FOREST: dict[str, Any] = {"estimator": "sklearn.ensemble.RandomForestClassifier", "settings": {}}
 _FOREST |= {"rows": "won_games", "head": "row_and_column", "calibrate": False}
 _RANDOM_GAMES = {
     "dataset.source": "models/random",
