@@ -230,7 +230,7 @@ deep_rl:
     game: tictactoe
     opponent: models/self
     seeds: 5
-    steps: 400000
+    steps: 480000
     opening_plies: 5
     batch_size: 256
     learning_rate: 0.005

@@ -35,7 +35,7 @@ def _tictactoe(lab: Lab) -> Iterator[Finding]:
     standing = "Of those that never lose, none" if safe else "None that is as safe"
     yield Finding(
         f"Best trained agent at tic-tac-toe: {leaders}.",
-        f"{best.name}: {describe(best)} {standing} beats random play more often: "
+        f"{describe(best) if leaders == best.name else ''} {standing} beats random play more often: "
         f"{best.wins:.1%} of games.",
     )
     yield Finding(
@@ -51,10 +51,9 @@ def _tictactoe(lab: Lab) -> Iterator[Finding]:
     if quick := [
         a for a in agents if STEPS in a.metrics and unit_of(a.record) in ("games", "moves")
     ]:
-        times = (f"{a.name} {a.metrics[STEPS]:,.0f} {unit_of(a.record)}" for a in quick)
-        yield Finding(
-            "Becoming unbeatable took", f"{_listed(times)}, on average and at most a snapshot less."
-        )
+        quick.sort(key=lambda agent: (unit_of(agent.record), agent.metrics[STEPS]))
+        times = (f"{a.name} after {a.metrics[STEPS]:,.0f} {unit_of(a.record)}" for a in quick)
+        yield Finding("Learning speed.", f"On average, no game beats {_listed(times)}.")
 
 
 def _a_loss(agent: Result) -> Finding:
@@ -73,7 +72,7 @@ def _tournaments(lab: Lab) -> Iterator[Finding]:
         details = f"The score is {ranking['score'].iloc[0]:.1%}, among {len(ranking)} players."
         playing = [agent for agent in lab.agents if agent.name in ranking.index]
         if others := [agent for agent in playing[1:] if agent.name == winners[0]]:
-            details += f" {others[0].name}: {describe(others[0])}"
+            details += f" {winners[0]} is this: {describe(others[0])}"
         if playing and playing[0].name not in winners:
             details += (
                 f" {playing[0].name} leads the leaderboard, which asks who never loses, and then "
