@@ -33,11 +33,9 @@ def _tictactoe(lab: Lab) -> Iterator[Finding]:
     best, safe = agents[0], [agent.name for agent in agents if agent.is_unbeatable]
     leaders = _listed(agent.name for agent in agents if agent.merit == best.merit)
     standing = "Of those that never lose, none" if safe else "None that is as safe"
-    yield Finding(
-        f"Best trained agent at tic-tac-toe: {leaders}.",
-        f"{describe(best) if leaders == best.name else ''} {standing} beats random play more often: "
-        f"{best.wins:.1%} of games.",
-    )
+    details = f"{standing} beats random play more often: {best.wins:.1%} of games."
+    what = f"{describe(best)} " * (leaders == best.name)
+    yield Finding(f"Best trained agent at tic-tac-toe: {leaders}.", what + details)
     yield Finding(
         f"{len(safe)} of {len(agents)} trained agents can't be beaten.",
         f"No opponent wins against {_listed(safe)}, in either seat, on any seed." if safe else "",
