@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent
 SCRIPTS = ROOT / ".venv" / ("Scripts" if sys.platform == "win32" else "bin")
 TASKS = {
     "repro": ["python -m pipeline repro"],
-    "bench": ["dvc repro benchmarks/dvc.yaml"],
+    "bench": ["python -m pipeline check", "dvc repro benchmarks/dvc.yaml"],
     "test": ["pytest -n 2 --dist loadfile --no-loadscope-reorder"],
     "quick": ["pytest -n 2 --dist loadfile -m not(slow)"],
     "lint": ["ruff check .", "ruff format --check .", "mypy", "lint-imports"],
@@ -52,14 +52,6 @@ def init_git() -> None:
         subprocess.run(["git", "init", "--quiet"], cwd=ROOT, check=True)
 
 
-def check_params() -> None:
-    """DVC parses params.yaml before any stage runs, and its messages don't name the mistake."""
-    if is_stale(stamp := ROOT / ".noughts/checked", "params.yaml", ".venv/installed"):
-        run_or_stop("python", "-m", "pipeline", "check")
-        stamp.parent.mkdir(exist_ok=True)
-        stamp.touch()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("task", nargs="?", default="repro", choices=TASKS)
@@ -69,7 +61,6 @@ def main() -> None:
     install()
     if task in ("repro", "bench"):
         init_git()
-        check_params()
     for command in TASKS[task]:
         run_or_stop(*command.split())
 

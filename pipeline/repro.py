@@ -13,6 +13,7 @@ import typer
 from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
 from noughts.games.registry import SOLVED
+from noughts.runtime.files import digest, write_text
 from noughts.runtime.parallel import default_workers
 from pipeline import stamp
 
@@ -26,6 +27,7 @@ def main() -> None:
         print("Nothing that a stage reads or writes has changed.", flush=True)
         _call(project.root, sys.executable, "-m", "pipeline", "track")
         return
+    _check_params(project)
     if default_workers() > 1 and len(lanes := unbuilt_lanes(project)) > 1:
         _call(project.root, *DVC, "builtin")
         with ThreadPoolExecutor(len(lanes)) as threads:
@@ -33,6 +35,14 @@ def main() -> None:
     # This checks the lanes' work too, and reports any stage that failed in one.
     _call(project.root, *DVC, "--keep-going")
     stamp.note(project, started)
+
+
+def _check_params(project: Project) -> None:
+    """DVC parses params.yaml before any stage runs, and its messages don't name the mistake."""
+    checked, params = project.scratch("checked"), digest(project.root / project.params_file)
+    if not (checked.is_file() and checked.read_text("utf-8") == params):
+        _call(project.root, sys.executable, "-m", "pipeline", "check")
+        write_text(checked, params)
 
 
 def _call(root: Path, *command: str) -> None:

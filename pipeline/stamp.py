@@ -18,7 +18,7 @@ OUTPUTS = ("data", "models", "reports", "dvc.lock")
 
 def note(project: Project, started: int) -> None:
     """Unless an input was edited after the run had started, or can't be found."""
-    root, paths = project.root, _watched(project.root)
+    root, paths = project.root, _watched(project)
     inputs = [path for path in paths if path.partition("/")[0] not in OUTPUTS]
     if all((root / path).exists() for path in {*inputs} - {*UNLISTED}) and all(
         max(facts.st_mtime_ns, facts.st_ctime_ns) < started for _, facts in _files(root, inputs)
@@ -34,8 +34,13 @@ def is_unchanged(project: Project) -> bool:
         return False
 
 
-def _watched(root: Path) -> list[str]:
-    stages = YAML(typ="safe").load(root / "dvc.lock")["stages"].values()
+def _watched(project: Project) -> list[str]:
+    root = project.root
+    locked = YAML(typ="safe").load(root / "dvc.lock")["stages"]
+    # An entry that was removed stays in that file.
+    gone = {name for name in locked if name.partition("@")[0] in project.sections}
+    gone -= {f"{section}@{name}" for section in project.sections for name in project.names(section)}
+    stages = [locked[name] for name in locked.keys() - gone]
     paths = {
         part["path"] for stage in stages for key in ("deps", "outs") for part in stage.get(key, [])
     }

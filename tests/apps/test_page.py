@@ -277,6 +277,13 @@ def test_a_failed_move_can_be_asked_for_again(page):
     expect(page.locator("#error")).to_be_hidden()
 
 
+def test_a_failed_button_can_be_tried_again(page):
+    page.route("**/api/beaten*", lambda route: route.abort(), times=1)
+    page.click("#open-beaten")
+    page.click("#retry")
+    expect(page.locator("#status")).to_contain_text("Move 0 of")
+
+
 def test_a_phone_on_its_side_shows_the_board_and_the_status(page):
     page.set_viewport_size({"width": 740, "height": 340})
     for part in ("#board", "#status", "#undo"):

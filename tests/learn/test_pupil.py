@@ -52,6 +52,9 @@ def test_it_starts_as_its_agent_plays_and_keeps_its_scale():
     )[-1].model
     pupil = Pupil.of(start, {})
     assert pupil.settings.win_reward == pytest.approx(0.9)
+    for algorithm, win in (("value_iteration", 0.5), ("dqn", 1)):
+        settings = Pupil.of(start, {"algorithm": algorithm, "discount": 0.5}).settings
+        assert (settings.discount, settings.win_reward, settings.loss_reward) == (0.5, win, -win)
     differs = pupil.after_game(O_LOSES, "o").agent.probabilities != start.probabilities
     assert differs.any(axis=1).sum() <= 2
     with pytest.raises(NoughtsError, match="keeps no values"):

@@ -18,7 +18,7 @@ from noughts.agents.agent import Agent
 from noughts.agents.searching import SearchAgent
 from noughts.games.game import get_game
 from noughts.learn.deep_rl import DeepRl, Network, Play, Replay, draw, lambda_returns, losses
-from noughts.learn.learner import Context, Evaluation, Snapshot
+from noughts.learn.learner import Context, Evaluation, Opponent, Snapshot
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.seeds import derive, generator
 from noughts.runtime.settings import ITSELF, Settings, Share
@@ -29,9 +29,11 @@ from noughts.search.settings import SearchConfig
 
 
 class AlphaZero(DeepRl):
-    """Each round is a rollout of searched moves, and then steps of Adam. It needs `models/self`."""
+    """Each round is a rollout of searched moves, and then steps of Adam."""
 
     algorithm: Literal["alphazero"]
+    opponent: Opponent
+    """`models/self`."""
     simulations: int = Field(default=32, ge=2, le=10_000)
     """Simulations for each move in training."""
     play_simulations: int = Field(default=32, ge=0, le=10**6)

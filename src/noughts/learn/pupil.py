@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Final, Literal, Self
+from typing import Any, Final, Literal, Self, get_args
 
 import numpy as np
 
@@ -48,11 +48,14 @@ class Pupil:
         if start and table.values is None:
             raise NoughtsError(f"{start.name} keeps no values to go on from. Tabular agents do.")
         given: dict[str, Any] = {"algorithm": "q_learning", "opponent": ITSELF, **SETTINGS}
-        if made_with.get("algorithm") in ("monte_carlo", "sarsa", "q_learning"):
+        if made_with.get("algorithm") in get_args(Method):
             given |= {key: made_with[key] for key in INHERITED}
-        elif (
-            table.values is not None and (top := table.values[get_game(GAME).tree.legal].max()) > 0
-        ):
+        elif "discount" in made_with:
+            # These pay 1 for a win. Value iteration discounts even the last move's reward.
+            scale = made_with["discount"] if made_with["algorithm"] == "value_iteration" else 1
+            given |= {"discount": made_with["discount"], "win_reward": scale, "loss_reward": -scale}
+            given |= {"draw_reward": scale * made_with.get("draw_reward", 0)}
+        elif table.values is not None and (top := np.nanmax(np.abs(table.values))) > 0:
             given |= {"win_reward": float(top), "loss_reward": -float(top)}
         given |= {key: value for key, value in changes.items() if value is not None}
         table = TableAgent(table.complete(), table.values, game=GAME, name=NAME)

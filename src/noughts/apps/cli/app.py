@@ -33,6 +33,7 @@ for command in (
     play.play,
     play.serve,
     contest.bot,
+    contest.submission,
     contest.bench,
     tracking.track,
     tracking.ui,

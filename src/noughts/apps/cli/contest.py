@@ -1,7 +1,8 @@
-"""The `bot` and `bench` commands."""
+"""The `bot`, `submission` and `bench` commands."""
 
 import gc
 import sys
+from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -38,6 +39,34 @@ def bot(
     lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
     for answer in Bot(player, move_time and move_time / 1000).answers(protocol, lines):
         print(answer, flush=True)
+
+
+def submission(
+    agent: Agent,
+    out: Annotated[Path, typer.Option(help="The C++ file to write.")],
+    game: Annotated[
+        Literal["ultimate", "ultimate-count"] | None,
+        typer.Option(help="By default the contest's rules, if the agent plays by them."),
+    ] = None,
+    move_time: Annotated[
+        float, typer.Option(min=1, max=10_000, help="Milliseconds to think for a move.")
+    ] = 88,
+) -> None:
+    """Write a self-play agent as one C++ file for CodinGame."""
+    from noughts.agents.names import Spec
+    from noughts.apps.submission.source import MAX_LENGTH, source_of
+    from noughts.experiment.lookup import games_of, load
+    from noughts.experiment.project import Project
+    from noughts.runtime.files import write_text
+    from noughts.runtime.progress import notice
+
+    spec, project = Spec.parse(agent), Project.nearest()
+    games = games_of(spec, project)
+    rules = game or ("ultimate-count" if "ultimate-count" in games else games[0])
+    write_text(out, source := source_of(load(spec, rules, project), move_time))
+    print(f"Wrote {out}: {len(source):,} of the {MAX_LENGTH:,} characters allowed.")
+    if rules != "ultimate-count":
+        notice(f"It plays {rules}, and the contest's rules are ultimate-count.")
 
 
 def bench(

@@ -19,7 +19,7 @@ from noughts.runtime.text import share
 TOLERANCE = 0.03
 OFTEN, LITTLE = 0.05, 0.55
 HOLDS, FAILS, PARTLY, TOO_CLOSE = "holds", "fails", "partly", "too close to call"
-NOT_AS_PUBLISHED = "not as published"
+NOT_AS_PUBLISHED, NOT_TIMED = "not as published", "not timed"
 
 Check = Callable[[Result], tuple[str, str] | None]
 """Gives the figure and the verdict, if it was measured."""
@@ -228,7 +228,11 @@ def _timed(lab: Lab, result: Result) -> tuple[str, str] | None:
             loses if loses == as_often else TOO_CLOSE if TOO_CLOSE in (loses, as_often) else PARTLY
         )
         return f"{text}; {untimed}", verdict
-    return None
+    return (
+        (f"at equal time this needs `make bench`; {untimed}", NOT_TIMED)
+        if lab.timed_matches
+        else None
+    )
 
 
 def _gains_little(result: Result) -> tuple[str, str]:

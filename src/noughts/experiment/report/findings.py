@@ -59,7 +59,10 @@ def _a_loss(agent: Result) -> Finding:
     seat, moves = seed.loss or ("", [])
     who = f"Its seed {seed.record.params['seed']}" if agent.seeds > 1 else "It"
     optimal = percent(agent.metrics, "grade/optimal_move_rate")
-    details = f"It plays {optimal} optimal moves. {who} loses as {seat.upper()} in this game:"
+    how = "has no move, and forfeits" if seed.forfeits else "loses"
+    details = (
+        f"It plays {optimal} optimal moves. {who} {how} as {seat.upper()}{':' if moves else '.'}"
+    )
     return Finding(f"Even {agent.name} can be beaten.", details, moves)
 
 
@@ -98,13 +101,13 @@ def _ultimate(lab: Lab) -> Iterator[Finding]:
                 else f"Its games with the runner-up, {second}, show no lead beyond noise."
             ),
         )
-    if agents := lab.of_kind("agent", ultimate=True):
-        best = max(agents, key=lambda agent: agent.metrics["vs_mcts/score"])
-        yield Finding(
-            f"Highest score of a trained Ultimate agent against mcts: {best.name}.",
-            f"{describe(best)} At equal simulations it scores "
-            f"{percent(best.metrics, 'vs_mcts/score')}.",
-        )
+    for agent in lab.of_kind("agent", ultimate=True):
+        if agent.record.family != "search":
+            score = percent(agent.metrics, "vs_mcts/score")
+            yield Finding(
+                f"{agent.name} scores {score} against mcts in {agent.record.game}.",
+                f"{describe(agent)} Here mcts has {agent.simulations:,} simulations a move.",
+            )
     if matches := lab.against_mcts("champion"):
         timed = (f"{percent(m.figures, 'score')} in {m.game} at {m.clock}" for m in matches)
         yield Finding("The champion against mcts, at equal time.", f"It scores {_listed(timed)}.")

@@ -20,6 +20,7 @@ from noughts.experiment.results import SETUP, Record, built_results, children
 from noughts.experiment.setups import setup_of
 from noughts.experiment.summary import interval_of
 from noughts.experiment.tournament_entry import read_tournament
+from noughts.games.game import new_game
 from noughts.games.registry import GameName, rule_sets
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.metrics import Metrics
@@ -89,6 +90,18 @@ class Result:
     def wins(self) -> float:
         """Against random play, over both seats and all seeds."""
         return round((self.metrics["grade/win_rate_x"] + self.metrics["grade/win_rate_o"]) / 2, 12)
+
+    @property
+    def simulations(self) -> int:
+        """Those of `mcts` in their match, which are its own too if it searches."""
+        params = self.record.params
+        own = None if self.record.family in ("selfplay", "deep_rl") else params.get("simulations")
+        return int(own or params.get("play_simulations") or 1000)
+
+    @property
+    def forfeits(self) -> bool:
+        """Whether its lost game stops where it has no move."""
+        return self.loss is not None and new_game(moves=self.loss[1]).result is None
 
     @property
     def merit(self) -> tuple[float, ...]:

@@ -11,7 +11,7 @@ const answers = new Answers(update);
 const board = new Board(ui.board, (move) => act(play, move));
 let state = fromAddress();
 let scene, timer;
-// These last until the next action: what a button reported, and the state before a seat's change.
+// These last until the next action: what a button reported, how to try it again, and the state before a seat's change.
 let passing = {};
 
 function update() {
@@ -23,10 +23,10 @@ function update() {
   };
   scene = sceneOf(state, need);
   const move = scene.agentMoves && need("move", scene.question(scene.player))?.move;
-  draw(board, state, scene, need, faults, passing.notice);
+  const isSeen = draw(board, state, scene, need, faults, passing.notice);
   toAddress(state);
   clearTimeout(timer);
-  if (move) timer = setTimeout(() => agentPlays(move), scene.watching ? WATCHING_PAUSE : 0);
+  if (move && isSeen) timer = setTimeout(() => agentPlays(move), scene.watching ? WATCHING_PAUSE : 0);
 }
 
 function agentPlays(move) {
@@ -37,16 +37,17 @@ function agentPlays(move) {
 
 // An action returns the changes to make. A slow one returns a promise of them.
 function act(action, given) {
-  const held = passing.held;
+  const before = passing;
   passing = {};
   const apply = (changes) => {
     state = { ...state, ...changes };
     answers.forget(({ error }) => error);
     update();
   };
-  const changes = action(given, held);
+  const changes = action(given, before);
   if (!changes?.then) return apply(changes);
-  changes.catch((error) => void (passing.error = error.message)).then(apply);
+  const again = action === actions.click.retry ? before.again : () => action(given);
+  changes.catch((error) => void Object.assign(passing, { error: error.message, again })).then(apply);
 }
 
 // The pupil learns from each game that ends with it in a seat.
@@ -69,7 +70,7 @@ function play(move) {
 }
 
 // Arrow keys pass through every choice of a list, so what an agent played on the way is taken back.
-function changeSeat({ id, value }, held) {
+function changeSeat({ id, value }, { held }) {
   passing.held = held?.id === id ? held : { id, state: { ...state, ...branched() } };
   return { ...passing.held.state, [id]: value, paused: "1" };
 }
@@ -98,7 +99,7 @@ const actions = {
     moves: ({ dataset }) => dataset.ply && { ply: dataset.ply },
     back: () => ({ ply: state.branch, branch: "", moves: "" }),
     pause: () => ({ paused: state.paused ? "" : "1" }),
-    retry() {},
+    retry: (_, { again }) => again?.(),
     "open-beaten": () => openReplay(query("beaten", { agent: ui.victim.value })),
     "open-saved": () => openReplay(query("game", { tournament: ui.tournament.value, number: ui["saved-game"].value })),
     earlier: () => ({ page: `${Math.max(Number(state.page) - 1, 0)}` }),
@@ -130,7 +131,7 @@ const actions = {
     o: changeSeat,
     game: setting("game", NEW_GAME),
     time: setting("time"),
-    adviser: setting("adviser", { learner: "" }),
+    adviser: ({ value }) => ({ adviser: value, learner: "", view: scene.learner ? "1" : state.view }),
     "show-view": ({ checked }) => ({ view: checked ? "1" : "", learner: checked ? state.learner : "" }),
     learner: ({ value }) => ({ learner: value, snapshot: "0", ...(value && !scene.record && { x: YOU, o: YOU }) }),
     victim: setting("victim"),

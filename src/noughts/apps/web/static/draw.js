@@ -16,6 +16,7 @@ export const ui = new Proxy({}, { get: (_, id) => document.getElementById(id) })
 const set = (id, properties) => Object.assign(ui[id], properties);
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 
+// Returns whether all that should be seen before the next move is there.
 export function draw(board, state, scene, need, faults, notice) {
   const { game, solved, names, seats, position, record, line, ply, watching, adviser } = scene;
   const snapshot = drawLearner(state, scene, need);
@@ -30,7 +31,7 @@ export function draw(board, state, scene, need, faults, notice) {
   for (const seat of "xo") fill(seat, [...new Set([YOU, ...names, seats[seat]])], seats[seat], "You");
   fill("adviser", names, adviser);
   set("show-view", { checked: wanted });
-  set("download", { hidden: !solved });
+  set("download", { hidden: !solved, textContent: `Download its ${scene.learner ? "final " : ""}Q-table` });
   set("view", { hidden: !wanted });
   const waiting = element("p", "quiet", position ? `Asking ${adviser}…` : "");
   ui.view.replaceChildren(...(view ? viewTable(view, adviser) : stuck ? [] : [waiting]));
@@ -51,6 +52,7 @@ export function draw(board, state, scene, need, faults, notice) {
   set("error", { hidden: !faults.length });
   set("error-text", { textContent: faults[0] ?? "" });
   if (fresh) ui.error.scrollIntoView({ block: "nearest" });
+  return !(wanted && watching) || Boolean(view) || stuck;
 }
 
 function status(state, { position, record, moves, line, player, agentMoves, watching }) {

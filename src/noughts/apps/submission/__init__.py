@@ -1,0 +1,1 @@
+"""A self-play agent as one C++ file for CodinGame."""

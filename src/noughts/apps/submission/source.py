@@ -1,0 +1,67 @@
+"""Puts the parts in this folder, an agent's settings and its weights into one small file."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+from noughts.agents.agent import Agent
+from noughts.agents.searching import SearchAgent
+from noughts.apps.submission.packing import pack
+from noughts.runtime.errors import NoughtsError
+from noughts.runtime.progress import notice
+from noughts.search.nnue.evaluator import LINE_UNITS, Shape
+
+MAX_LENGTH = 100_000
+# The contest gives no -O flag.
+HEAD = """\
+#pragma GCC optimize("O3,inline,no-math-errno")
+#pragma GCC target("avx2,fma,bmi,bmi2,popcnt")
+#include <immintrin.h>
+#include <stdio.h>
+#include <time.h>
+#include <unistd.h>
+"""
+PARTS = ("unpack", "rules", "net", "search")
+# The first move has ten times as long, of which starting the program takes some.
+FIRST_MOVE_TURNS = 7
+
+
+def source_of(agent: Agent, move_time: float) -> str:
+    if not (
+        isinstance(agent, SearchAgent) and agent.net and agent.config.evaluator.guide == "value"
+    ):
+        raise NoughtsError(
+            f"{agent.name} has no self-play net. Try champion, or a `selfplay` entry."
+        )
+    if agent.book:
+        raise NoughtsError(f"{agent.name} has an opening book, which a submission can't hold.")
+    shape, arrays = Shape(**agent.net.shape), agent.net.arrays
+    rows = np.concatenate(shape.rows_by_part(arrays["value_rows"]))
+    hidden, tuning = shape.hidden + -shape.hidden % LINE_UNITS, agent.config.tuning
+    constants = {key.upper(): tuning[key] for key in tuning if key != "estimate_weight"}
+    constants |= {"HIDDEN": hidden, "COUNT_RULES": int(agent.game == "ultimate-count")}
+    constants |= {"MOVE_TIME": move_time, "FIRST_MOVE_TIME": FIRST_MOVE_TURNS * move_time}
+    head_bias = f"const float HEAD_BIAS[]={{{','.join(map(str, arrays['value_head_bias']))}}};"
+    code = "".join(Path(__file__).with_name(f"{part}.cpp").read_text("utf-8") for part in PARTS)
+    step = 1
+    while True:
+        weights = np.vstack([np.rint(rows / step), arrays["value_bias"], arrays["value_heads"]])
+        text = pack(np.pad(weights, ((0, 0), (0, hidden - shape.hidden))).astype(np.int64))
+        settings = "".join(map(_constant, (constants | {"STEP": step}).items()))
+        source = f"{HEAD}{settings}{head_bias}{_tightened(code).replace('WEIGHTS', text)}\n"
+        if len(source) <= MAX_LENGTH:
+            return source
+        step += 1
+        notice(f"{len(source):,} characters are too many. Rounding weights to multiples of {step}.")
+
+
+def _constant(item: tuple[str, float]) -> str:
+    return f"const {type(item[1]).__name__} {item[0]}={item[1]};"
+
+
+def _tightened(code: str) -> str:
+    """With no comments, and only the spaces and line breaks that the compiler needs."""
+    lines = (line.strip() for line in re.sub("//.*", "", code).splitlines())
+    joined = "".join(f"\n{line}\n" if line.startswith("#") else f"{line} " for line in lines)
+    return re.sub(r"(?<=[^\w+-]) +| +(?=[^\w+-])|(?<=\w) +(?=[+-])|(?<=[+-]) +(?=\w)", "", joined)
