@@ -41,6 +41,9 @@ def follow(block, folder, skip=(), **variables):
                 server = _start([*words, "--port", port], folder, background)
                 assert server.stdout.readline().startswith(f"Open http://127.0.0.1:{port}/")
                 background.close()
+            elif words[-2:-1] == [">"]:
+                output = run(*_here(words[:-2]), cwd=folder, **own).stdout
+                (folder / words[-1]).write_text(output, "utf-8")
             elif " ".join(words) not in skip:
                 printed[" ".join(words)] = run(*_here(words), cwd=folder, **own).stdout
     return printed

@@ -57,6 +57,7 @@ def _library() -> bytes:
         for name in ("games", "search", "agents", "envs")
         for at in SOURCE.glob(f"noughts/{name}/**/*.py")
     ]
+    parts.append(SOURCE / "noughts/api.py")
     files = follow(".".join(file.relative_to(SOURCE).with_suffix("").parts) for file in parts)[0]
     with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
         for file in sorted(files):
