@@ -1,6 +1,5 @@
 """Every command in the README and the docs, in a project that was made as they say."""
 
-import os
 import re
 import shutil
 import sys
@@ -84,9 +83,11 @@ def test_the_commands_of_a_page(project, page):
 def test_the_set_up_command_builds_and_then_finds_nothing_to_do(project):
     shutil.copy(ROOT / "make.py", project)
     (project / "pyproject.toml").touch()
-    (project / ".venv").symlink_to(sys.prefix)
-    for source in ("pyproject.toml", "constraints.txt"):
-        os.utime(project / source, (0, 0))  # older than the install
+    # An installed .venv, which hands over to the one that runs this test.
+    (project / ".venv/bin").mkdir(parents=True)
+    (project / ".venv/bin/python").write_text(f'#!/bin/sh\nexec "{sys.executable}" "$@"\n')
+    (project / ".venv/bin/python").chmod(0o755)
+    (project / ".venv/installed").touch()
 
     def make():
         # The block's other command is the one that runs this test.

@@ -66,6 +66,12 @@ class Remote:
             max_output=MAX_ANSWER_BYTES,
         )
         self._close = weakref.finalize(self, process.close)
+        # Our own start, which may compile the rules, is not the file's time.
+        spent = self.spent
+        fault, answer, _ = self._request(json.dumps(["get_ready", self.game]), TIMEOUT)
+        self.spent = spent
+        if fault:
+            raise NoughtsError(for_a_terminal(answer))
 
     def start(self, optional: dict[str, Any] | None = None) -> list[str]:
         """Makes the agent. Of the `optional` settings, it keeps and names those that it takes."""

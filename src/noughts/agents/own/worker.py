@@ -22,6 +22,7 @@ from noughts.agents.agent import ForfeitError
 from noughts.agents.own import modules
 from noughts.agents.own.finding import WHAT_COUNTS, find, methods_of, takes
 from noughts.agents.own.submission import Submission, TimeUpError, explain, is_the_users
+from noughts.games.game import get_game
 from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError, suggest
 from noughts.runtime.processes import INTERRUPTION
@@ -42,6 +43,9 @@ class Worker:
         self._is_notebook = path.suffix.lower() == ".ipynb"
         # Last on the path, so that a classmate's `random.py` hides nothing.
         sys.path.append(str(path.parent))
+
+    def get_ready(self, game: GameName) -> None:
+        get_game(game).start.play(0).action_mask()
 
     def mistake_in(self, member: str | None, keys: list[str]) -> str | None:
         """What is wrong with an entry that names this member and these settings."""
