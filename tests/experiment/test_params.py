@@ -79,7 +79,7 @@ MISTAKES = [
         "data/random_games",
         "cell_net.dataset: 'data/random_games'",
     ),
-    ("sklearn.logistic_regression_classic.settings", {"l1_ratio": 1.0}, "can't be fitted"),
+    ("sklearn.logistic_regression_classic.settings", {"dual": True}, "can't be fitted"),
     ("tabular.sarsa.max_over", "all_cells", "q_learning` alone"),
     ("tabular.sarsa.win_reward", 1e308, "tabular.sarsa.win_reward: should be less"),
     ("tournaments.round_robin.games", 10, "`games` applies only with game: ultimate"),
@@ -119,7 +119,7 @@ MISTAKES = [
     ("sklearn.random_forest.settings", {"n_estimators": 10**9}, "may be at most 100,000"),
     ("sklearn.ada_boost_classic.settings", {"learning_rate": 1e300}, "may be at most 100"),
     ("sklearn.random_forest.dropout", 0.1, "dropout: unknown setting. Choose from: algorithm"),
-    ("tabular.sarsa.opponent", "models/human", "Use `noughts play`"),
+    ("tabular.sarsa.opponent", "models/human", "Use `noughts play --learn`"),
     ("tabular.sarsa.opponent", "models/hard", "is not a choice. Choose from"),
     ("datasets.perfect_labels", {"kind": "file", "source": "models/mlp/a.csv"}, "it needs itself"),
     ("tabular.alpha_sweep.plays", {"alpha": 0.5}, "a value of `alpha` that the grid lacks"),
@@ -174,6 +174,7 @@ def test_broken_yaml_is_named(tmp_path, text, message):
 def test_the_shipped_benchmarks_are_valid():
     assert {entry.section for entry in Checked(SHIPPED.benchmarks()).entries.values()} == {
         "selfplay",
+        "deep_rl",
         "tournaments",
     }
 

@@ -22,8 +22,7 @@ from support import SHIPPED, commit, run, shipped, stage, write_params
 pytestmark = pytest.mark.slow
 
 # So short that some of its seeds end unbeatable, and some don't.
-SHORT = {"algorithm": "q_learning", "opponent": "models/self", "episodes": 60_000, "alpha": 0.5}
-SHORT |= {"epsilon": 0.3, "exploring_starts": True, "snapshots": 2}
+SHORT = SHIPPED.params["tabular"]["q_learning"] | {"episodes": 200_000, "snapshots": 2}
 CLASSIC = SHIPPED.params["tabular"]
 TABULAR = {
     "lucky": SHORT | {"seeds": list(range(1, 9))},

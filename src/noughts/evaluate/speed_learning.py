@@ -34,11 +34,11 @@ Training = Callable[[int], Iterator[Callable[[], Agent]]]
 GAME = get_game("tictactoe")
 GOAL, SEEDS, MOST_SECONDS = 0.95, (1, 2, 3), 300
 HIDDEN, OPENING_PLIES = [128, 128], 6
-# The fastest that we found for each peer.
+# For each peer, the faster of two tuned settings.
 PEERS_DQN: dict[str, Any] = {"learning_rate": 0.003, "batch_size": 256, "learn_every": 32}
 PEERS_DQN |= {"update_target_network_every": 320, "epsilon_start": 0.3, "epsilon_end": 0.3}
-PEERS_PPO: dict[str, Any] = {"learning_rate": 0.003, "n_steps": 32, "batch_size": 512}
-PEERS_PPO |= {"n_epochs": 4, "ent_coef": 0.05, "gamma": 1.0, "gae_lambda": 0.5}
+PEERS_PPO: dict[str, Any] = {"learning_rate": 0.005, "n_steps": 16, "batch_size": 256}
+PEERS_PPO |= {"n_epochs": 3, "ent_coef": 0.1, "gamma": 1.0, "gae_lambda": 0.5}
 PEERS_ENVIRONMENTS = 64
 
 
