@@ -43,6 +43,8 @@ def install() -> None:
     if run(*pip, "--constraint", "constraints.txt"):
         print("The tested versions did not install here. Trying any that do.", file=sys.stderr)
         run_or_stop(*pip, "--prefer-binary")
+    # pip compiles all but an editable package, and Python may be set not to do so later.
+    run("python", "-m", "compileall", "-q", "src", "pipeline")
     stamp.touch()
 
 

@@ -18,6 +18,7 @@ from ruamel.yaml import YAML
 from noughts.agents.names import load_builtin
 from noughts.experiment.entries import Entry
 from noughts.experiment.project import Project
+from noughts.experiment.sections import OPTIONAL_SECTIONS
 from noughts.games.game import get_game, new_game
 from noughts.learn.learner import LEARNERS, Context
 from noughts.runtime.files import digest
@@ -40,9 +41,8 @@ if "STAGE" in os.environ:
 
 
 def environment(**extra):
-    kept = {
-        key: value for key, value in os.environ.items() if not key.startswith("MLFLOW_TRACKING")
-    }
+    dropped = "MLFLOW_TRACKING", "PYTHONDONTWRITEBYTECODE"
+    kept = {key: value for key, value in os.environ.items() if not key.startswith(dropped)}
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     return {**kept, "PATH": path, "PYTHONIOENCODING": "utf-8", **extra}
 
@@ -110,7 +110,8 @@ def turned(position, symmetry):
 
 def write_params(folder, **sections):
     """A params.yaml with the given maps, and all the others empty."""
-    params = {key: {} for key in SHIPPED.params} | {"seed": 1} | sections
+    params = {key: {} for key in SHIPPED.params if key not in OPTIONAL_SECTIONS}
+    params |= {"seed": 1} | sections
     YAML().dump(params, folder / "params.yaml")
     return Project(folder)
 

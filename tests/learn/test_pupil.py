@@ -58,7 +58,7 @@ def test_it_starts_as_its_agent_plays_and_keeps_its_scale():
     differs = pupil.after_game(O_LOSES, "o").agent.probabilities != start.probabilities
     assert differs.any(axis=1).sum() <= 2
     with pytest.raises(NoughtsError, match="keeps no values"):
-        Pupil.of(builtin("perfect"), {})
+        Pupil.of(builtin("random"), {})
 
 
 def test_a_saved_pupil_goes_on_as_it_was_and_overwrites_nothing(tmp_path):

@@ -48,7 +48,7 @@ def _keep_only(game: GameName, file: Path) -> None:
     yaml = YAML()
     params = yaml.load(file)
     for section, about in SECTIONS.items():
-        for name, entry in list(params[section].items()):
+        for name, entry in list(params.get(section, {}).items()):
             if entry.get("game", about.defaults["game"]) not in rule_sets(game):
                 del params[section][name]
     yaml.dump(params, file)
