@@ -67,7 +67,7 @@ def facts(side: int) -> Planes:
     won = [marks.all(axis=2).any(axis=1) for marks in (mine, yours)]
     threats = [((marks.sum(axis=2) == 2) & free.any(axis=2)).any(axis=1) for marks in (mine, yours)]
     columns = np.column_stack([*won, *(threats & ~np.any(won, axis=0))]).astype(np.float32)
-    columns *= np.float32([4, 4, 2, 2])  # so that they stand out among the marks
+    columns *= np.array([4, 4, 2, 2], np.float32)  # so that they stand out among the marks
     return columns if side > BLOCK else columns[:, :0]
 
 
