@@ -3,193 +3,38 @@
 seed: 2
 
 selfplay:
-  count_leg_1:
+  count_run_1:
     game: ultimate-count
-    start: models/none
-    hidden: 256
-    generations: 60
-    games: 1800
-    simulations: 70
-    opening_plies: 8
-    noise: 0.3
-    window: 5
-    passes: 4
-    learning_rate: 0.002
-    learning_rate_end: 0.0007
-    rating_games: 30
-  count_leg_2:
-    game: ultimate-count
-    start: benchmarks/selfplay/count_leg_1
-    hidden: 256
-    generations: 20
-    games: 2000
-    simulations: 300
-    opening_plies: 8
-    noise: 0.3
-    window: 8
-    passes: 4
-    learning_rate: 0.0006
-    learning_rate_end: 0.0002
-    rating_games: 30
-  # Ten times the games of the default pipeline's net.
-  count_leg_3:
-    game: ultimate-count
-    start: benchmarks/selfplay/count_leg_2
-    hidden: 256
-    generations: 360
-    games: 1400
-    simulations: 70
-    opening_plies: 8
-    noise: 0.3
-    window: 5
-    passes: 3
-    learning_rate: 0.0016
-    learning_rate_end: 0.0003
-    rating_games: 10
-  count_leg_4:
-    game: ultimate-count
-    start: benchmarks/selfplay/count_leg_3
-    hidden: 256
-    generations: 35
-    games: 2000
-    simulations: 300
-    opening_plies: 8
-    noise: 0.3
-    window: 12
-    passes: 5
-    learning_rate: 0.0004
-    learning_rate_end: 0.0001
-    rating_games: 10
-  count_leg_5:
-    game: ultimate-count
-    start: benchmarks/selfplay/count_leg_4
-    hidden: 256
-    generations: 80
-    games: 2000
-    simulations: 150
+    start: models/champion_v1
+    hidden: 128
+    generations: 44
+    games: 8000
+    simulations: 48
     opening_plies: 8
     noise: 0.3
     window: 16
-    passes: 4
-    learning_rate: 0.0006
-    learning_rate_end: 0.0001
-    rating_games: 10
-  count_leg_6:
-    game: ultimate-count
-    start: benchmarks/selfplay/count_leg_5
-    hidden: 256
-    generations: 90
-    games: 3000
-    simulations: 100
-    opening_plies: 8
-    noise: 0.3
-    window: 24
-    passes: 5
+    passes: 3.5
     batch_size: 2048
-    learning_rate: 0.001
-    learning_rate_end: 0.00015
-    rating_games: 10
-  count_leg_7:
-    game: ultimate-count
-    start: benchmarks/selfplay/count_leg_6
-    hidden: 256
-    generations: 40
-    games: 3000
-    simulations: 200
-    opening_plies: 8
-    noise: 0.3
-    window: 24
-    passes: 8
-    batch_size: 4096
-    learning_rate: 0.0003
-    learning_rate_end: 0.00008
-    rating_games: 10
-  draw_leg_1:
+    learning_rate: 0.0007
+    learning_rate_end: 0.00007
+    rating_games: 2
+    baseline_games: 20
+  draw_run_1:
     game: ultimate
-    start: benchmarks/selfplay/count_leg_1
-    hidden: 256
+    start: models/champion_v1
+    hidden: 128
     generations: 28
-    games: 2000
-    simulations: 160
+    games: 8000
+    simulations: 48
     opening_plies: 8
     noise: 0.3
-    window: 8
-    passes: 4
-    learning_rate: 0.0009
-    learning_rate_end: 0.0002
-    rating_games: 30
-  draw_leg_2:
-    game: ultimate
-    start: benchmarks/selfplay/draw_leg_1
-    hidden: 256
-    generations: 180
-    games: 2000
-    simulations: 120
-    opening_plies: 8
-    noise: 0.3
-    window: 8
-    passes: 3
-    learning_rate: 0.0016
-    learning_rate_end: 0.0003
-    rating_games: 10
-  draw_leg_3:
-    game: ultimate
-    start: benchmarks/selfplay/draw_leg_2
-    hidden: 256
-    generations: 17
-    games: 2000
-    simulations: 300
-    opening_plies: 8
-    noise: 0.3
-    window: 12
-    passes: 5
-    learning_rate: 0.0004
-    learning_rate_end: 0.0001
-    rating_games: 10
-  draw_leg_4:
-    game: ultimate
-    start: benchmarks/selfplay/draw_leg_3
-    hidden: 256
-    generations: 4
-    games: 2000
-    simulations: 300
-    opening_plies: 8
-    noise: 0.3
-    window: 12
-    passes: 5
-    learning_rate: 0.0001
-    learning_rate_end: 0.00005
-    rating_games: 10
-  draw_leg_5:
-    game: ultimate
-    start: benchmarks/selfplay/draw_leg_4
-    hidden: 256
-    generations: 80
-    games: 3000
-    simulations: 100
-    opening_plies: 8
-    noise: 0.3
-    window: 24
-    passes: 5
+    window: 16
+    passes: 3.5
     batch_size: 2048
-    learning_rate: 0.001
-    learning_rate_end: 0.0001
-    rating_games: 10
-  draw_leg_6:
-    game: ultimate
-    start: benchmarks/selfplay/draw_leg_5
-    hidden: 256
-    generations: 40
-    games: 3000
-    simulations: 200
-    opening_plies: 8
-    noise: 0.3
-    window: 24
-    passes: 8
-    batch_size: 4096
-    learning_rate: 0.0003
-    learning_rate_end: 0.00008
-    rating_games: 10
+    learning_rate: 0.0007
+    learning_rate_end: 0.00007
+    rating_games: 2
+    baseline_games: 20
   # No part of the champion: it is the yardstick of the entries of `deep_rl`.
   nnue_ultimate:
     game: ultimate

@@ -36,6 +36,7 @@ BUILTIN = {
     "heuristic_classic": Builtin("noughts.agents.heuristics", ("tictactoe",)),
     "mcts": Builtin("noughts.agents.searching", tuple(sorted(GAMES, key=SOLVED.__contains__))),
     "champion": Builtin("noughts.agents.searching", rule_sets("ultimate")),
+    "champion_v1": Builtin("noughts.agents.searching", rule_sets("ultimate")),
 }
 
 
@@ -44,8 +45,8 @@ def load_builtin(name: str, game: GameName) -> Agent:
     return replace(agent, name=name)
 
 
-def champion_folder(game: str) -> Path:
-    return Path(__file__).parent.parent / "weights" / game
+def champion_folder(game: str, name: str = "champion") -> Path:
+    return Path(__file__).parent.parent / "weights" / name / game
 
 
 def is_code(file: str | Path) -> bool:

@@ -101,9 +101,14 @@ def mcts(game: Game) -> SearchAgent:
     return SearchAgent(SearchConfig.of({}), game=game.name, name="mcts")
 
 
-def champion(game: Game) -> SearchAgent:
-    folder = champion_folder(game.name)
+def champion(game: Game, name: str = "champion") -> SearchAgent:
+    folder = champion_folder(game.name, name)
     agent = load_agent(folder, game.name)
     assert isinstance(agent, SearchAgent)
     settings = json.loads((folder / CHAMPION_SETTINGS).read_bytes())
-    return replace(agent, config=agent.config.changed(settings, CHAMPION_SETTINGS), name="champion")
+    return replace(agent, config=agent.config.changed(settings, CHAMPION_SETTINGS), name=name)
+
+
+def champion_v1(game: Game) -> SearchAgent:
+    """The first release's, which later ones are measured against."""
+    return champion(game, "champion_v1")

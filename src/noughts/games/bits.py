@@ -43,6 +43,12 @@ count = cast(Callable[[int], int], intrinsic(_population_count))
 
 
 @inline
+def lowest(mask: int) -> int:
+    """The first cell of a mask. The compiler knows this for a count of trailing zeros."""
+    return count(~mask & mask - 1)
+
+
+@inline
 def holds(mask: int, cell: int) -> bool:
     return mask >> cell & 1 == 1
 

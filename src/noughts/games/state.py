@@ -56,8 +56,8 @@ def same(state: GameState, other: GameState) -> bool:
 
 
 @polymorphic
-def may_end(state: GameState, move: int) -> bool:
-    """False where it is plain that the game goes on after the move."""
+def may_end(state: GameState) -> bool:
+    """False where it is plain that the game goes on after any move."""
     return True
 
 

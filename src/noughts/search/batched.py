@@ -135,7 +135,7 @@ def descend(
         node = tree.nodes[tree.path[depth]]
         play(leaves.states[leaf], node.move)
     if node.proof != UNPROVEN:
-        mcts.back_up(tree, tuning, depth, float(node.proof))
+        mcts.back_up_one(tree, tuning, depth, float(node.proof))
         return PROVEN
     if node.status & WAITING:
         return TAKEN
@@ -186,4 +186,4 @@ def grow_leaf(tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, rng: Rng, l
     node.status ^= WAITING
     if has_room(tree):
         mcts.expand(tree, leaves, tuning, node, leaves.states[leaf], rng)
-    mcts.back_up(tree, tuning, depth, -leaves.values[leaf])
+    mcts.back_up_one(tree, tuning, depth, -leaves.values[leaf])

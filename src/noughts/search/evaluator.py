@@ -87,11 +87,13 @@ class Ratings(NamedTuple):
     estimates: NDArray[np.float32]
     priors: NDArray[np.float32]
     """Logits. Beside values they add to the softmax of PUCT, and otherwise are a fading bias."""
+    volatilities: NDArray[np.float32]
+    """How far off each value may be, where 1 is the usual. An evaluator may leave them at 1."""
 
 
 def new_ratings(game: Game) -> Ratings:
     room = np.zeros(len(game.moves), np.float32)
-    return Ratings(room.astype(np.uint8), room, room.copy())
+    return Ratings(room.astype(np.uint8), room, room.copy(), room + 1)
 
 
 @polymorphic

@@ -80,7 +80,16 @@ class Forest:
 @inline
 def _tree(trees: Trees, game: int) -> SearchTree:
     size, root, shared = trees.sizes[game : game + 1], trees.roots[game : game + 1], trees.shared
-    return SearchTree(trees.nodes[game], size, root, shared.spare, shared.path, shared.ratings)
+    return SearchTree(
+        trees.nodes[game],
+        size,
+        root,
+        shared.spare,
+        shared.path,
+        shared.line,
+        shared.bursts,
+        shared.ratings,
+    )
 
 
 def _plant(trees: Trees, states: Structs[GameState]) -> None:

@@ -17,7 +17,7 @@ from noughts.games.state import ONGOING, GameState, list_moves, may_end, play, v
 from noughts.runtime.kernels import inline, subroutine
 from noughts.runtime.rng import Rng, below
 from noughts.runtime.structs import Structs
-from noughts.search.evaluator import leaf_value, rate_moves
+from noughts.search.evaluator import Ratings, leaf_value, rate_moves
 from noughts.search.tree import (
     DRAWN,
     LOSS,
@@ -35,8 +35,9 @@ from noughts.search.tree import (
 
 # Scores beyond any real one: try each move once, and never a lost one while there is another.
 UNTRIED, HOPELESS = 1000.0, -1e9
-# A move that is better by this much gets e times the prior.
-TEMPERATURE = 0.2
+# The clock is read between bursts.
+LONGEST_BURST = 128
+_ROOT_OF_LOG = np.sqrt(np.log(np.arange(1, 1025))).astype(np.float32)
 
 
 class Tuning(NamedTuple):
@@ -49,28 +50,53 @@ class Tuning(NamedTuple):
     confidence_bound: float
     puct: float
     estimate_weight: float
+    burst: float
+    temperature: float
+    x0: float
+    x1: float
+    x2: float
+    x3: float
 
 
 @inline
-def simulate(tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng, budget: int) -> int:
-    """Runs up to `budget` simulations, and returns how many. A proven root needs no more."""
-    for done in range(budget):
-        if tree.nodes[ROOT].proof != UNPROVEN:
-            return done
-        _simulate_once(tree, evaluator, tuning, rng)
-    return budget
+def simulate(
+    tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng, wanted: int, most: int
+) -> int:
+    """Runs from `wanted` to `most` simulations, and returns how many. A proof ends it sooner.
+
+    It stops only between bursts, so that how the work is sliced changes nothing.
+    """
+    done = 0
+    while done < wanted and tree.nodes[ROOT].proof == UNPROVEN:
+        tree.line[0], depth = tree.root[0], 0
+        _enter(tree, tuning, 0, ROOT, min(most - done, LONGEST_BURST))
+        while depth >= 0:
+            depth, value = _descend(tree, evaluator, tuning, rng, depth)
+            depth = _back_up(tree, tuning, depth, value)
+        done += tree.bursts[0].done
+    return done
 
 
 @inline
-def _simulate_once(tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng) -> None:
-    tree.spare[0] = tree.root[0]
-    state, node, depth = tree.spare[0], tree.nodes[ROOT], 0
-    tree.path[0] = ROOT
+def _enter(tree: SearchTree, tuning: Tuning, depth: int, node: int, most: int) -> None:
+    burst = tree.bursts[unsigned(depth)]
+    burst.quota = min(1 + int(tree.nodes[node].visits * tuning.burst), most)
+    tree.path[unsigned(depth)], burst.done, burst.total = node, 0, 0
+
+
+@inline
+def _descend(
+    tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng, depth: int
+) -> tuple[int, float]:
+    """From that level of the path to a leaf. Returns the leaf's level and its value."""
+    node, state = tree.nodes[tree.path[unsigned(depth)]], tree.line[unsigned(depth)]
     while node.proof == UNPROVEN:
         if node.children:
+            child, burst = select(tree.nodes, node, tuning), tree.bursts[unsigned(depth)]
             depth += 1
-            tree.path[depth] = select(tree.nodes, node, tuning)
-            node = tree.nodes[tree.path[depth]]
+            _enter(tree, tuning, depth, child, burst.quota - burst.done)
+            tree.line[unsigned(depth)] = state
+            node, state = tree.nodes[child], tree.line[unsigned(depth)]
             play(state, node.move)
         # Most leaves are seldom visited, and need no children. With the pool full, none gets any.
         elif (node.visits >= tuning.expand_after or depth == 0) and has_room(tree):
@@ -79,13 +105,12 @@ def _simulate_once(tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng) -
                 break
         else:
             break
+    tree.bursts[unsigned(depth)].quota = 1
     if node.proof != UNPROVEN:
-        value = float(node.proof)
-    elif node.status & VALUED:
-        value = _minimax(tree.nodes, node)
-    else:
-        value = leaf_value(evaluator, state, rng)
-    back_up(tree, tuning, depth, value)
+        return depth, np.float32(node.proof)
+    if node.status & VALUED:
+        return depth, node.estimate
+    return depth, np.float32(leaf_value(evaluator, state, rng))
 
 
 @inline
@@ -95,13 +120,14 @@ def select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
     UCB1's is exploration * sqrt(ln(N) / visits), and PUCT's is puct * prior * sqrt(N) / visits.
     """
     visits = np.float32(parent.visits + 1)
-    ucb = np.float32(tuning.exploration) * np.sqrt(np.log(visits))
+    known = parent.visits < len(_ROOT_OF_LOG)
+    ucb = _ROOT_OF_LOG[unsigned(parent.visits)] if known else np.sqrt(np.log(visits))
+    ucb *= np.float32(tuning.exploration)
     puct = np.float32(tuning.puct if parent.status & VALUED else 0) * np.sqrt(visits)
     best, best_score = unsigned(parent.first_child), np.float32(-np.inf)
     for child in children_of(parent):
-        score = nodes[child].score + ucb * nodes[child].uncertainty
-        if puct:
-            score += puct * nodes[child].prior * nodes[child].uncertainty ** 2
+        node = nodes[child]
+        score = node.score + (ucb + puct * node.prior * node.uncertainty) * node.uncertainty
         if score > best_score:
             best, best_score = child, score
     return best
@@ -119,86 +145,121 @@ def expand(
     node.first_child, node.children = tree.size[0], kept
     node.status = PRUNED * (kept < legal) | VALUED * valued
     tree.size[0] += kept
+    if valued and tuning.puct:
+        _softmax_priors(ratings, kept, tuning)
+    uncertainty = np.float32(1 / np.sqrt(max(tuning.prior_visits, 1)))
     # Starting the list at a random move keeps ties from always going to the top left.
-    index, ends_game = below(rng, kept), False
+    index = unsigned(below(rng, kept))
     for child in children_of(node):
         leaf = tree.nodes[child]
         clear(leaf, ratings.moves[index])
         leaf.estimate, leaf.prior = ratings.estimates[index], ratings.priors[index]
         if valued:
-            leaf.status = VALUED
+            leaf.status, leaf.uncertainty = VALUED, uncertainty
             leaf.score = leaf.average = leaf.estimate
-            leaf.uncertainty = 1 / np.sqrt(np.float32(max(tuning.prior_visits, 1)))
         else:
             leaf.score = UNTRIED + leaf.prior + leaf.estimate
-        ends_game |= _prove_if_final(tree, leaf, state)
-        index = index + 1 if index + 1 < kept else 0
-    if valued and tuning.puct:
-        _softmax_priors(tree.nodes, node)
-    if ends_game:
+        index = unsigned(index + 1 if index + 1 < kept else 0)
+    if may_end(state):
+        for child in children_of(node):
+            _prove_if_final(tree, tree.nodes[child], state)
         _prove_from_children(tree.nodes, node)
+    if valued and node.proof == UNPROVEN:
+        node.estimate = _minimax(tree.nodes, node)
 
 
 @inline
-def _softmax_priors(nodes: Structs[Node], parent: Node) -> None:
-    """The children's values stand in for a policy net, or add to one."""
-    whole = 0.0
-    for child in children_of(parent):
-        logit = nodes[child].prior + nodes[child].estimate * np.float32(1 / TEMPERATURE)
-        nodes[child].prior = np.exp(logit)
-        whole += nodes[child].prior
-    for child in children_of(parent):
-        nodes[child].prior /= whole
+def _softmax_priors(ratings: Ratings, count: int, tuning: Tuning) -> None:
+    """The children's values stand in for a policy net, or add to one.
+
+    The further off they may be, the less a lead counts, and the more all of them are explored.
+    """
+    best, one = unsigned(0), np.float32(1)
+    for index in range(unsigned(count)):
+        best = index if ratings.estimates[index] > ratings.estimates[best] else best
+    whole, its_volatility = np.float32(0), ratings.volatilities[best]
+    for index in range(unsigned(count)):
+        own = ratings.volatilities[index]
+        both = its_volatility + np.float32(tuning.x0) * (own - its_volatility)
+        width = np.float32(tuning.temperature) * (one + np.float32(tuning.x1) * (both - one))
+        lag = ratings.estimates[index] - ratings.estimates[best]
+        ratings.priors[index] = _exp(ratings.priors[index] + lag / width) * (
+            one + np.float32(tuning.x3) * (own / its_volatility - one)
+        )
+        whole += ratings.priors[index]
+    share = (one + np.float32(tuning.x2) * (its_volatility - one)) / whole
+    for index in range(unsigned(count)):
+        ratings.priors[index] *= share
 
 
 @inline
-def _prove_if_final(tree: SearchTree, leaf: Node, state: GameState) -> bool:
-    if not may_end(state, leaf.move):
-        return False
-    tree.spare[1] = state
-    play(tree.spare[1], leaf.move)
-    if tree.spare[1].result == ONGOING:
-        return False
-    _set_proof(leaf, value_for(tree.spare[1], state.mover))
-    return True
+def _exp(power: np.float32) -> np.float32:
+    """Within 2% down to -8, and never 0. A call of the real one costs as much as a small net."""
+    part = power * np.float32(-1 / 4)
+    quarter = np.float32(1) + part * (
+        np.float32(1)
+        + part * (np.float32(1 / 2) + part * (np.float32(1 / 6) + part * np.float32(1 / 18)))
+    )
+    return np.float32(1) / (quarter**2) ** 2
 
 
 @inline
-def back_up(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> None:
-    child_is_proven = False
-    for level in range(depth, -1, -1):
-        node = tree.nodes[tree.path[level]]
-        node.visits += 1
+def _prove_if_final(tree: SearchTree, leaf: Node, state: GameState) -> None:
+    tree.spare[0] = state
+    play(tree.spare[0], leaf.move)
+    if tree.spare[0].result != ONGOING:
+        _set_proof(leaf, value_for(tree.spare[0], state.mover))
+
+
+@inline
+def _back_up(tree: SearchTree, tuning: Tuning, depth: int, total: float) -> int:
+    """Takes a leaf's value up to the first node whose burst goes on. Returns its level, or -1."""
+    count, child_is_proven = 1, False
+    while depth >= 0:
+        node, burst = tree.nodes[tree.path[unsigned(depth)]], tree.bursts[unsigned(depth)]
+        node.visits += count
+        burst.done, burst.total = burst.done + count, burst.total + total
         if child_is_proven:
             _prove_from_children(tree.nodes, node)
-        child_is_proven = node.proof != UNPROVEN
+        count, child_is_proven = burst.done, node.proof != UNPROVEN
         if child_is_proven:
-            value = node.proof
+            total = np.float32(-node.proof * count)
+        elif count < burst.quota:
+            break
         else:
-            _add_value(tree.nodes, node, tuning, value)
-        value = -value
+            _add_values(tree.nodes, node, tuning, burst.total, count)
+            total = -burst.total
+        depth -= 1
+    return depth
 
 
 @inline
-def _add_value(nodes: Structs[Node], node: Node, tuning: Tuning, value: float) -> None:
-    node.uncertainty = np.float32(1) / np.sqrt(np.float32(node.visits + tuning.prior_visits))
-    node.average += (value - node.average) * node.uncertainty**2
+def back_up_one(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> None:
+    """For a search that has laid the path itself."""
+    for level in range(depth + 1):
+        _enter(tree, tuning, level, tree.path[level], 1)
+    _back_up(tree, tuning, depth, np.float32(value))
+
+
+@inline
+def _add_values(nodes: Structs[Node], node: Node, tuning: Tuning, total: float, count: int) -> None:
+    weight = np.float32(1) / np.float32(node.visits + tuning.prior_visits)
+    node.uncertainty = np.sqrt(weight)
+    node.average += (total - np.float32(count) * node.average) * weight
     if node.status & VALUED:
         node.estimate = _minimax(nodes, node)
-        node.score = node.average + tuning.minimax * (node.estimate - node.average)
+        node.score = node.average + np.float32(tuning.minimax) * (node.estimate - node.average)
     else:
-        bias = tuning.estimate_weight * node.estimate
+        bias = np.float32(tuning.estimate_weight) * node.estimate
         node.score = node.average + node.prior * node.uncertainty + bias
 
 
 @inline
 def _minimax(nodes: Structs[Node], node: Node) -> float:
-    if node.children == 0:
-        return node.estimate
-    best_reply = nodes[node.first_child].estimate
+    best_reply = np.float32(-1)
     for child in children_of(node):
         best_reply = max(best_reply, nodes[child].estimate)
-    return -best_reply
+    return -best_reply if node.children else node.estimate
 
 
 @subroutine

@@ -43,7 +43,7 @@ class Searcher:
             self.evaluator,
         )
         self._simulate = config.evaluator.simulator(game, net, prepared) or (
-            lambda tree, tuning, rng, _, wanted, __: compiled(tree, prepared, tuning, rng, wanted)
+            lambda tree, tuning, rng, _, *budget: compiled(tree, prepared, tuning, rng, *budget)
         )
         self._reroot = kernel(reroot, self.state_class)
         self._best_child = kernel(mcts.best_child, self.state_class)

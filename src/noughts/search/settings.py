@@ -35,6 +35,8 @@ class Search(Settings):
     """Where the evaluator values moves, the weight of PUCT's exploration term."""
     confidence_bound: float = Field(default=0.0, ge=0, le=100)
     """Play the move with the best score less this over sqrt(visits). 0 is the most visited."""
+    burst: Share = 0.0
+    temperature: float = 0.2
     bank_share: Share = 0.06
     """With a time bank, the share of it to spend on a move, on top of the time per move."""
     table_seed: int | None = Field(default=None, ge=0)
@@ -86,8 +88,12 @@ class SearchConfig:
             "minimax",
             "confidence_bound",
             "puct",
+            "burst",
+            "temperature",
         }
-        weight = {"estimate_weight": self.evaluator.estimate_weight}
+        weight = {"estimate_weight": self.evaluator.estimate_weight} | dict.fromkeys(
+            ("x0", "x1", "x2", "x3"), 0.0
+        )
         return self.search.model_dump(include=names) | weight
 
     def as_dict(self) -> dict[str, Any]:

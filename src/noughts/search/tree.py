@@ -40,24 +40,39 @@ class Node:
     status: Annotated[int, "u1"]
 
 
+class Burst:
+    """The simulations that go through a node before its parent chooses again."""
+
+    quota: Annotated[int, "i4"]
+    done: Annotated[int, "i4"]
+    total: Annotated[float, "f4"]
+    """Of their values."""
+
+
 class SearchTree(NamedTuple):
     nodes: Structs[Node]
     size: NDArray[np.int64]
     """How many nodes are in use."""
     root: Structs[GameState]
     spare: Structs[GameState]
-    """Room for the position being walked, and for one that is being tried."""
-    path: NDArray[np.int64]
+    path: NDArray[np.uint32]
+    """The nodes from the root down."""
+    line: Structs[GameState]
+    """Their positions."""
+    bursts: Structs[Burst]
     ratings: Ratings
 
 
 def new_tree(game: Game, capacity: int) -> SearchTree:
+    plies = len(game.moves) + 2
     return SearchTree(
         nodes=allocate(Node, capacity),
         size=np.zeros(1, dtype=np.int64),
         root=allocate(game.state_class, 1),
         spare=allocate(game.state_class, 2),
-        path=np.zeros(len(game.moves) + 2, dtype=np.int64),
+        path=np.zeros(plies, dtype=np.uint32),
+        line=allocate(game.state_class, plies),
+        bursts=allocate(Burst, plies),
         ratings=new_ratings(game),
     )
 

@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar
 
 from numpy.typing import NDArray
 
-from noughts.games.bits import ALL, COMPLETING, HAS_LINE, NTH, count, holds, mix
+from noughts.games.bits import ALL, COMPLETING, HAS_LINE, count, lowest, mix, signed, unsigned
 from noughts.games.state import DRAW, ONGOING, GameState, Moves, list_moves, play
 from noughts.games.ultimate.grid import TEXT_OF_MOVE
 from noughts.runtime.kernels import inline, kernel
@@ -36,15 +36,15 @@ class State(GameState):
     """With no line and no move left, whoever won more small boards wins."""
 
     def list_moves(self, moves: Moves) -> int:
-        found = 0
-        boards = playable(self)
-        for nth_board in range(count(boards)):
-            board = NTH[boards, nth_board]
-            cells = self.free[board]
-            for nth_cell in range(count(cells)):
-                moves[found] = 9 * board + NTH[cells, nth_cell]
-                found += 1
-        return found
+        found, boards = unsigned(0), signed(playable(self))
+        while boards:
+            board = lowest(boards)
+            cells = signed(self.free[unsigned(board)])
+            while cells:
+                moves[found] = 9 * board + lowest(cells)
+                found, cells = found + unsigned(1), cells & cells - 1
+            boards &= boards - 1
+        return signed(found)
 
     def play(self, move: int) -> None:
         place(self, move // 9, move % 9)
@@ -63,15 +63,11 @@ class State(GameState):
                     return False
         return self.forced == other.forced and self.count_rules == other.count_rules
 
-    def may_end(self, move: int) -> bool:
-        """Only a move that closes its small board can."""
-        board, cell = move // 9, move % 9
-        return holds(taking_cells(self, self.mover, board), cell) or count(self.free[board]) == 1
+    def may_end(self) -> bool:
+        return count(self.open) == 1 or _can_win(self)
 
     def wins_at_once(self) -> bool:
-        return bool(
-            playable(self) & COMPLETING[self.won[self.mover]] & threatened(self, self.mover)
-        )
+        return _can_win(self)
 
     def put_worst_first(self, moves: Moves, count: int) -> None:
         """The worst are those that give a free move."""
@@ -139,6 +135,14 @@ def playable(state: State) -> int:
 def taking_cells(state: State, side: int, board: int) -> int:
     """The cells with which a side would win a small board."""
     return int(COMPLETING[state.marks[side, board]] & state.free[board])
+
+
+@inline
+def _can_win(state: State) -> bool:
+    goals = signed(playable(state) & COMPLETING[state.won[state.mover]])
+    while goals and not taking_cells(state, state.mover, unsigned(lowest(goals))):
+        goals &= goals - 1
+    return goals != 0
 
 
 @inline

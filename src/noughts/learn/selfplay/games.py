@@ -84,7 +84,7 @@ def _play_game(
     while log.states[ply].result == ONGOING:
         tree = trees[ply % 2]
         reroot(trees[1 - ply % 2], tree, log.states[ply : ply + 1], ply > 0)  # type: ignore[index, arg-type]
-        mcts.simulate(tree, evaluator, tuning, rng, plan.simulations)
+        mcts.simulate(tree, evaluator, tuning, rng, plan.simulations, plan.simulations)
         best = tree.nodes[mcts.best_child(tree, tuning.confidence_bound)]
         played = _noisy_choice(tree, np.inf if ply < opening else plan.noise, rng)
         log.values[ply], log.expected[ply] = _worth(best), _worth(played)

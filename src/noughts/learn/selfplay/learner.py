@@ -15,12 +15,13 @@ from noughts.agents.searching import SearchAgent
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.learn.selfplay.games import Experience, GamePlan, gather, play_generation
 from noughts.learn.selfplay.model import ValueModel, train
-from noughts.learn.selfplay.sparse_inputs import batch_of
+from noughts.learn.selfplay.sparse_inputs import Batch, batch_of
+from noughts.learn.selfplay.pruning import pruned
 from noughts.learn.torch_tools import Device, LearningRate, finite_loss, pick_device
 from noughts.runtime import seeds
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.settings import NOTHING, Games, Input, Settings
-from noughts.search.nnue.evaluator import MAX_HIDDEN, Shape
+from noughts.search.nnue.evaluator import MAX_HIDDEN
 from noughts.search.settings import SearchConfig
 
 FRESH_SAMPLE = 20_000
@@ -41,7 +42,7 @@ class SelfPlay(Learner):
     start: Annotated[str, Input(("agent",), blank=NOTHING, same_rules=False)]
     """An agent whose value net to go on from, of either rule set, or `models/none`."""
     hidden: int = Field(default=128, ge=1, le=MAX_HIDDEN)
-    """Hidden units. With more than 256, the output's sum could overflow 32 bits."""
+    """Hidden units. With fewer than `start` has, its least useful ones are dropped."""
     generations: int = Field(default=20, ge=1, le=100_000)
     """Rounds of playing and training."""
     games: int = Field(default=2000, ge=1, le=10**6)
@@ -84,8 +85,7 @@ class SelfPlay(Learner):
 
     def check(self, inputs: Mapping[str, Settings]) -> None:
         earlier = inputs["start"].as_params().get("hidden") if "start" in inputs else None
-        if earlier not in (None, self.hidden):
-            raise NoughtsError(f"hidden: it must be {earlier}, as in {self.start}.")
+        _check_size(self.hidden, earlier or self.hidden, self.start)
 
     def search_config(self, inputs: Mapping[str, SearchConfig]) -> SearchConfig:
         if self.start != NOTHING and ("start" not in inputs or inputs["start"].net_kind != "value"):
@@ -93,16 +93,13 @@ class SelfPlay(Learner):
         return self._finished
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        model, seed = ValueModel(Shape(hidden=self.hidden)), context.seed
-        if start := context.inputs["start"]:
-            model.set_integers(start.net)
-        model.to(pick_device(self.device))
+        plan = GamePlan(self.simulations, self.opening_plies, self.noise, self.trace)
+        model, seed = self._first_model(context, plan).to(pick_device(self.device)), context.seed
         window, done = deque[Experience](maxlen=self.window), 0
         for done, arrays in context.checkpoints:  # noqa: B007
             window.append(Experience(arrays["states"], arrays["targets"]))
             model.set_floats(arrays)
 
-        plan = GamePlan(self.simulations, self.opening_plies, self.noise, self.trace)
         for generation in range(done + 1, self.generations + 1):
             player = self._briefly_searching(model, self.simulations)
             games_seed = seeds.derive(seed, "games", generation)
@@ -128,6 +125,17 @@ class SelfPlay(Learner):
             yield Snapshot(generation, rated, metrics, checkpoint=model.floats() | fresh._asdict())
         yield Snapshot(None, SearchAgent(self._finished, model.integers(), game=self.game))
 
+    def _first_model(self, context: Context, plan: GamePlan) -> ValueModel:
+        if not (start := context.inputs["start"]):
+            return ValueModel(self.hidden)
+        model = ValueModel.of(start.net)
+        _check_size(self.hidden, model.shape.hidden, self.start)
+        if model.shape.hidden == self.hidden:
+            return model
+        player = self._briefly_searching(model, self.simulations)
+        seed = seeds.derive(context.seed, "pruning")
+        return pruned(model, self.hidden, _sample(play_generation(player, plan, 400, seed)))
+
     @property
     def _finished(self) -> SearchConfig:
         return SearchConfig.of({"guide": "value", **self.search}, "value", "search")
@@ -136,12 +144,21 @@ class SelfPlay(Learner):
         """PUCT gains little in so short a search."""
         settings = {"guide": "value", "simulations": simulations, "exploration": self.exploration}
         settings |= {"nodes": max(100 * simulations, 1000), "expand_after": 0, "prior_visits": 5}
-        settings |= {"minimax": 0.35, "confidence_bound": 0.3}
+        settings |= {"minimax": 0.35, "confidence_bound": 0.3, "burst": 0.25}
         return SearchAgent(SearchConfig.of(settings, "value"), model.integers(), game=self.game)
 
 
+def _check_size(hidden: int, earlier: int, start: str) -> None:
+    if hidden > earlier:
+        raise NoughtsError(f"hidden: it can be at most {earlier}, as in {start}.")
+
+
+def _sample(experience: Experience) -> Batch:
+    states = experience.states[:FRESH_SAMPLE]
+    return batch_of(states, np.zeros(len(states), dtype=np.int64))
+
+
 def _loss(model: ValueModel, experience: Experience) -> float:
-    states, targets = experience.states[:FRESH_SAMPLE], experience.targets[:FRESH_SAMPLE]
     with torch.no_grad():
-        values = model(batch_of(states, np.zeros(len(states), dtype=np.int64)))
-    return float(np.mean((values.cpu().numpy() - targets) ** 2))
+        values, _ = model(_sample(experience))
+    return float(np.mean((values.cpu().numpy() - experience.targets[:FRESH_SAMPLE]) ** 2))

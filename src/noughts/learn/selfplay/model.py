@@ -12,9 +12,9 @@ from noughts.games.ultimate.grid import SYMMETRIES
 from noughts.learn.learner import Arrays
 from noughts.learn.selfplay.sparse_inputs import Batch, batch_of, summed_rows
 from noughts.learn.torch_tools import Adam
-from noughts.runtime.errors import NoughtsError
 from noughts.search.evaluator import Net
-from noughts.search.nnue.evaluator import HIDDEN_ONE, OUTPUT_ONE, Shape
+from noughts.search.nnue.evaluator import HIDDEN_ONE, OUTPUT_ONE, OUTPUTS, Shape
+from noughts.search.nnue.features import HEADS
 
 # With a greater output weight, its product with the accumulator would not fit 16 bits.
 HEAD_LIMIT = 127 / OUTPUT_ONE
@@ -22,25 +22,35 @@ HEAD_LIMIT = 127 / OUTPUT_ONE
 # at this limit with one sign. A trained net stays far from that, and a test checks the champion.
 ROW_LIMIT = 1.3
 WARM_UP = 0.05
-_SCALES = {"rows": HIDDEN_ONE, "bias": HIDDEN_ONE, "heads": OUTPUT_ONE}
+# The mean error of a value whose volatility is 1.
+USUAL_ERROR = 0.12
+# Small, so that the hidden units go on serving the value.
+VOLATILITY_LOSS = 0.004
 
 
 class ValueModel(nn.Module):
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, hidden: int) -> None:
         super().__init__()
-        self.shape = shape
-        rows, bias, heads, head_bias = (size for _, size in shape.layout().values())
-        self.rows = nn.Parameter(torch.randn(rows) * 0.03)
-        self.bias = nn.Parameter(torch.full(bias, 0.2))
-        self.heads = nn.Parameter((torch.randn(bias) * 0.02).expand(heads).clone())
-        self.head_bias = nn.Parameter(torch.zeros(head_bias))
+        self.shape = Shape(hidden=hidden, volatility=True)
+        self.rows = nn.Parameter(torch.randn(sum(self.shape.inputs), hidden) * 0.03)
+        self.bias = nn.Parameter(torch.full((hidden,), 0.2))
+        self.heads = nn.Parameter((torch.randn(len(OUTPUTS), hidden) * 0.02).repeat(HEADS, 1, 1))
+        self.head_bias = nn.Parameter(torch.zeros(HEADS, len(OUTPUTS)))
 
-    def forward(self, batch: Batch) -> Tensor:
-        sums = summed_rows(self.rows, batch.inputs) + self.bias
-        active = nn.functional.hardtanh(sums, 0, 1).square()
-        leads = nn.functional.linear(active, self.heads, self.head_bias)
-        lead = leads.gather(1, torch.tensor(batch.forced, device=leads.device)[:, None])[:, 0]
-        return lead * torch.rsqrt(1 + lead * lead)
+    def units(self, batch: Batch) -> Tensor:
+        return nn.functional.hardtanh(summed_rows(self.rows, batch.inputs) + self.bias, 0, 1) ** 2
+
+    def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Values from -1 to 1, and volatilities from 0 up."""
+        every = torch.addmm(self.head_bias.ravel(), self.units(batch), self.heads.flatten(0, 1).T)
+        lead, error = every.view(-1, HEADS, len(OUTPUTS))[np.arange(len(every)), batch.forced].T
+        return lead * torch.rsqrt(1 + lead * lead), (error + torch.sqrt(1 + error * error)) ** 2
+
+    @torch.no_grad()
+    def clamp(self) -> None:
+        self.heads.clamp_(-HEAD_LIMIT, HEAD_LIMIT)
+        self.rows.clamp_(-ROW_LIMIT, ROW_LIMIT)
+        self.bias.clamp_(-ROW_LIMIT, ROW_LIMIT)
 
     def floats(self) -> Arrays:
         return {name: part.cpu().numpy().copy() for name, part in self.state_dict().items()}
@@ -50,21 +60,25 @@ class ValueModel(nn.Module):
 
     def integers(self) -> Net:
         """The weights as the search reads them."""
-        arrays = self.floats()
-        for name, scale in _SCALES.items():
-            arrays[name] = np.rint(arrays[name] * scale).astype(np.int16)
-        named = {f"value_{name}": array for name, array in arrays.items()}
-        return Net("value", self.shape.model_dump(), named)
+        rows, bias, heads, head_bias = self.floats().values()
+        arrays = {"value_rows": _whole(rows * HIDDEN_ONE), "value_bias": _whole(bias * HIDDEN_ONE)}
+        for nth, output in enumerate(OUTPUTS):
+            arrays[f"{output}_heads"] = _whole(heads[:, nth] * OUTPUT_ONE)
+            arrays[f"{output}_head_bias"] = head_bias[:, nth].copy()
+        return Net("value", self.shape.model_dump(), arrays)
 
-    def set_integers(self, net: Net) -> None:
-        if (shape := Shape(**net.shape)).hidden != self.shape.hidden:
-            raise NoughtsError(
-                f"hidden: it must be {shape.hidden}, as in the net that it starts from."
-            )
-        floats = {
-            name: net.arrays[f"value_{name}"] / _SCALES.get(name, 1) for name in self.state_dict()
-        }
-        self.set_floats(floats | {"rows": np.concatenate(shape.rows_by_part(floats["rows"]))})
+    @classmethod
+    def of(cls, net: Net) -> "ValueModel":
+        shape, arrays = Shape(**net.shape), net.arrays
+        model, (heads, head_bias) = cls(shape.hidden), shape.heads(arrays)
+        rows = np.concatenate(shape.rows_by_part(arrays["value_rows"]))
+        floats = {"rows": rows / HIDDEN_ONE, "bias": arrays["value_bias"] / HIDDEN_ONE}
+        model.set_floats(floats | {"heads": heads / OUTPUT_ONE, "head_bias": head_bias})
+        return model
+
+
+def _whole(weights: NDArray[Any]) -> NDArray[np.int16]:
+    return np.rint(weights).astype(np.int16)
 
 
 def train(
@@ -88,12 +102,15 @@ def train(
         done = (step + 0.5) / steps
         optimiser.rate = learning_rate * min(done / WARM_UP, 1 - done)
         rows = rng.integers(len(states), size=batch_size)
-        values = model(batch_of(states.take(rows), rng.integers(SYMMETRIES, size=batch_size)))
-        loss = nn.functional.mse_loss(values, torch.from_numpy(targets[rows]).to(device))
-        optimiser.descend(loss)
-        with torch.no_grad():
-            model.heads.clamp_(-HEAD_LIMIT, HEAD_LIMIT)
-            model.rows.clamp_(-ROW_LIMIT, ROW_LIMIT)
-            model.bias.clamp_(-ROW_LIMIT, ROW_LIMIT)
+        batch = batch_of(states.take(rows), rng.integers(SYMMETRIES, size=batch_size))
+        values, volatilities = model(batch)
+        errors = values - torch.from_numpy(targets[rows]).to(device)
+        loss = errors.square().mean()
+        # The errors' log-likelihood under a Laplace distribution. The floor spares decided games.
+        sizes = (errors.detach().abs() + 0.01) / USUAL_ERROR
+        optimiser.descend(
+            loss + VOLATILITY_LOSS * (sizes / volatilities + volatilities.log()).mean()
+        )
+        model.clamp()
         total += loss.item()
     return total / steps

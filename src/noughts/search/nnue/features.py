@@ -11,17 +11,25 @@ That number is its key. The search works with keys alone, so an input costs it n
 
 import functools
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.bits import COMPLETING, cells_of, count, signed
+from noughts.games.bits import COMPLETING, cells_of, signed, unsigned
 from noughts.games.ultimate.grid import CELL_IMAGES, FORCED_IMAGES
-from noughts.games.ultimate.state import ANYWHERE, State, playable, taking_cells, threatened
+from noughts.games.ultimate.state import ANYWHERE, State
 from noughts.runtime.kernels import inline, kernel
 from noughts.runtime.structs import Structs
-from noughts.search.nnue.patterns import PATTERNS, STANDING, STANDINGS, pattern, pattern_inputs
+from noughts.search.nnue.patterns import (
+    FACTS,
+    FULL,
+    PATTERNS,
+    STANDINGS,
+    Facts,
+    pattern,
+    pattern_inputs,
+)
 
 Keys = NDArray[np.uint32]
 
@@ -34,57 +42,69 @@ TURN_SHAPE = (HEADS, STANDINGS, 2, 2)
 EXITS_SHAPE = (HEADS, 4, 4, 4, 3)
 _STATES = [*[PATTERNS] * 9, 512, 512, math.prod(TURN_SHAPE), math.prod(EXITS_SHAPE)]
 FIRST_KEY, KEYS = np.cumsum([0, *_STATES[:-1]]), sum(_STATES)
+UP_TO_THREE = np.minimum(np.bitwise_count(np.arange(512)), 3)
 # Where each nine-bit mask ends up under each symmetry.
 MASK_IMAGES = ((1 << CELL_IMAGES) @ cells_of(np.arange(512)).T).astype(np.uint16)
 
 
-@inline
-def board_key(state: State, me: int, board: int) -> int:
-    return board * PATTERNS + pattern(state, me, board)
+class Survey(NamedTuple):
+    """Masks of small boards, from one side. A threat is a board that a side can take."""
+
+    open: int
+    my_threats: int
+    your_threats: int
+    my_goals: int
+    your_goals: int
 
 
 @inline
-def fill_shared_keys(state: State, my_threats: int, your_threats: int, keys: Keys) -> None:
-    """The keys of all parts but the small boards. Threats are the boards that a side can take."""
-    my_goals = signed(COMPLETING[state.won[state.mover]] & state.open)
-    your_goals = signed(COMPLETING[state.won[state.mover ^ 1]] & state.open)
-    standing = free = takes = 0
-    if state.forced != ANYWHERE:
-        standing = signed(STANDING[pattern(state, state.mover, state.forced)])
-        free = signed(state.free[state.forced])
-        takes = signed(taking_cells(state, state.mover, state.forced))
+def survey(state: State, me: int, patterns: Keys) -> Survey:
+    """It also fills in each small board's pattern."""
+    mine = yours = 0
+    for board in range(9):
+        patterns[board] = pattern(state.marks[me, board], state.marks[me ^ 1, board])
+        mine |= signed(FACTS[patterns[board]].i_threaten) << board
+        yours |= signed(FACTS[patterns[board]].you_threaten) << board
+    my_goals, your_goals = (COMPLETING[state.won[me]], COMPLETING[state.won[me ^ 1]])
+    unfinished = signed(state.open)
+    return Survey(unfinished, mine, yours, my_goals & unfinished, your_goals & unfinished)
 
-    turn = state.forced * STANDINGS + standing
-    turn = turn * 2 + (my_goals & my_threats & playable(state) != 0)
-    turn = turn * 2 + (your_goals & your_threats != 0)
+
+@inline
+def forced_keys(seen: Survey, sent_to: int, facts: Facts) -> tuple[int, int, int]:
+    """The forced board, the turn's key and the exits' key, after being sent to such a board."""
+    is_open, free = signed(facts.is_open), signed(facts.free)
+    forced = ANYWHERE + is_open * (sent_to - ANYWHERE)
+    playable = 1 << sent_to | is_open - 1  # less one, a closed board's 0 has every bit set
+    turn = forced * STANDINGS + facts.standing
+    turn = turn * 2 + (seen.my_goals & seen.my_threats & playable != 0)
+    turn = turn * 2 + (seen.your_goals & seen.your_threats != 0)
 
     # A cell's number is that of the board it sends to, so masks of cells and of boards can mix.
     # A confining cell gives no free move, and a safe one gives no board to take either.
-    confining, safe = state.open, state.open & ~your_threats
-    exits = state.forced * 4 + min(count(free & confining), 3)
-    exits = exits * 4 + min(count(free & safe), 3)
-    exits = exits * 4 + min(count(free & confining & ~my_threats), 3)
-    takes &= ~(1 << state.forced)  # taking a board with its own cell frees the next move
+    confining, safe = free & seen.open, free & seen.open & ~seen.your_threats
+    exits = forced * 4 + UP_TO_THREE[unsigned(confining)]
+    exits = exits * 4 + UP_TO_THREE[unsigned(safe)]
+    exits = exits * 4 + UP_TO_THREE[unsigned(confining & ~seen.my_threats)]
+    takes = facts.takes & ~(1 << sent_to)  # taking a board with its own cell frees the next move
     exits = exits * 3 + (takes & confining != 0) + (takes & safe != 0)
-
-    keys[MY_GOALS] = FIRST_KEY[MY_GOALS] + my_goals
-    keys[YOUR_GOALS] = FIRST_KEY[YOUR_GOALS] + your_goals
-    keys[TURN] = FIRST_KEY[TURN] + turn
-    keys[EXITS] = FIRST_KEY[EXITS] + exits
+    return forced, FIRST_KEY[TURN] + turn, FIRST_KEY[EXITS] + exits
 
 
 @kernel
 def fill_keys(
     states: Structs[State], symmetries: NDArray[np.int64], image: Structs[State], keys: Keys
 ) -> None:
-    """A row of keys for each state under its symmetry, for torch to train on."""
+    """A row of keys for each state under its symmetry, to train on."""
     for row in range(len(states)):
-        state = image[row]
+        state, own = image[row], keys[row]
         _transform(states[row], symmetries[row], state)
-        me = state.mover
-        for board in range(9):
-            keys[row, board] = board_key(state, me, board)
-        fill_shared_keys(state, threatened(state, me), threatened(state, me ^ 1), keys[row])
+        seen = survey(state, state.mover, own)
+        facts = FACTS[FULL if state.forced == ANYWHERE else signed(own[state.forced])]
+        _, own[TURN], own[EXITS] = forced_keys(seen, signed(state.forced), facts)
+        own[MY_GOALS], own[YOUR_GOALS] = seen.my_goals, seen.your_goals
+        for part in range(TURN):
+            own[part] += FIRST_KEY[part]
 
 
 @inline

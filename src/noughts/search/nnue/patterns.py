@@ -3,14 +3,14 @@
 The marks inside a closed board no longer matter, so all closed boards share three patterns.
 """
 
-from typing import Any
+from typing import Annotated, Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.bits import ALL, COMPLETING, HAS_LINE, LINES, cells_of
-from noughts.games.ultimate.state import State
+from noughts.games.bits import ALL, COMPLETING, HAS_LINE, LINES, cells_of, unsigned
 from noughts.runtime.kernels import inline
+from noughts.runtime.structs import Structs, allocate
 
 WON, LOST, FULL, FIRST_OPEN = range(4)
 STANDINGS = 16
@@ -36,12 +36,37 @@ _ON_LINES = [_marks_on_lines(own, other) for own, other in _SIDES]
 # A side's distance from taking a board is 0, 1 or 2 marks before the one that takes it, or 3 for
 # never. A pattern's standing is 4 * my distance + yours.
 _my_distance, _your_distance = (2 - marks.max(axis=1) for marks in _ON_LINES)
-STANDING = np.pad(4 * _my_distance + _your_distance, (FIRST_OPEN, 0)).astype(np.uint8)
+_STANDING = 4 * _my_distance + _your_distance
+
+
+class Facts:
+    """What the keys need to know of a pattern. A closed board has no cells and no standing."""
+
+    free: Annotated[int, "u2"]
+    takes: Annotated[int, "u2"]
+    """The cells with which I would take it."""
+    standing: Annotated[int, "u1"]
+    i_threaten: Annotated[int, "u1"]
+    you_threaten: Annotated[int, "u1"]
+    is_open: Annotated[int, "u1"]
+
+
+def _facts() -> Structs[Facts]:
+    facts: Any = allocate(Facts, PATTERNS)
+    mine, yours = _SIDES[0]
+    free, of_open = ALL ^ (mine | yours), facts[FIRST_OPEN:]
+    of_open["free"], of_open["takes"] = free, COMPLETING[mine] & free
+    of_open["i_threaten"], of_open["you_threaten"] = _my_distance == 0, _your_distance == 0
+    of_open["standing"], of_open["is_open"] = _STANDING, 1
+    return cast(Structs[Facts], facts)
+
+
+FACTS = _facts()
 
 
 @inline
-def pattern(state: State, me: int, board: int) -> int:
-    return int(_PATTERN[_BASE_3[state.marks[me, board]] + 2 * _BASE_3[state.marks[me ^ 1, board]]])
+def pattern(mine: int, yours: int) -> int:
+    return unsigned(_PATTERN[unsigned(_BASE_3[unsigned(mine)] + 2 * _BASE_3[unsigned(yours)])])
 
 
 def pattern_inputs() -> NDArray[np.bool_]:
@@ -54,5 +79,5 @@ def pattern_inputs() -> NDArray[np.bool_]:
     taking_cells = if_open(*(cells_of(COMPLETING[own] & ~other) for own, other in _SIDES))
     how_closed = np.eye(PATTERNS, FIRST_OPEN, dtype=np.bool_)
     lines_begun = if_open(*(marks == 1 for marks in _ON_LINES))
-    standing = if_open(STANDING[FIRST_OPEN:, None] == np.arange(STANDINGS))
+    standing = if_open(_STANDING[:, None] == np.arange(STANDINGS))
     return np.hstack([marks, taking_cells, how_closed, lines_begun, standing])

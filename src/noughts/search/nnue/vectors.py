@@ -1,4 +1,4 @@
-"""Arithmetic on 16 whole numbers at a time, for kernels only.
+"""Arithmetic on 64 whole numbers at a time, for kernels only.
 
 Left to itself, the compiler fills half of each vector register in the value net's loops. These
 operations spell out the width in LLVM's terms, which it translates for any processor. Each returns
@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, register_model
 
-LANES = 16
+LANES = 64
 _INT = ir.IntType(32)
 
 
@@ -78,8 +78,8 @@ def add(_: Any, one: Any, other: Any) -> Any:
 
 
 @_operation
-def multiply(_: Any, one: Any, other: Any) -> Any:
-    return one(one, other), lambda _, builder, __, values: builder.mul(*values)
+def subtract(_: Any, one: Any, other: Any) -> Any:
+    return one(one, other), lambda _, builder, __, values: builder.sub(*values)
 
 
 @_operation
@@ -97,15 +97,21 @@ def clip(_: Any, vector: Any, top: Any) -> Any:
 
 
 @_operation
-def products(_: Any, one: Any, other: Any) -> Any:
-    """Multiplies into 32 bits and adds neighbours, which is one instruction on x86."""
+def add_squares(_: Any, totals: Any, vector: Any, weights: Any) -> Any:
+    """Adds weight * number * number, of which the first product must fit 16 bits.
+
+    Multiplying into 32 bits and adding neighbours is one instruction a register on x86.
+    """
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        wide = builder.mul(*(builder.sext(value, ir.VectorType(_INT, LANES)) for value in values))
-        even_and_odd = (_TOTALS.in_llvm(list(range(first, LANES, 2))) for first in range(2))
-        return builder.add(*(builder.shuffle_vector(wide, wide, half) for half in even_and_odd))
+        totals, vector, weights = values
+        factors = builder.mul(vector, weights), vector
+        wide = builder.mul(*(builder.sext(each, ir.VectorType(_INT, LANES)) for each in factors))
+        even, odd = (_TOTALS.in_llvm(list(range(first, LANES, 2))) for first in range(2))
+        pairs = builder.add(*(builder.shuffle_vector(wide, wide, lanes) for lanes in (even, odd)))
+        return builder.add(totals, pairs)
 
-    return _TOTALS(_SHORTS, _SHORTS), write
+    return _TOTALS(_TOTALS, _SHORTS, _SHORTS), write
 
 
 @_operation
@@ -116,6 +122,6 @@ def no_products(_: Any) -> Any:
 @_operation
 def total(_: Any, totals: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _call(builder, "llvm.vector.reduce.add.v8i32", _INT, values)
+        return _call(builder, f"llvm.vector.reduce.add.v{LANES // 2}i32", _INT, values)
 
     return types.int32(_TOTALS), write
