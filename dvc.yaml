@@ -15,6 +15,7 @@ stages:
       - data/.checked: {persist: true}
       - data/.roots.json: {persist: true}
       - models/champion: {persist: true}
+      - models/champion_v1: {persist: true}
       - models/mcts: {persist: true}
       - models/none: {persist: true}
       - models/self: {persist: true}

@@ -273,9 +273,10 @@ ultimate_datasets:
     opening_plies: 0
   ultimate_expert:
     game: ultimate
-    source: models/mcts
-    games: 6000
-    simulations: 400
+    source: models/champion
+    games: 8000
+    strengths: [1, 3, 10, 30, 100]
+    opening_plies: 4
 
 ultimate_nets:
   move_value_net:
@@ -287,7 +288,7 @@ ultimate_nets:
     kind: cell
     dataset: data/ultimate_expert
     hidden: [400, 200]
-    epochs: 6
+    epochs: 8
 
 books:
   opening_book:
@@ -305,7 +306,7 @@ selfplay:
     window: 5
     learning_rate: 0.003
     learning_rate_end: 0.0006
-    rating_games: 30
+    rating_games: 300
 
 search:
   mcts_smart:

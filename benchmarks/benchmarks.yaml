@@ -1,5 +1,6 @@
-# The entries of `make bench`. Players are agents of params.yaml, or outside programs such as
-# "codingame:./bot". A tournament of two is a match, reported from the first player's side.
+# `selfplay`, `deep_rl`, `search` and `champion` are the entries of training/dvc.yaml, and the others
+# those of `make bench`. Players are agents of params.yaml, or outside programs such as "codingame:./bot".
+# A tournament of two is a match, reported from the first player's side.
 seed: 2
 
 selfplay:
@@ -19,21 +20,39 @@ selfplay:
     learning_rate_end: 0.00007
     rating_games: 2
     baseline_games: 20
+  count_run_2:
+    game: ultimate-count
+    start: benchmarks/selfplay/count_run_1
+    hidden: 128
+    generations: 22
+    games: 8000
+    simulations: 80
+    opening_plies: 8
+    noise: 0.3
+    window: 22
+    passes: 4.5
+    weighting: 1.5
+    batch_size: 4096
+    learning_rate: 0.0004
+    learning_rate_end: 0.00006
+    rating_games: 20
+    baseline_games: 20
   draw_run_1:
     game: ultimate
     start: models/champion_v1
     hidden: 128
-    generations: 28
+    generations: 26
     games: 8000
     simulations: 48
     opening_plies: 8
     noise: 0.3
     window: 16
     passes: 3.5
+    weighting: 1.5
     batch_size: 2048
     learning_rate: 0.0007
     learning_rate_end: 0.00007
-    rating_games: 2
+    rating_games: 20
     baseline_games: 20
   # No part of the champion: it is the yardstick of the entries of `deep_rl`.
   nnue_ultimate:
@@ -93,139 +112,156 @@ deep_rl:
     snapshots: 10
     baseline_games: 200
 
-# The training runs that ship in the package.
+search:
+  count_tuned:
+    algorithm: spsa
+    game: ultimate-count
+    net: benchmarks/selfplay/count_run_2
+    book: models/none
+    burst: 0.4
+    keep_after: 6
+    prior_visits: 4
+    exploration: 0.05
+    puct: 0.8
+    temperature: 0.22
+    volatility: 0.7
+    minimax: 0.33
+    confidence_bound: 0.8
+    tune: {exploration: 0.06, puct: 0.3, temperature: 0.07, volatility: 0.25, minimax: 0.17}
+    pairs: 1000
+    tuning_simulations: 4000
+    rate: 0.025
+    games: 20
+    baseline_games: 2
+  draw_tuned:
+    algorithm: spsa
+    game: ultimate
+    net: benchmarks/selfplay/draw_run_1
+    book: models/none
+    burst: 0.4
+    keep_after: 6
+    prior_visits: 4
+    exploration: 0.05
+    puct: 0.8
+    temperature: 0.22
+    volatility: 0.7
+    minimax: 0.33
+    confidence_bound: 0.8
+    tune: {exploration: 0.06, puct: 0.3, temperature: 0.07, volatility: 0.25, minimax: 0.17}
+    pairs: 500
+    tuning_simulations: 4000
+    rate: 0.025
+    games: 20
+    baseline_games: 2
+  count_with_book:
+    algorithm: deep_book
+    game: ultimate-count
+    net: benchmarks/search/count_tuned
+    book: models/none
+    positions: 250
+    book_simulations: 600000
+    games: 20
+    baseline_games: 2
+
+# The results that ship in the package.
 champion:
-  ultimate: benchmarks/selfplay/draw_leg_6
-  ultimate-count: benchmarks/selfplay/count_leg_7
+  ultimate: benchmarks/search/draw_tuned
+  ultimate-count: benchmarks/search/count_with_book
+
+# Why the move-value net falls short of its published accuracy.
+ultimate_datasets:
+  few_games: {source: models/champion, games: 3000, strengths: [1, 3, 10, 30, 100], opening_plies: 4}
+  many_games: {source: models/champion, games: 30000, strengths: [1, 3, 10, 30, 100], opening_plies: 4}
+  repeated_games: {source: models/champion, games: 3000, strengths: [1, 3, 10, 30, 100], opening_plies: 1}
+
+ultimate_nets:
+  few_by_game: {kind: move_value, dataset: benchmarks/ultimate_datasets/few_games, augment: false}
+  few_by_row: {kind: move_value, dataset: benchmarks/ultimate_datasets/few_games, augment: false, split: row}
+  many_by_game: {kind: move_value, dataset: benchmarks/ultimate_datasets/many_games}
+  repeated_by_game: {kind: move_value, dataset: benchmarks/ultimate_datasets/repeated_games}
 
 tournaments:
-  uniform_10ms:
-    game: ultimate
-    players: [mcts_uniform, mcts]
-    move_time: 10
-    games: 200
-  pruning_10ms:
-    game: ultimate
-    players: [pruning_classic, mcts]
-    move_time: 10
-    games: 200
-  bias_10ms:
-    game: ultimate
-    players: [bias_classic, mcts]
-    move_time: 10
-    games: 200
-  top_k_10ms:
-    game: ultimate
-    players: [top_k_classic, mcts]
-    move_time: 10
-    games: 200
-  # The published contest, at a tenth of its clock of 10 s plus 500 ms a move.
+  uniform_10ms: {game: ultimate, players: [mcts_uniform, mcts], move_time: 10, games: 200}
+  pruning_10ms: {game: ultimate, players: [pruning_classic, mcts], move_time: 10, games: 200}
+  bias_10ms: {game: ultimate, players: [bias_classic, mcts], move_time: 10, games: 200}
+  top_k_10ms: {game: ultimate, players: [top_k_classic, mcts], move_time: 10, games: 200}
+  # The published contest's clock.
   pruning_time_bank:
     game: ultimate
     players: [pruning_classic, mcts]
-    move_time: 50
-    games: 100
-    time_bank: 1000
+    move_time: 500
+    time_bank: 10000
+    games: 24
     opening_plies: 0  # so that the book plays
-  # Our bot as an outside program, with no margin: any overrun is a forfeit.
-  clock_kept:
-    game: ultimate-count
-    players: ["codingame:python -m noughts bot mcts --protocol codingame", random]
-    anchor: random
-    margin: 0
-    start_up: 1000
-    games: 100
 
-  champion_count_10ms:
+  champion_count_10ms: {game: ultimate-count, players: [champion, mcts], move_time: 10, games: 200}
+  champion_draw_10ms: {game: ultimate, players: [champion, mcts], move_time: 10, games: 200}
+  apprentice_10ms: {game: ultimate-count, players: [apprentice, mcts], move_time: 10, games: 200}
+
+  v1_count_90ms:
     game: ultimate-count
-    players: [champion, mcts]
-    move_time: 10
-    games: 400
-  champion_count_100ms:
-    game: ultimate-count
-    players: [champion, mcts]
-    move_time: 100
-    games: 200
-  champion_draw_10ms:
-    game: ultimate
-    players: [champion, mcts]
-    move_time: 10
-    games: 400
-  champion_draw_100ms:
-    game: ultimate
-    players: [champion, mcts]
-    move_time: 100
-    games: 200
-  # A top contest bot scores 90% against a textbook search in C, on this clock.
-  champion_textbook_90ms:
-    game: ultimate-count
-    players: [champion, "mcts:playout=uniform,progressive_bias=0,prior_visits=0,expand_after=1,exploration=1"]
+    players: [champion, champion_v1]
     anchor: champion
+    openings: balanced
     move_time: 90
+    games: 160
+  v1_draw_90ms:
+    game: ultimate
+    players: [champion, champion_v1]
+    anchor: champion
+    openings: balanced
+    move_time: 90
+    games: 120
+  v1_count_10ms:
+    game: ultimate-count
+    players: [champion, champion_v1]
+    anchor: champion
+    openings: balanced
+    move_time: 10
+    games: 300
+  v1_draw_10ms:
+    game: ultimate
+    players: [champion, champion_v1]
+    anchor: champion
+    openings: balanced
+    move_time: 10
+    games: 300
+  alpha_beta_10ms:
+    game: ultimate-count
+    players: [champion, "champion:method=alpha_beta"]
+    anchor: champion
+    openings: balanced
+    move_time: 10
     games: 100
-  apprentice_10ms:
+  worth_of_bursts:
     game: ultimate-count
-    players: [apprentice, mcts]
+    players: [champion, "champion:burst=0"]
+    anchor: champion
+    openings: balanced
     move_time: 10
-    games: 400
-  apprentice_100ms:
-    game: ultimate-count
-    players: [apprentice, mcts]
-    move_time: 100
     games: 200
-  champion_clock_kept:
+  worth_of_volatility:
     game: ultimate-count
-    players: ["codingame:python -m noughts bot champion --protocol codingame", random]
-    anchor: random
-    margin: 0
-    start_up: 1000
-    games: 30
+    players: [champion, "champion:volatility=0"]
+    anchor: champion
+    openings: balanced
+    move_time: 10
+    games: 200
 
-  # What each part of the champion is worth: the whole, against itself without that part.
-  # A training run keeps the search settings that it was stored with, so the champion's are spelled out.
-  worth_of_training:
+  # Outside programs, for which any move over 100 ms is a forfeit. `env` lets this file be checked
+  # before the submission is built. Its opponent is the search of `noughts bot`, with 2 ms more.
+  submission_90ms:
     game: ultimate-count
-    players:
-      - champion
-      - benchmarks/selfplay/count_leg_2:exploration=0.12,puct=0.7,prior_visits=3,minimax=0.35,confidence_bound=0.6
+    players: ["codingame:env benchmarks/submission/bot", champion]
     anchor: champion
-    move_time: 10
+    openings: balanced
+    move_time: 90
+    margin: 10
+    start_up: 900
     games: 200
-  worth_of_inputs:
+  bot_clock_kept:
     game: ultimate-count
-    players:
-      - champion
-      - benchmarks/selfplay/count_leg_5:exploration=0.12,puct=0.7,prior_visits=3,minimax=0.35,confidence_bound=0.6
-    anchor: champion
-    move_time: 10
-    games: 200
-  worth_of_puct:
-    game: ultimate-count
-    players: [champion, "champion:puct=0,exploration=0.45"]
-    anchor: champion
-    move_time: 10
-    games: 200
-  worth_of_minimax:
-    game: ultimate-count
-    players: [champion, "champion:minimax=0"]
-    anchor: champion
-    move_time: 10
-    games: 1000
-  worth_of_prior_visits:
-    game: ultimate-count
-    players: [champion, "champion:prior_visits=0"]
-    anchor: champion
-    move_time: 10
-    games: 1000
-  worth_of_tree_reuse:
-    game: ultimate-count
-    players: [champion, "champion:reuse=false"]
-    anchor: champion
-    move_time: 10
-    games: 200
-  worth_of_caution:
-    game: ultimate-count
-    players: [champion, "champion:confidence_bound=0"]
-    anchor: champion
-    move_time: 10
-    games: 200
+    players: ["codingame:python -m noughts bot champion --protocol codingame", mcts]
+    margin: 0
+    start_up: 10000
+    games: 10

@@ -1,4 +1,4 @@
-# All that needs a clock or hours, run by `make bench`. Its bytes vary from run to run.
+# All that needs a clock or is too long for `make repro`, run by `make bench`. Its bytes vary.
 # Run it on a quiet machine. The summaries in metrics/ are committed.
 # Nothing here is cached, so that `dvc pull` does not miss benchmarks that were never run.
 vars: [benchmarks.yaml]
@@ -18,43 +18,39 @@ stages:
       - speed: {cache: false}
       - metrics/speed.json: {cache: false}
 
-  # The champion's training runs. They are committed, and depend on no code on purpose: hours
-  # of training are not redone for an edit. Each one's record names the commit that made it.
-  selfplay:
-    foreach: ${selfplay}
+  ultimate_datasets:
+    foreach: ${ultimate_datasets}
     do:
-      cmd: cd .. && python -m pipeline selfplay ${key} --benchmark
+      cmd: cd .. && python -m pipeline ultimate_datasets ${key} --benchmark
       params:
-        - benchmarks.yaml: [seed, "selfplay.${key}"]
-      deps: ["../${item.start}"]
+        - benchmarks.yaml: [seed, "ultimate_datasets.${key}"]
+      deps: [".sources/${key}"]
       outs:
-        - selfplay/${key}: {cache: false}
+        - ultimate_datasets/${key}: {cache: false}
         - metrics/${key}.json: {cache: false}
 
-  # Committed too, and as free of code.
-  deep_rl:
-    foreach: ${deep_rl}
+  ultimate_nets:
+    foreach: ${ultimate_nets}
     do:
-      cmd: cd .. && python -m pipeline deep_rl ${key} --benchmark
+      cmd: cd .. && python -m pipeline ultimate_nets ${key} --benchmark
       params:
-        - benchmarks.yaml: [seed, "deep_rl.${key}"]
-      deps: ["../${item.opponent}"]
+        - benchmarks.yaml: [seed, "ultimate_nets.${key}"]
+      deps: ["../${item.dataset}", ".sources/${key}"]
       outs:
-        - deep_rl/${key}: {cache: false}
+        - ultimate_nets/${key}: {cache: false}
         - metrics/${key}.json: {cache: false}
 
-  champion:
-    cmd: cd .. && python -m pipeline champion
-    params:
-      - benchmarks.yaml: [champion]
-    deps: [selfplay, .sources/_champion]
+  submission:
+    cmd: >-
+      python -m noughts submission champion --out submission/bot.cpp
+      && g++ -std=gnu++17 submission/bot.cpp -o submission/bot
+    deps: [../src/noughts/apps/submission, ../src/noughts/weights]
     outs:
-      - champion: {cache: false}
-      - metrics/champion.json: {cache: false}
+      - submission: {cache: false}
 
   lineups:
     cmd: cd .. && python -m pipeline lineups --benchmark
-    deps: [../models, champion, benchmarks.yaml]
+    deps: [../models, submission, benchmarks.yaml]
     outs:
       - lineups: {cache: false}
     # An outside program may have been rebuilt.

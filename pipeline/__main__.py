@@ -12,7 +12,7 @@ from pathlib import Path
 # Beside these, each map of params.yaml is a stage.
 FIXED_STAGES = (
     *("check", "sources", "enumerate", "builtin", "lineups", "contents", "report", "track"),
-    *("champion", "speed", "repro"),
+    *("champion", "openings", "speed", "repro"),
 )
 HERE = Path(__file__).resolve().parent.parent
 

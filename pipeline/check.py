@@ -15,6 +15,7 @@ PLACEHOLDERS = {
     ITSELF: "Stands for the agent itself, where an entry must name an opponent.\n",
     "models/mcts": "Stands for the built-in search, which is code and settings alone.\n",
     "models/champion": "Stands for the built-in champion, whose weights are in the package.\n",
+    "models/champion_v1": "Stands for the first release's champion, which is in the package too.\n",
     NOTHING: "Stands for no model, where an entry must name one.\n",
 }
 
@@ -40,13 +41,14 @@ def main(benchmark: bool = False) -> None:
 def _fixed_stages() -> dict[str, list[str]]:
     """What each loads by name."""
     tables = [BUILTIN[name].module for name in ("random", "perfect", "heuristic")]
-    speed = [EVALUATORS.modules["none"], BUILTIN["random"].module]
-    pages = [*source_files("experiment/report/templates/*"), *source_files("weights/*/*")]
+    speed = [EVALUATORS.modules["none"], BUILTIN["random"].module, EVALUATORS.modules["value"]]
+    weights = source_files("weights/*/*")
+    pages = [*source_files("experiment/report/templates/*"), *weights]
     return {
         "enumerate": [],
         "builtin": tables,
         "lineups": [],
         "report": [EVALUATORS.modules["none"], "noughts.games.tictactoe.position", *pages],
         "champion": [],
-        "speed": [*with_game(speed, "ultimate"), *with_game(speed, "tictactoe")],
+        "speed": [*with_game(speed, "ultimate"), *with_game(speed, "tictactoe"), *weights],
     }

@@ -9,9 +9,9 @@ from noughts.experiment.trials import Trial, run_trials
 HEADLINES = ("data/rows",)
 
 
-def main(command: typer.Context, name: str) -> None:
+def main(command: typer.Context, name: str, benchmark: bool = False) -> None:
     """Build one dataset."""
-    project = Project.find()
+    project = Project.find(benchmark)
     entry = Entry.read(project, str(command.info_name), name, DATASETS.choose)
     record = entry.new_record(game := game_of(entry))
     source = load_inputs(entry, game, record)["source"]

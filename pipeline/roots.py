@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from noughts.agents.names import BUILTIN, Spec, is_code
+from noughts.agents.names import BUILTIN, CHAMPIONS, Spec, champion_folder, is_code
 from noughts.agents.own.agent import SEARCHING
 from noughts.agents.store import AGENT_MODULES
 from noughts.evaluate.method import module_name
@@ -40,6 +40,8 @@ def roots_of(entry: Entry[Any], checked: Checked) -> list[str]:
             roots += to_play(Spec.parse(path.removeprefix("models/")), game, checked)
     if isinstance(entry.settings, Tournament):
         roots.append(module_name(game, "tournament"))
+        if entry.settings.openings == "balanced":
+            roots += source_files(f"evaluate/sampled/balanced/{game}.txt")
         if entry.project.is_benchmarks:
             roots += ["noughts.runtime.processes", "noughts.experiment.setups"]
         for player in entry.settings.lineup(checked.project):
@@ -63,7 +65,8 @@ def to_play(spec: Spec, game: GameName, checked: Checked) -> list[str]:
         files = [f"./{file}" for file in (spec.file, spec.adapter) if file]
         return [loader, *files, *[SEARCHING] * bool(spec.changes)]
     roots = [BUILTIN[spec.name].module] if spec.name in BUILTIN else []
-    roots += source_files(f"weights/{game}/*") if spec.name == "champion" else []
+    if spec.name in CHAMPIONS:
+        roots += source_files(f"weights/{champion_folder(game, spec.name).name}/*")
     if config := checked.search_at(f"models/{spec.name}"):
         evaluators = config.evaluator, config.changed(spec.changes).evaluator
         return [*roots, AGENT_MODULES["search"], *(type(one).__module__ for one in evaluators)]

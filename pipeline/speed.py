@@ -1,5 +1,4 @@
-from noughts.evaluate.speed import measure_speed
-from noughts.evaluate.speed_envs import contests
+from noughts.evaluate.bench import measure_all
 from noughts.evaluate.speed_learning import measure_learning
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing
@@ -12,5 +11,5 @@ def main() -> None:
     project = Project.find().benchmarks()
     record = Record("speed", "benchmark", "speed", "all", {"rounds": ROUNDS})
     with publishing(project, project.report("speed"), record, ("*",)):
-        for name, figures in (measure_speed(ROUNDS, contests()) | measure_learning()).items():
+        for name, figures in (measure_all(ROUNDS) | measure_learning()).items():
             record.metrics |= {f"{name}/{key}": value for key, value in figures.items() if value}

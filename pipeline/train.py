@@ -96,12 +96,19 @@ def _train(
             )
         shown = model.table() if game.solved and isinstance(model, Agent) else model
         if snapshot.step is not None:
-            metrics = (measures.of_snapshot(shown, evaluation, seed) if measures else {}) | metrics
+            if measures and (timed or not snapshot.rival):
+                metrics = measures.of_snapshot(shown, evaluation, seed) | metrics
+            if measures and snapshot.rival:
+                (step, rival), games = snapshot.rival, evaluation.snapshot_games
+                its = {key: dict(curve).get(step) for key, curve in record.curves.items()}
+                metrics |= measures.of_rivalry(
+                    shown, rival, its, games, derive(seed, snapshot.step)
+                )
             metrics |= {"train/core_seconds": spent} if timed else {}
             record.add_point(snapshot.step, metrics)
             if trial.plays and isinstance(shown, TableAgent):
                 history.append((snapshot.step, shown))
-        record.metrics |= metrics
+        record.metrics |= metrics | ({"train/core_seconds": spent} if timed else {})
         for file, content in snapshot.files.items():
             (trial.folder / file).parent.mkdir(parents=True, exist_ok=True)
             (trial.folder / file).write_bytes(content)

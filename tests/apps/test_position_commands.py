@@ -47,7 +47,9 @@ def test_bench_reports_both_sides(tmp_path):
         "episodes",
         "tictactoe_steps",
         "ultimate_steps",
+        "champion_positions",
     } <= figures.keys()
+    assert 50 < figures.pop("champion_megabytes")["ours"] < 1000
     for row in (figures[name] for name in figures.keys() - {"games"}):
         assert row["ratio"] == row["ours"] / row["peer"] > 0
 

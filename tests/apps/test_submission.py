@@ -29,7 +29,8 @@ int main() {
     for (int move; scanf("%d", &move) == 1; puts("")) {
         Node root = {};
         used = 1, expand(root, s, s.free);
-        children_of(root) printf("%d:%.7f ", child->move, child->estimate);
+        children_of(root) printf("%d:%.7f:%.7f ", child->move, child->estimate, child->prior);
+        printf("%d", book_move(s, s.free));
         s.play(move);
         if (s.result != ONGOING) s = start;
     }
@@ -54,10 +55,14 @@ def assert_same_values(agent, folder):
     asked = " ".join(str(MOVE_OF_TEXT[move]) for moves, _ in games for move in moves)
     lines = run(str(folder / "values"), cwd=folder, stdin=asked).stdout.splitlines()
     for line, position in zip(lines, [at for _, seen in games for at in seen[:-1]], strict=True):
-        pairs = (pair.split(":") for pair in line.split())
-        given = {TEXT_OF_MOVE[int(move)]: float(value) for move, value in pairs}
-        wanted = {move: node.estimate for move, node in root_children(agent, position).items()}
-        assert given == pytest.approx(wanted, abs=1e-5)
+        *children, book_move = line.split()
+        given = {TEXT_OF_MOVE[int(m)]: rest for m, *rest in (one.split(":") for one in children)}
+        wanted = root_children(agent, position)
+        assert given.keys() == wanted.keys()
+        for move, (value, prior) in given.items():
+            assert float(value) == pytest.approx(wanted[move].estimate, abs=1e-5)
+            assert float(prior) == pytest.approx(wanted[move].prior, rel=0.01, abs=1e-5)
+        assert int(book_move) == MOVE_OF_TEXT.get(agent.book.get(position.board), -1)
 
 
 def test_it_values_positions_as_the_champion_does(folder):
@@ -71,7 +76,8 @@ def test_a_small_net_for_the_other_rules_does_too(tmp_path):
         for name, (kind, size) in shape.layout().items()
     }
     net = Net("value", shape.model_dump(), arrays)
-    agent = SearchAgent(builtin("champion", GAME).config, net, game="ultimate")
+    book = {at.board: at.legal[-1] for at in random_game("ultimate", 2)[1][:9]}
+    agent = SearchAgent(builtin("champion", GAME).config, net, book, game="ultimate")
     (tmp_path / "bot.cpp").write_text(source_of(agent, 5), "utf-8")
     assert_same_values(agent, tmp_path)
 

@@ -109,3 +109,15 @@ def test_any_agent_teaches_with_openings_and_noise_that_learners_can_skip(tmp_pa
             )
             position = position.play(str(row.move))
         assert position.result == ("draw", "x", "o")[row.winner]
+
+
+def test_each_side_of_a_game_draws_a_strength_of_its_own(tmp_path):
+    teacher, draws = builtin("champion_v1", "ultimate"), []
+    for strengths in ([1, 200], [200]):
+        settings = GamesDataset(
+            game="ultimate", source="", games=40, strengths=strengths, opening_plies=4
+        )
+        draws.append(settings.build(teacher, 1, tmp_path)[0]["data/draws"])
+    assert draws[0] < draws[1], "unequal players seldom draw"
+    with pytest.raises(ValueError, match="in place of `simulations`"):
+        GamesDataset(game="ultimate", source="", strengths=[1], simulations=1)

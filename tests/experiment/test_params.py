@@ -173,8 +173,7 @@ def test_broken_yaml_is_named(tmp_path, text, message):
 
 def test_the_shipped_benchmarks_are_valid():
     assert {entry.section for entry in Checked(SHIPPED.benchmarks()).entries.values()} == {
-        "selfplay",
-        "deep_rl",
+        *("selfplay", "deep_rl", "search", "ultimate_datasets", "ultimate_nets"),
         "tournaments",
     }
 

@@ -19,15 +19,18 @@ from noughts.runtime.seeds import make_reproducible
 from support import ROOT, SHIPPED, builtin, random_game
 
 ENTRIES = [
-    Entry.read(SHIPPED, section, name, LEARNERS.choose)
+    Entry.read(listing, section, name, LEARNERS.choose)
+    for listing in SHIPPED.listings()
     for section, about in SECTIONS.items()
     if about.stage == "train"
-    for name in SHIPPED.names(section)
+    for name in listing.names(section)
 ]
 # Enough to run on, of each budget that a learner has.
 LITTLE = {"episodes": 300, "epochs": 2, "generations": 2, "games": 20, "snapshots": 2}
 SMALL = {"selfplay": {"hidden": 4, "simulations": 5}, "classic_net": {"hidden": (4, 4)}}
 SMALL |= {deep: {"steps": 200, "environments": 8} for deep in ("dqn", "ppo", "alphazero")}
+SMALL["spsa"] = {"pairs": 2, "tuning_simulations": 5, "tune": {"exploration": 0.1}}
+SMALL["deep_book"] = {"positions": 3, "book_simulations": 50}
 SMALL["custom"] = {"settings": {"episodes": 1}}
 
 

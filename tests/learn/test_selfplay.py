@@ -7,14 +7,13 @@ import pytest
 
 from noughts.agents.names import champion_folder
 from noughts.agents.store import MODEL_FILE
-from noughts.evaluate.sampled.measures import against
+from noughts.evaluate.sampled.measures import against, of_rivalry
 from noughts.games.ultimate.position import Ultimate
 from noughts.learn.selfplay.games import GamePlan, play_generation
 from noughts.learn.selfplay.learner import SelfPlay
-from noughts.runtime.files import digest
 from noughts.runtime.seeds import make_reproducible
 from noughts.search.alpha_beta import solve_moves
-from support import ROOT, SHIPPED, builtin, random_game, snapshots
+from support import SHIPPED, builtin, random_game, snapshots
 
 GAME, RULE_SETS = "ultimate-count", ["ultimate", "ultimate-count"]
 POSITIONS = [p for seed in range(3) for p in random_game(GAME, seed)[1][:-1]]
@@ -25,7 +24,9 @@ def champion(game):
 
 
 def test_puct_shares_the_search_out_by_the_nets_first_values():
-    agent = champion(GAME).changed(exploration=0, puct=100, prior_visits=1, nodes=10**6)
+    agent = builtin("champion_v1", GAME).changed(
+        exploration=0, puct=100, prior_visits=1, nodes=10**6
+    )
     searcher = agent.fresh(1).searcher
     searcher.search(POSITIONS[10], simulations=1)
     liking = {move: np.exp(report.value / 0.2) for move, report in searcher.reports().items()}
@@ -63,6 +64,8 @@ def test_self_play_learns():
     untrained = trained(generations=1, games=1, learning_rate=1e-9)[-1].model
     history = trained(generations=4, games=400)
     assert [snapshot.step for snapshot in history] == [1, 2, 3, 4, None]
+    assert [snapshot.rival and snapshot.rival[0] for snapshot in history] == [None, 1, 2, 2, None]
+    assert history[3].rival[1].stored().as_bytes() == history[1].model.stored().as_bytes()
     after, before = (agent.changed(simulations=20) for agent in (history[-1].model, untrained))
     assert against(after, replace(before, name="before"), 200, 1)["vs_before/score_low"] > 0.7
 
@@ -74,17 +77,32 @@ def test_the_champion_beats_mcts_at_equal_simulations(game):
 
 
 @pytest.mark.parametrize("game", RULE_SETS)
-def test_the_shipped_weights_are_the_last_training_run(game):
-    last, shipped = ROOT / SHIPPED.benchmarks().params["champion"][game], champion_folder(game)
-    assert digest(shipped / MODEL_FILE) == digest(last / MODEL_FILE)
-    assert (shipped / MODEL_FILE).stat().st_size < 2_000_000
+def test_the_shipped_champion_says_how_it_was_made(game):
+    entries, shipped = SHIPPED.benchmarks().params, champion_folder(game)
+    assert (shipped / MODEL_FILE).stat().st_size < 500_000
     runs = json.loads((shipped / "training_runs.json").read_text())
-    assert (list(runs)[-1], runs[last.name]["game"]) == (last.name, game)
+    assert entries["champion"][game].endswith(f"/{list(runs)[-1]}")
+    for name, run in runs.items():
+        entry = (entries["selfplay"] | entries["search"])[name]
+        assert {key: run[key] for key in entry} == entry
     assert all(len(run["commit"]) == 40 for run in runs.values())
 
 
 def test_the_champions_search_settings_are_the_file_beside_its_weights(tmp_path, monkeypatch):
     shutil.copytree(champion_folder(GAME), tmp_path / GAME)
     (tmp_path / GAME / "search.json").write_text('{"puct": 3.5}')
-    monkeypatch.setattr("noughts.agents.searching.champion_folder", tmp_path.joinpath)
+    monkeypatch.setattr("noughts.agents.searching.champion_folder", lambda game, _: tmp_path / game)
     assert champion(GAME).config.search.puct == 3.5
+
+
+def test_a_rating_adds_a_match_against_an_earlier_snapshot_to_that_ones():
+    weak, strong = (
+        builtin("champion_v1", GAME, simulations=count, nodes=9999) for count in (1, 30)
+    )
+    its = {"rating/elo": 100, "rating/elo_low": 70, "rating/elo_high": 140}
+    figures = of_rivalry(strong, weak, its, 60, 1)
+    gain, low = figures["gain/elo"], figures["gain/elo_low"]
+    assert low > 0
+    assert figures["rating/elo"] == pytest.approx(100 + gain)
+    assert figures["rating/elo_low"] == pytest.approx(100 + gain - np.hypot(30, gain - low))
+    assert figures["rating/score"] == pytest.approx(1 / (1 + 10 ** (-(100 + gain) / 400)))

@@ -194,6 +194,8 @@ def test_memorised_games_do_not_help_on_held_out_ones(dataset):
     scores = scores_of(settings, dataset[1])
     assert scores["fit/train_accuracy"] > 0.85
     assert scores["fit/held_out_accuracy"] < 0.65
+    by_row = scores_of(settings.model_copy(update={"split": "row"}), dataset[1])
+    assert by_row["fit/held_out_accuracy"] > 0.75, "but they do on held-out rows"
 
 
 @pytest.mark.slow

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,12 +84,53 @@ def test_the_tree_is_reused_two_moves_on(reuse):
     assert (sum(report.visits for report in engine.reports().values()) > 1) == reuse
 
 
-def test_the_slicing_of_a_search_does_not_change_it(monkeypatch):
-    whole, sliced = searcher(), searcher()
+@pytest.mark.parametrize("method", ["mcts", "alpha_beta"])
+def test_the_slicing_of_a_search_does_not_change_it(monkeypatch, method):
+    whole, sliced = searcher(method=method), searcher(method=method)
     whole.search(new_game("ultimate"), simulations=5000)
     monkeypatch.setattr(search, "SLICE_SECONDS", 0.0)
     sliced.search(new_game("ultimate"), simulations=5000)
     assert sliced.reports() == whole.reports()
+
+
+@pytest.mark.parametrize("burst", [0, 0.25, 1])
+def test_bursts_lose_no_visit_and_no_value(burst):
+    engine = searcher(burst=burst, prior_visits=0, expand_after=1)
+    assert engine.search(new_game("ultimate", moves="44"), simulations=3001) == 3001
+    nodes = engine.tree.nodes[: engine.tree.size[0]]
+    for node in nodes[nodes["children"] > 0]:
+        below = nodes[node["first_child"] :][: node["children"]]
+        # Each but the root had one playout of its own.
+        own = node["visits"] - below["visits"].sum()
+        assert own == (node["visits"] < 3001)
+        total = node["average"] * node["visits"] + below["average"] @ below["visits"]
+        assert abs(total) <= own + 0.01
+
+
+def test_only_the_nodes_with_enough_visits_keep_their_children():
+    sizes = []
+    for keep_after in (0, 20):
+        engine, position = searcher(keep_after=keep_after), new_game("ultimate", moves="44")
+        engine.search(position, simulations=20_000)
+        best = engine.reports()[engine.best_move]
+        engine.search(position.play(engine.best_move), simulations=1)
+        assert engine.tree.nodes[0].visits == best.visits + 1
+        sizes.append(engine.tree.size[0])
+    assert 50 < sizes[1] < sizes[0] / 3
+
+
+@pytest.mark.parametrize("game", RULE_SETS)
+@pytest.mark.parametrize("ply", [0, 21, 44])
+def test_playouts_in_lockstep_end_as_those_of_the_search_do(game, ply):
+    position, games = random_game(game, 3)[1][ply], 30_001
+    results = Playouts(playout="uniform").results(position, games, seed=1)
+    # With no room for children, each simulation is one playout below the move that it tries.
+    engine = searcher(game, playout="uniform", expand_after=10**6, exploration=100, burst=0)
+    engine.search(position, simulations=games)
+    value = np.mean([report.value for report in engine.reports().values()])
+    assert results.sum() == games
+    lead = (results[0] - results[1]) / games
+    assert (-lead if ply % 2 else lead) == pytest.approx(value, abs=0.03)
 
 
 def test_no_time_at_all_still_gives_a_legal_move():

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,12 +9,13 @@ from noughts.agents.searching import SearchAgent
 from noughts.agents.store import load_agent
 from noughts.games.game import get_game, new_game
 from noughts.learn.selfplay.model import ValueModel
+from noughts.learn.selfplay.pruning import pruned
 from noughts.learn.selfplay.sparse_inputs import batch_of, summed_rows
 from noughts.runtime.errors import NoughtsError
 from noughts.search.nnue.evaluator import Nnue, Shape
 from noughts.search.nnue.features import FIRST_KEY
 from noughts.search.tree import UNPROVEN
-from support import ROOT, builtin, random_game, root_children, turned
+from support import builtin, random_game, root_children, turned
 
 GAME = "ultimate-count"
 POSITIONS = [p for seed in range(6) for p in random_game(GAME, seed)[1][:-1]]
@@ -115,35 +117,72 @@ def value_net(net):
 @pytest.mark.parametrize("hidden", [1, 40, 256])
 def test_the_compiled_net_agrees_with_torch(hidden):
     torch.manual_seed(1)
-    model = ValueModel(Shape(hidden=hidden))
+    model = ValueModel(hidden)
     for weights in model.parameters():
         torch.nn.init.normal_(weights, std=0.1)  # so that every input counts, and some sums clip
     net = model.integers()
-    model.set_integers(net)
+    model = ValueModel.of(net)
+    agent = value_agent(GAME, net).changed(puct=1, volatility=0.5)
     for position in POSITIONS[::3]:
-        for move, estimate in estimates(value_agent(GAME, net), position).items():
-            assert estimate == pytest.approx(-model(batch(position.play(move))).item(), abs=1e-4)
+        for move, estimate in estimates(agent, position).items():
+            value, _ = model(batch(position.play(move)))
+            assert estimate == pytest.approx(-value.item(), abs=1e-4)
 
 
-def test_a_net_with_390_inputs_keeps_its_values():
-    agent, position = load_agent(ROOT / "benchmarks/selfplay/count_leg_4", GAME), new_game(GAME)
-    for move in ["01", "03", "02", "06", "00", "44", "43", "31"]:
-        position = position.play(move)
-    assert len(agent.net.arrays["value_rows"]) == 390
+def test_the_priors_add_up_to_the_best_moves_volatility():
+    agent = builtin("champion", GAME, volatility=0.5)
+    model, found = ValueModel.of(agent.net), []
+    for position in POSITIONS[:40]:
+        children = root_children(agent, position)
+        best = max(children, key=lambda move: children[move].estimate)
+        found.append(model(batch(position.play(best)))[1].item())
+        total = sum(child.prior for child in children.values())
+        assert total == pytest.approx((1 + found[-1]) / 2, rel=0.02)
+    assert np.mean(found[-5:]) > 2 * np.mean(found[:5]), "an opening is calmer than a middle game"
+
+
+def test_the_first_champion_keeps_its_values():
+    position = new_game(GAME, moves="01 03 02 06 00 44 43 31")
     known = {
-        "04": 0.19208,
-        "05": 0.17441,
-        "13": 0.21914,
-        "14": 0.07138,
-        "15": 0.23345,
-        "23": 0.2382,
-        "24": 0.20461,
-        "25": 0.19466,
+        "04": 0.17605,
+        "05": 0.17363,
+        "13": 0.23348,
+        "14": 0.01498,
+        "15": 0.16657,
+        "23": 0.19404,
+        "24": 0.15524,
+        "25": 0.17383,
     }
-    assert estimates(agent, position) == pytest.approx(known, abs=1e-5)
-    model = ValueModel(Shape(hidden=256))
-    model.set_integers(agent.net)
-    assert estimates(value_agent(GAME, model.integers()), position) == estimates(agent, position)
+    assert estimates(builtin("champion_v1", GAME), position) == pytest.approx(known, abs=1e-5)
+
+
+def test_inputs_and_an_output_that_a_net_lacks_count_as_zero():
+    net = builtin("champion_v1", GAME).net
+    older = Shape(hidden=256, inputs=[39] * 9 + [9, 9, 21, 0])
+    parts = zip(
+        Shape(**net.shape).rows_by_part(net.arrays["value_rows"]), older.inputs, strict=True
+    )
+    rows = np.concatenate([part[:count] for part, count in parts])
+    net = replace(net, shape=older.model_dump(), arrays=net.arrays | {"value_rows": rows})
+    agent, model = value_agent(GAME, net), ValueModel.of(net)
+    for position in POSITIONS[:20]:
+        assert estimates(value_agent(GAME, model.integers()), position) == estimates(
+            agent, position
+        )
+        assert model(batch(position))[1].item() == 1
+
+
+def test_pruning_keeps_more_of_a_net_than_cutting_does():
+    model = ValueModel.of(builtin("champion_v1", GAME).net)
+    states = np.concatenate(
+        [p.state for seed in range(60) for p in random_game(GAME, seed)[1][:-1]]
+    )
+    sample, others = (batch_of(states, np.full(len(states), turn)) for turn in (0, 3))
+    wanted, smaller = model(others)[0], pruned(model, 128, sample)
+    model.heads.data[..., 128:] = 0
+    kept, cut = ((one(others)[0] - wanted).square().mean() for one in (smaller, model))
+    assert smaller.integers().arrays["value_rows"].shape == (885, 128)
+    assert kept < cut / 3
 
 
 @pytest.mark.parametrize("game", ["ultimate", "ultimate-count"])
@@ -156,17 +195,17 @@ def test_no_position_can_overflow_the_champions_sums(game):
 def test_threads_share_one_table():
     torch.manual_seed(2)
     with ThreadPoolExecutor(4) as threads:
-        nets = list(threads.map(value_net, [ValueModel(Shape(hidden=64)).integers()] * 4))
+        nets = list(threads.map(value_net, [ValueModel(64).integers()] * 4))
     assert all(net.table is nets[0].table for net in nets)
 
 
-@pytest.mark.parametrize("name", ["value_rows", "value_bias", "value_heads", "value_head_bias"])
+@pytest.mark.parametrize("name", Shape(hidden=8, volatility=True).layout())
 @pytest.mark.parametrize("spoil", [np.float64, lambda array: array[:-1], lambda array: array[None]])
 def test_a_stored_net_of_the_wrong_type_or_shape_is_refused(tmp_path, name, spoil):
-    stored = value_agent(GAME, ValueModel(Shape(hidden=8)).integers()).stored()
+    stored = value_agent(GAME, ValueModel(8).integers()).stored()
     stored.arrays[name] = spoil(stored.arrays[name])
     stored.save(tmp_path / "model.npz")
-    with pytest.raises(NoughtsError, match="is damaged: its array 'value_"):
+    with pytest.raises(NoughtsError, match=f"is damaged: its array '{name}"):
         load_agent(tmp_path, GAME)
 
 
@@ -180,7 +219,7 @@ def test_a_stored_net_of_the_wrong_type_or_shape_is_refused(tmp_path, name, spoi
     ],
 )
 def test_a_stored_agent_whose_header_does_not_fit_its_net_is_refused(tmp_path, net, message):
-    stored = value_agent(GAME, ValueModel(Shape(hidden=8)).integers()).stored()
+    stored = value_agent(GAME, ValueModel(8).integers()).stored()
     stored.details["net"] = net
     stored.save(tmp_path / "model.npz")
     with pytest.raises(NoughtsError, match=message):
@@ -189,7 +228,6 @@ def test_a_stored_agent_whose_header_does_not_fit_its_net_is_refused(tmp_path, n
 
 def test_integer_weights_lose_little():
     torch.manual_seed(1)
-    floats, rounded = ValueModel(Shape(hidden=64)), ValueModel(Shape(hidden=64))
-    rounded.set_integers(floats.integers())
+    rounded = ValueModel.of((floats := ValueModel(64)).integers())
     positions = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64))
-    assert torch.allclose(floats(positions), rounded(positions), atol=0.02)
+    assert torch.allclose(floats(positions)[0], rounded(positions)[0], atol=0.02)

@@ -18,7 +18,6 @@ from pipeline.repro import unbuilt_lanes
 from support import (
     ALWAYS_RUN,
     ROOT,
-    SHIPPED,
     client,
     commit,
     copy_project,
@@ -215,21 +214,16 @@ def test_the_report_works_offline_and_fits_a_phone(project, chromium, tmp_path):
 
 
 def test_a_benchmark_runs_on_a_clock_and_is_tracked(own):
-    shutil.copytree(ROOT / "benchmarks/selfplay", own / "benchmarks/selfplay")
+    (own / "benchmarks").mkdir(exist_ok=True)
     shutil.copy(ROOT / "benchmarks/dvc.yaml", own / "benchmarks")
     timed = {"game": "ultimate", "players": ["pruner", "champion"], "anchor": "pruner"}
-    entries = {
-        "selfplay": {},
-        "deep_rl": {},
-        "tournaments": {"timed": {**timed, "games": 2, "move_time": 1}},
-    }
-    text = json.dumps(SHIPPED.benchmarks().params | entries)
+    entries = {"tournaments": {"timed": {**timed, "games": 2, "move_time": 1}}}
+    text = json.dumps({"seed": 1, "ultimate_datasets": {}, "ultimate_nets": {}} | entries)
     (own / "benchmarks/benchmarks.yaml").write_text(text)
     repro(own, "benchmarks/dvc.yaml:tournaments@timed")
     noughts("track", cwd=own)
     assert json.loads((own / "benchmarks/metrics/timed.json").read_text())["match"]["games"] == 2
     assert runs(own, "timed")[0].data.params["move_time"] == "1.0"
-    assert runs(own, "champion")[0].data.metrics["train/core_hours"] > 0
     assert Lab(Project(own)).timed_matches[0].figures["games"] == 2
     book = own / "models/book/record.json"
     before = book.read_text()

@@ -19,6 +19,7 @@ from noughts.runtime.errors import NoughtsError
 
 Contest = Literal["codingame", "theaigames", "riddles"]
 CONTESTS: tuple[Contest, ...] = get_args(Contest)
+CHAMPIONS = ("champion", "champion_v1")
 CHAMPION_SETTINGS = "search.json"
 
 
@@ -35,8 +36,7 @@ BUILTIN = {
     "heuristic": Builtin("noughts.agents.heuristics", ("tictactoe",)),
     "heuristic_classic": Builtin("noughts.agents.heuristics", ("tictactoe",)),
     "mcts": Builtin("noughts.agents.searching", tuple(sorted(GAMES, key=SOLVED.__contains__))),
-    "champion": Builtin("noughts.agents.searching", rule_sets("ultimate")),
-    "champion_v1": Builtin("noughts.agents.searching", rule_sets("ultimate")),
+    **dict.fromkeys(CHAMPIONS, Builtin("noughts.agents.searching", rule_sets("ultimate"))),
 }
 
 
@@ -46,7 +46,7 @@ def load_builtin(name: str, game: GameName) -> Agent:
 
 
 def champion_folder(game: str, name: str = "champion") -> Path:
-    return Path(__file__).parent.parent / "weights" / name / game
+    return Path(__file__).parent.parent / "weights" / (game + name.removeprefix("champion"))
 
 
 def is_code(file: str | Path) -> bool:

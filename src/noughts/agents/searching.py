@@ -11,12 +11,13 @@ from noughts.agents.clock import Clock
 from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
 from noughts.agents.store import Stored, load_agent
 from noughts.agents.terms import Terms
+from noughts.compat.settings import BEFORE_THEY_WERE_SETTINGS
 from noughts.games.game import Game, Position, get_game
 from noughts.games.registry import GameName, rule_sets
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.seeds import derive
 from noughts.search.evaluator import Net
-from noughts.search.searcher import Searcher
+from noughts.search.searcher import SEARCHERS, Searcher
 from noughts.search.settings import SearchConfig
 
 
@@ -38,7 +39,9 @@ class SearchAgent(Agent):
 
     @functools.cached_property
     def searcher(self) -> Searcher:
-        return Searcher(get_game(self.game), self.config, self.net, self.seed)
+        return SEARCHERS[self.config.search.method](
+            get_game(self.game), self.config, self.net, self.seed
+        )
 
     def fresh(self, seed: int) -> Self:
         copy = replace(self, seed=seed)
@@ -63,8 +66,9 @@ class SearchAgent(Agent):
         return self.searcher.best_move
 
     def view(self, position: Position, clock: Clock | None) -> View:
-        player = self.fresh(self.seed)
+        player = replace(self, book={}).fresh(self.seed)
         move, moves = player.choose(position, clock), player.searcher.reports()
+        move = self.book.get(position.board, move)
         return View(move, {at: asdict(moves[at]) if at in moves else {} for at in position.legal})
 
     def changed(self, /, **settings: object) -> Self:
@@ -93,7 +97,9 @@ class SearchAgent(Agent):
 def from_stored(stored: Stored, game: GameName) -> SearchAgent:
     details = stored.details
     net = Net(**details["net"], arrays=stored.arrays) if details["net"] else None
-    config = SearchConfig.of(details["settings"], net.kind if net else None, "settings")
+    config = SearchConfig.of(
+        BEFORE_THEY_WERE_SETTINGS | details["settings"], net.kind if net else None, "settings"
+    )
     return SearchAgent(config, net, dict(details["book"]), game=game)
 
 

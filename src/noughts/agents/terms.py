@@ -15,6 +15,8 @@ class Terms(Settings):
 
     games: Games = 100
     """Games in each match. An odd number is rounded up, since they come in pairs."""
+    openings: str = "random"
+    """Or `balanced`, for a set of openings that leave neither side ahead."""
     opening_plies: int | None = Field(default=None, ge=0, le=16)
     """Random moves that start each pair: by default 3, and 2 in tic-tac-toe."""
     simulations: Simulations | None = None
@@ -32,4 +34,10 @@ class Terms(Settings):
     def _a_bank_holds_at_least_a_move(self) -> Self:
         if self.time_bank is not None and self.time_bank < (self.move_time or math.inf):
             raise ValueError("a time bank needs a move time too, which is no more than the bank")
+        return self
+
+    @model_validator(mode="after")
+    def _listed_openings_have_their_own_length(self) -> Self:
+        if self.openings != "random" and self.opening_plies is not None:
+            raise ValueError("a number of opening plies applies only to random openings")
         return self

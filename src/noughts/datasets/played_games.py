@@ -49,9 +49,16 @@ def play_game(
     """The game, and a row for each move after its opening."""
     game, rng = get_game(agent.game), generator(seed, "dataset opening", index)
     opening, position = random_opening(game.start, settings.opening_plies, rng)
-    player, moves, rows = agent.fresh(derive(seed, "dataset player", index)), list(opening), []
+    # Each side has a search of its own only where they differ.
+    drawn = rng.choice(settings.strengths, 2).tolist() if settings.strengths else []
+    sides = [
+        agent.changed(simulations=count, nodes=min(200 * count + 100, 10**7)) for count in drawn
+    ] or [agent]
+    players = [side.fresh(derive(seed, "dataset player", index)) for side in sides]
+    moves, rows = list(opening), []
     while legal := position.legal:
         checkpoint()
+        player = players[len(moves) % len(players)]
         noise = bool(settings.noise and rng.random() < settings.noise)
         move = legal[rng.integers(len(legal))] if noise else player.choose(position, None)
         row = {"game": index, "ply": len(moves), "board": position.board[: len(game.moves)]}

@@ -7,7 +7,14 @@ from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from noughts.agents.names import BUILTIN, CHAMPION_SETTINGS, CONTESTS, Spec, champion_folder
+from noughts.agents.names import (
+    BUILTIN,
+    CHAMPION_SETTINGS,
+    CHAMPIONS,
+    CONTESTS,
+    Spec,
+    champion_folder,
+)
 from noughts.datasets.dataset import DATASETS
 from noughts.experiment import lookup
 from noughts.experiment.entries import Entry
@@ -66,8 +73,8 @@ class Checked:
         """How the result in a folder searches, if it does."""
         if path == "models/mcts":
             return SearchConfig.of({})
-        if path == "models/champion":
-            settings = (champion_folder("ultimate") / CHAMPION_SETTINGS).read_bytes()
+        if (name := path.removeprefix("models/")) in CHAMPIONS:
+            settings = (champion_folder("ultimate", name) / CHAMPION_SETTINGS).read_bytes()
             return SearchConfig.of(json.loads(settings), "value", CHAMPION_SETTINGS)
         entry = self.entry_at(path)
         if entry and isinstance(entry.settings, Learner):
@@ -191,7 +198,8 @@ def _check_top_level(project: Project) -> None:
     if type(seed) is not int or seed < 0:
         raise NoughtsError(f"seed: should be a whole number from 0 up, but is {seed!r}.")
     for section in project.sections:
-        if not isinstance(params.get(section, {} if section in OPTIONAL_SECTIONS else None), dict):
+        is_optional = project.is_benchmarks or section in OPTIONAL_SECTIONS
+        if not isinstance(params.get(section, {} if is_optional else None), dict):
             raise NoughtsError(
                 f"{section}: should be a map of named entries. For none, write `{section}: {{}}`."
             )

@@ -47,7 +47,14 @@ SECTIONS = {
     "tournaments": Section("tournament", (), _TICTACTOE),
 }
 OPTIONAL_SECTIONS = ("deep_rl",)
-BENCHMARK_SECTIONS = ("selfplay", "deep_rl", "tournaments")
+BENCHMARK_SECTIONS = (
+    "ultimate_datasets",
+    "ultimate_nets",
+    "selfplay",
+    "search",
+    "deep_rl",
+    "tournaments",
+)
 
 # Results that no entry asks for, because every project has them.
 FIXED_RESULTS = {

@@ -3,7 +3,7 @@
 import hashlib
 import json
 
-from noughts.agents.names import CHAMPION_SETTINGS, Spec, champion_folder
+from noughts.agents.names import CHAMPION_SETTINGS, CHAMPIONS, Spec, champion_folder
 from noughts.agents.store import MODEL_FILE
 from noughts.experiment.project import Project
 from noughts.experiment.results import RECORD_FILE, Record
@@ -25,8 +25,10 @@ def setup_of(tournament: Tournament, project: Project) -> str:
 def _making(name: str, game: GameName, project: Project) -> object:
     if name == "mcts":
         return SearchConfig.of({}).as_dict()
-    if name == "champion":
-        return [digest(champion_folder(game) / file) for file in (MODEL_FILE, CHAMPION_SETTINGS)]
+    if name in CHAMPIONS:
+        return [
+            digest(champion_folder(game, name) / file) for file in (MODEL_FILE, CHAMPION_SETTINGS)
+        ]
     for folder in (project.model(name), project.dataset(name)):
         if (folder / RECORD_FILE).is_file():
             record = Record.load(folder)

@@ -16,10 +16,12 @@ class Tournament(Terms):
 
     game: GameName = "tictactoe"
     """The game. An exact tournament takes no other setting than this and `players`."""
+    openings: Literal["random", "balanced"] = "random"
+    """`balanced` is a set of openings that leave neither side ahead."""
     anchor: str = "mcts"
     """The player whose rating is 0."""
     players: list[str] | Literal["all"] = "all"
-    """The agents that take part, or `all` for every agent of the game."""
+    """The agents that take part, or `all` for every agent of the game but `champion_v1`."""
 
     @field_validator("players", mode="before")
     @classmethod
@@ -48,7 +50,7 @@ class Tournament(Terms):
             return self.players
         names = [n for n in lookup.names(project) if self.game in lookup.describe(n, project).games]
         # In a solved game `mcts` is one more perfect player, and a slow one to ask.
-        return [name for name in names if not (name == "mcts" and GAMES[self.game].solved)]
+        return [n for n in names if n != ("mcts" if GAMES[self.game].solved else "champion_v1")]
 
 
 def read_tournament(listing: Project, name: str) -> Entry[Tournament]:

@@ -28,7 +28,7 @@ class GameRecord:
     stderr: str | None = None
     """The end of the forfeiting program's standard error."""
     opening_plies: int | None = None
-    """How many of its first moves were drawn at random, and so are nobody's choice."""
+    """How many of its first moves were the opening, and so are nobody's choice."""
     milliseconds: dict[Seat, list[float]] | None = None
     """On a clock, the time that each seat took over each move, start-up aside."""
 

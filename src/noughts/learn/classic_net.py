@@ -62,13 +62,15 @@ class ClassicNetwork(Learner):
     """Show each row in a random one of its eight symmetries."""
     holdout: float = Field(default=0.1, gt=0, le=0.9)
     """The share of games kept out of training, to score on."""
+    split: Literal["game", "row"] = "game"
+    """`row` holds out single moves. That flatters a net, which has seen the rest of their games."""
     device: Device = "auto"
 
     def search_config(self, inputs: Mapping[str, SearchConfig]) -> SearchConfig:
         return SearchConfig.of({}, self.kind)
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        training, held_out = self.split(context.inputs["dataset"], context.seed)
+        training, held_out = self.examples(context.inputs["dataset"], context.seed)
         kind, shape, device = self.kind, Shape(hidden=self.hidden), pick_device(self.device)
         network = perceptron(shape.layers(kind)).to(device)
         optimiser = Adam(network, self.learning_rate)
@@ -94,16 +96,17 @@ class ClassicNetwork(Learner):
             game, details = context.game.name, {"shape": shape.model_dump()}
             yield Snapshot(epoch, Stored(kind, game, details, weights_of(network)), metrics)
 
-    def split(self, rows: pd.DataFrame, seed: int) -> tuple["Examples", "Examples"]:
-        """Training and held-out rows, split by game, since a game's rows share their label."""
+    def examples(self, rows: pd.DataFrame, seed: int) -> tuple["Examples", "Examples"]:
+        """Training and held-out rows."""
         rows = rows[rows["winner"] != 0]
         rows = rows[~rows["noise"]] if "noise" in rows else rows
         if self.kind == "cell":
             rows = rows[(rows["winner"] == rows["mover"]) & (rows["forced"] != ANYWHERE)]
-        games = seeds.generator(seed, "holdout").permutation(rows["game"].unique())
-        if len(games) < 2:
+        if rows["game"].nunique() < 2:
             raise NoughtsError(f"{self.dataset} needs at least two won games. Play more games.")
-        held_out = rows["game"].isin(games[: max(1, int(len(games) * self.holdout))])
+        units = rows["game"] if self.split == "game" else rows.index.to_series()
+        order = seeds.generator(seed, "holdout").permutation(units.unique())
+        held_out = units.isin(order[: max(1, int(len(order) * self.holdout))])
         return Examples.of(rows[~held_out]), Examples.of(rows[held_out])
 
 

@@ -61,6 +61,8 @@ class Snapshot:
     """What a long run needs to go on from here, if it is killed."""
     stored: Stored | None = None
     """The model's stored form, where only the learner knows that."""
+    rival: tuple[int, Agent] | None = None
+    """An earlier snapshot and its step, to be rated against once the baselines are too weak."""
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,16 @@ the target that Q moves towards:
 Source: Sutton and Barto, "Reinforcement Learning: An Introduction", chapters 5 and 6.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import Field, model_validator
 
 from noughts.agents.table import greedy
+from noughts.games.bits import signed, unsigned
 from noughts.games.tictactoe import rules
 from noughts.games.tictactoe.rules import CELLS
 from noughts.games.tree import Floats, Ints, Tree
@@ -76,7 +79,7 @@ class ModelFree(Tabular):
     def learn(self, context: Context) -> Iterator[Snapshot]:
         tree, opponent = context.game.tree, opponents_moves(context)
         world, plan = _world(tree, opponent, self), _plan(self, self_play=opponent is None)
-        table = _table(_slots(self.symmetry))
+        table = _table(tree, _slots(self.symmetry), np.zeros(tree.legal.size))
         rng = new_rng(seeds.derive(context.seed, "episodes"))
         done = 0
         for step in snapshot_steps(self.episodes, self.snapshots):
@@ -95,25 +98,37 @@ class ModelFree(Tabular):
 
     def practise(self, tree: Tree, q: Floats, seed: int) -> Floats:
         """Q after `episodes` more games against itself."""
-        world, plan, table = _world(tree, None, self), _plan(self, self_play=True), _holding(q)
+        world, plan, table = (
+            _world(tree, None, self),
+            _plan(self, self_play=True),
+            _holding(tree, q),
+        )
         _run_episodes(world, table, plan, new_rng(seed), 0, self.episodes, *np.zeros((2, 2)))
         return table.q[table.slot]
 
     def study(self, tree: Tree, q: Floats, actions: Sequence[int], seat: int) -> Floats:
         """Q after one more game, which it played in that seat against anyone."""
-        world, plan, table = _world(tree, None, self), _plan(self, self_play=False), _holding(q)
+        world, plan, table = (
+            _world(tree, None, self),
+            _plan(self, self_play=False),
+            _holding(tree, q),
+        )
         for ply, action in enumerate(actions):
-            table.trail[ply] = table.slot[table.path[ply], action]
+            table.moves[ply] = action
             table.path[ply + 1] = tree.children[table.path[ply], action]
-        _learn(world, table, plan, seat, 0, len(actions), self.alpha)
+        kernel(_learn)(world, table, plan, seat, 0, len(actions), self.alpha)
         return table.q[table.slot]
 
 
+Indices = NDArray[np.uint16]
+"""Small, to stay in the cache, and unsigned, which spares a check for a negative one."""
+
+
 class World(NamedTuple):
-    children: Ints
-    ply: Ints
-    free_cells: Ints
-    """(decisions, 9): the legal moves in order, then padding."""
+    children: Indices
+    ply: Indices
+    free_cells: Indices
+    """(decisions, 9): the legal moves in order, then the first of them again."""
     reward: Floats
     """(positions, 2): what a finished position pays X and O."""
     opponent: Floats
@@ -121,13 +136,16 @@ class World(NamedTuple):
 
 
 class Table(NamedTuple):
-    slot: Ints
+    slot: Indices
     """(decisions, 9): where each move's Q is kept. With symmetry, equal moves share a slot."""
     q: Floats
     visits: Floats
-    trail: Ints
-    """The slot played at each ply of this episode."""
-    path: Ints
+    greedy: Indices
+    """Each position's greedy move, kept up to date unless slots are shared."""
+    best_q: Floats
+    moves: Indices
+    """The move at each ply of this episode."""
+    path: Indices
     """The position at each ply."""
 
 
@@ -140,6 +158,7 @@ class Plan(NamedTuple):
     average: bool
     exploring_starts: bool
     max_over_all_cells: bool
+    symmetry: bool
     self_play: bool
     seat: int
 
@@ -166,7 +185,7 @@ def _run_episodes(
         _learn(world, table, plan, seat, start, plies, alpha)
         for side in range(2):
             if seat in (EITHER_SEAT, side):
-                earned[side] += world.reward[table.path[plies], side]
+                earned[side] += world.reward[table.path[unsigned(plies)], side]
                 played[side] += 1
 
 
@@ -176,22 +195,22 @@ def _play(
 ) -> tuple[int, int]:
     """Plays one game, and returns the plies at which it started and ended."""
     decisions = len(world.children)
-    position = below(rng, decisions) if plan.exploring_starts else 0
-    ply = start = world.ply[position]
-    while position < decisions:
+    position = unsigned(below(rng, decisions) if plan.exploring_starts else 0)
+    ply = start = signed(world.ply[position])
+    while signed(position) < decisions:
         if plan.exploring_starts and ply == start:
-            move = _random_move(world, rng, position)
-        elif plan.self_play or seat in (EITHER_SEAT, ply % 2):
-            explore = uniform(rng) < epsilon
-            move = (
-                _random_move(world, rng, position) if explore else _greedy(world, table, position)
-            )
+            move = _random_move(world, rng, position, ply)
+        elif not (plan.self_play or seat in (EITHER_SEAT, ply & 1)):
+            move = unsigned(_opponent_move(world, rng, position))
+        elif uniform(rng) < epsilon:
+            move = _random_move(world, rng, position, ply)
         else:
-            move = _opponent_move(world, rng, position)
-        table.path[ply], table.trail[ply] = position, table.slot[position, move]
-        position = world.children[position, move]
-        ply += 1
-    table.path[ply] = position
+            if plan.symmetry:
+                _find_greedy(world, table, position)
+            move = unsigned(table.greedy[position])
+        table.path[unsigned(ply)], table.moves[unsigned(ply)] = position, move
+        position, ply = unsigned(world.children[position, move]), ply + 1
+    table.path[unsigned(ply)] = position
     return start, ply
 
 
@@ -200,51 +219,60 @@ def _learn(
     world: World, table: Table, plan: Plan, seat: int, start: int, plies: int, alpha: float
 ) -> None:
     """No position comes twice in a game, so this equals learning after each move."""
+    rewards = world.reward[table.path[unsigned(plies)]]
     for ply in range(start, plies):
-        if seat not in (EITHER_SEAT, ply % 2):
+        if seat not in (EITHER_SEAT, ply & 1):
             continue
-        target = world.reward[table.path[plies], ply % 2]
+        target = rewards[ply & 1]
         if plan.algorithm == MONTE_CARLO:
             for _ in range(ply, plies, 2):
                 target *= plan.discount
         elif ply + 2 < plies:
-            target = plan.discount * _value_ahead(world, table, plan, ply + 2)
-        _update(table, plan, table.trail[ply], target, alpha)
+            target = plan.discount * _value_ahead(world, table, plan, unsigned(ply + 2))
+        _update(world, table, plan, unsigned(ply), target, alpha)
 
 
 @inline
 def _value_ahead(world: World, table: Table, plan: Plan, ply: int) -> float:
-    if plan.algorithm == SARSA:
-        return float(table.q[table.trail[ply]])
     position = table.path[ply]
-    best = float(table.q[table.slot[position, _greedy(world, table, position)]])
+    if plan.algorithm == SARSA:
+        return float(table.q[table.slot[position, table.moves[ply]]])
+    if plan.symmetry:
+        _find_greedy(world, table, position)
+    best = float(table.best_q[position])
     # An occupied cell is never played, so its Q stays 0, and hides every negative value.
     return max(best, 0.0) if plan.max_over_all_cells else best
 
 
 @inline
-def _update(table: Table, plan: Plan, slot: int, target: float, alpha: float) -> None:
+def _update(world: World, table: Table, plan: Plan, ply: int, target: float, alpha: float) -> None:
+    position, move = table.path[ply], table.moves[ply]
+    slot = table.slot[position, move]
     if plan.average:
         table.visits[slot] += 1
         alpha = 1 / table.visits[slot]
-    table.q[slot] += alpha * (target - table.q[slot])
+    q = table.q[slot] = table.q[slot] + alpha * (target - table.q[slot])
+    # Mostly the greedy move rises or another stays below it, and then none need be compared.
+    is_greedy, best = move == table.greedy[position], table.best_q[position]
+    table.best_q[position] = max(q, best)
+    if is_greedy == (q < best):
+        _find_greedy(world, table, position)
 
 
 @inline
-def _greedy(world: World, table: Table, position: int) -> int:
+def _find_greedy(world: World, table: Table, position: int) -> None:
     """The legal move with the highest Q, and the lowest such cell."""
     best_move, best_q = world.free_cells[position, 0], -np.inf
-    for index in range(CELLS - world.ply[position]):
+    for index in range(CELLS):
         move = world.free_cells[position, index]
         q = table.q[table.slot[position, move]]
-        if q > best_q:
-            best_move, best_q = move, q
-    return int(best_move)
+        best_move, best_q = move if q > best_q else best_move, max(q, best_q)
+    table.greedy[position], table.best_q[position] = best_move, best_q
 
 
 @inline
-def _random_move(world: World, rng: Rng, position: int) -> int:
-    return int(world.free_cells[position, below(rng, CELLS - world.ply[position])])
+def _random_move(world: World, rng: Rng, position: int, ply: int) -> int:
+    return unsigned(world.free_cells[position, unsigned(below(rng, CELLS - ply))])
 
 
 @inline
@@ -258,10 +286,11 @@ def _opponent_move(world: World, rng: Rng, position: int) -> int:
 
 def _world(tree: Tree, opponent: Floats | None, settings: ModelFree) -> World:
     pay = np.array([settings.loss_reward, settings.draw_reward, settings.win_reward])
+    cells = np.argsort(~tree.legal, axis=1, kind="stable").astype(np.uint16)
     return World(
-        children=tree.children,
-        ply=tree.ply,
-        free_cells=np.argsort(~tree.legal, axis=1, kind="stable"),
+        children=tree.children.astype(np.uint16),
+        ply=tree.ply.astype(np.uint16),
+        free_cells=np.where(np.take_along_axis(tree.legal, cells, axis=1), cells, cells[:, :1]),
         reward=np.stack([pay[1 + tree.result], pay[1 - tree.result]], axis=1),
         opponent=np.zeros((0, CELLS)) if opponent is None else opponent.cumsum(axis=1),
     )
@@ -280,19 +309,24 @@ def _plan(settings: ModelFree, *, self_play: bool) -> Plan:
         average=settings.average,
         exploring_starts=settings.exploring_starts,
         max_over_all_cells=settings.max_over == "all_cells",
+        symmetry=settings.symmetry,
         self_play=self_play,
         seat={"both": EITHER_SEAT, "x": 0, "o": 1}[settings.seats],
     )
 
 
-def _table(slot: Ints) -> Table:
-    return Table(slot, *np.zeros((2, slot.size)), *np.zeros((2, CELLS + 1), np.int64))
+def _table(tree: Tree, slot: Ints, q: Floats) -> Table:
+    legal_q = np.where(tree.legal, q[slot], -np.inf)
+    greedy_moves = legal_q.argmax(axis=1).astype(np.uint16), legal_q.max(axis=1)
+    episode = np.zeros((2, CELLS + 1), np.uint16)
+    return Table(slot.astype(np.uint16), q, np.zeros_like(q), *greedy_moves, *episode)
 
 
-def _holding(q: Floats) -> Table:
-    return _table(np.arange(q.size).reshape(q.shape))._replace(q=q.flatten())
+def _holding(tree: Tree, q: Floats) -> Table:
+    return _table(tree, np.arange(q.size).reshape(q.shape), q.flatten())
 
 
+@functools.cache
 def _slots(symmetry: bool) -> Ints:
     views = slice(None) if symmetry else slice(1)
     codes = rules.encode(rules.open_boards()[:, rules.SYMMETRIES[views]])

@@ -44,7 +44,7 @@ class SearchEntry(Learner):
         if self.net != NOTHING and "net" not in inputs:
             raise NoughtsError(f"net: {self.net} does not search, so it has no net to lend.")
         start = inputs.get("net", SearchConfig.of({}))
-        config = start.changed(self.model_extra or {}, "", SearchEntry.model_fields)
+        config = start.changed(self.model_extra or {}, "", type(self).model_fields)
         if not config.evaluator.can_play(self.game):
             raise NoughtsError(f"guide: '{config.evaluator.guide}' can't play {self.game}.")
         return config
@@ -52,16 +52,19 @@ class SearchEntry(Learner):
     def completed(self, inputs: Mapping[str, Any]) -> Self:
         config = self.search_config({"net": _starting_point(inputs["net"])[0]})
         return type(self)(
-            **self.model_dump(include=set(SearchEntry.model_fields)) | config.as_dict()
+            **self.model_dump(include=set(type(self).model_fields)) | config.as_dict()
         )
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
+        yield Snapshot(None, self.assembled(context))
+
+    def assembled(self, context: Context) -> SearchAgent:
         (config, net), book = _starting_point(context.inputs["net"]), context.inputs["book"]
         config = self.search_config({"net": config})
         if context.game.solved and config.search.table_seed is None:
             config = config.changed({"table_seed": context.seed})
         moves = book.details["book"] if book else {}
-        yield Snapshot(None, SearchAgent(config, net, moves, game=self.game))
+        return SearchAgent(config, net, moves, game=self.game)
 
 
 def _starting_point(source: SearchAgent | Stored | None) -> tuple[SearchConfig, Net | None]:

@@ -13,20 +13,24 @@ def new_rng(seed: int) -> Rng:
 
 
 @inline
-def _bits(rng: Rng) -> np.uint64:
-    """32 random bits. They are the top half of the state, since its low bits repeat soon."""
-    state: np.uint64 = rng[0] * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
-    rng[0] = state
-    return state >> np.uint64(32)
+def advance(state: np.uint64) -> np.uint64:
+    return state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+
+
+@inline
+def scaled(state: np.uint64, bound: int) -> int:
+    """From the top half, since the low bits repeat soon. A product spares a slow division."""
+    return int(np.int64(((state >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32)))
 
 
 @inline
 def below(rng: Rng, bound: int) -> int:
-    """A whole number from 0 to `bound - 1`. Multiplying and shifting avoids a slow division."""
-    return int(np.int64((_bits(rng) * np.uint64(bound)) >> np.uint64(32)))
+    """A whole number from 0 to `bound - 1`."""
+    rng[0] = advance(rng[0])
+    return scaled(rng[0], bound)
 
 
 @inline
 def uniform(rng: Rng) -> float:
     """A number from 0 up to, but not including, 1."""
-    return float(np.int64(_bits(rng))) / 2.0**32
+    return below(rng, 2**32) / 2.0**32

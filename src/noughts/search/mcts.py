@@ -4,8 +4,12 @@ One simulation walks down the tree by the selection score, grows it at the leaf,
 value the leaf, and adds that value to each node on the way back up. Where the evaluator values all
 the children as they are made, the leaf is worth what its best child leaves it.
 
+A node's choice seldom changes from one visit to the next. So a child gets a burst of simulations,
+which start from it and not from the root, and their values are passed up together.
+
 Sources: UCT (Kocsis and Szepesvári, 2006), MCTS-Solver (Winands et al., 2008), implicit minimax
-backups (Lanctot et al., 2014), and PUCT as in AlphaGo Zero (Silver et al., 2017).
+backups (Lanctot et al., 2014), PUCT as in AlphaGo Zero (Silver et al., 2017), and exploring by the
+net's own expected error much as in KataGo.
 """
 
 from typing import Any, NamedTuple
@@ -37,6 +41,7 @@ from noughts.search.tree import (
 UNTRIED, HOPELESS = 1000.0, -1e9
 # The clock is read between bursts.
 LONGEST_BURST = 128
+_ONE = np.float32(1)
 _ROOT_OF_LOG = np.sqrt(np.log(np.arange(1, 1025))).astype(np.float32)
 
 
@@ -52,10 +57,7 @@ class Tuning(NamedTuple):
     estimate_weight: float
     burst: float
     temperature: float
-    x0: float
-    x1: float
-    x2: float
-    x3: float
+    volatility: float
 
 
 @inline
@@ -174,33 +176,17 @@ def _softmax_priors(ratings: Ratings, count: int, tuning: Tuning) -> None:
 
     The further off they may be, the less a lead counts, and the more all of them are explored.
     """
-    best, one = unsigned(0), np.float32(1)
+    best = unsigned(0)
     for index in range(unsigned(count)):
         best = index if ratings.estimates[index] > ratings.estimates[best] else best
-    whole, its_volatility = np.float32(0), ratings.volatilities[best]
+    scale = _ONE + np.float32(tuning.volatility) * (ratings.volatilities[best] - _ONE)
+    whole, coldness = np.float32(0), _ONE / (np.float32(tuning.temperature) * scale)
     for index in range(unsigned(count)):
-        own = ratings.volatilities[index]
-        both = its_volatility + np.float32(tuning.x0) * (own - its_volatility)
-        width = np.float32(tuning.temperature) * (one + np.float32(tuning.x1) * (both - one))
         lag = ratings.estimates[index] - ratings.estimates[best]
-        ratings.priors[index] = _exp(ratings.priors[index] + lag / width) * (
-            one + np.float32(tuning.x3) * (own / its_volatility - one)
-        )
+        ratings.priors[index] = np.exp(ratings.priors[index] + lag * coldness)
         whole += ratings.priors[index]
-    share = (one + np.float32(tuning.x2) * (its_volatility - one)) / whole
     for index in range(unsigned(count)):
-        ratings.priors[index] *= share
-
-
-@inline
-def _exp(power: np.float32) -> np.float32:
-    """Within 2% down to -8, and never 0. A call of the real one costs as much as a small net."""
-    part = power * np.float32(-1 / 4)
-    quarter = np.float32(1) + part * (
-        np.float32(1)
-        + part * (np.float32(1 / 2) + part * (np.float32(1 / 6) + part * np.float32(1 / 18)))
-    )
-    return np.float32(1) / (quarter**2) ** 2
+        ratings.priors[index] *= scale / whole
 
 
 @inline
@@ -243,7 +229,7 @@ def back_up_one(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> N
 
 @inline
 def _add_values(nodes: Structs[Node], node: Node, tuning: Tuning, total: float, count: int) -> None:
-    weight = np.float32(1) / np.float32(node.visits + tuning.prior_visits)
+    weight = _ONE / np.float32(node.visits + tuning.prior_visits)
     node.uncertainty = np.sqrt(weight)
     node.average += (total - np.float32(count) * node.average) * weight
     if node.status & VALUED:

@@ -14,7 +14,7 @@ from pydantic import Field
 from noughts.games.game import Game, Position, get_game
 from noughts.games.registry import GAMES, GameName
 from noughts.games.state import ONGOING, GameState, Moves, list_moves, play, value_for
-from noughts.runtime.kernels import kernel
+from noughts.runtime.kernels import kernel, polymorphic
 from noughts.runtime.parallel import checkpoint
 from noughts.runtime.rng import Rng, below, new_rng
 from noughts.runtime.structs import Structs, allocate
@@ -89,7 +89,17 @@ def _tally(
     rng: Rng,
     results: NDArray[np.int64],
 ) -> None:
-    for _ in range(games):
-        spare[0] = start[0]
-        leaf_value(evaluator, spare[0], rng)
-        results[spare[0].result] += 1
+    spare[0] = start[0]
+    if not tally_at_once(evaluator, start[0], spare[0], games, rng, results):
+        for _ in range(games):
+            spare[0] = start[0]
+            leaf_value(evaluator, spare[0], rng)
+            results[spare[0].result] += 1
+
+
+@polymorphic
+def tally_at_once(
+    evaluator: Any, start: GameState, spare: GameState, games: int, rng: Rng, results: Any
+) -> bool:
+    """Plays them all and returns True, if it has a faster way than one by one."""
+    return False

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
@@ -10,6 +10,7 @@ from noughts.compat.settings import TAKEN_BY_EVERY_SEARCH
 from noughts.runtime.errors import NoughtsError, suggest
 from noughts.runtime.settings import Settings, Share, Simulations, validate
 from noughts.search.evaluator import EVALUATORS, Evaluator
+from noughts.search.mcts import Tuning
 
 
 class Search(Settings):
@@ -17,8 +18,10 @@ class Search(Settings):
 
     renamed: ClassVar = {"caution": "confidence_bound"}
 
+    method: Literal["mcts", "alpha_beta"] = "mcts"
+    """Alpha-beta heeds only `simulations`, `reuse`, `reduction` and the last two settings."""
     simulations: Simulations = 10_000
-    """Simulations for each move, when there is no clock."""
+    """Simulations for each move, when there is no clock. For alpha-beta, positions entered."""
     exploration: float = Field(default=0.9, ge=0, le=100)
     """The weight of UCB's exploration term, for values that run from -1 to 1."""
     prior_visits: int = Field(default=2, ge=0, le=10**6)
@@ -29,14 +32,22 @@ class Search(Settings):
     """The most nodes in the tree, at 64 bytes each. A full tree is searched on without growing."""
     reuse: bool = True
     """Keep what is still of use from the last move's tree."""
+    keep_after: int = Field(default=0, ge=0, le=10**6)
+    """The visits that a node needs to keep its children then. Dropping them saves a long copy."""
     minimax: Share = 0.5
     """Where the evaluator values moves, the weight of the minimax value against the mean."""
     puct: float = Field(default=0.0, ge=0, le=100)
     """Where the evaluator values moves, the weight of PUCT's exploration term."""
     confidence_bound: float = Field(default=0.0, ge=0, le=100)
     """Play the move with the best score less this over sqrt(visits). 0 is the most visited."""
-    burst: Share = 0.0
-    temperature: float = 0.2
+    temperature: float = Field(default=0.2, ge=0.01, le=100)
+    """With `puct`, a move that is better by this much gets e times the prior."""
+    volatility: float = Field(default=0.0, ge=0, le=0.95)
+    """How far `puct` and `temperature` follow the error that a self-play net expects to make."""
+    burst: Share = 0.25
+    """A chosen move gets this share of its visits again before the next choice. It saves time."""
+    reduction: float = Field(default=8.0, ge=0, le=1000)
+    """In alpha-beta, the plies taken off a move's depth for each 1 that its value lags."""
     bank_share: Share = 0.06
     """With a time bank, the share of it to spend on a move, on top of the time per move."""
     table_seed: int | None = Field(default=None, ge=0)
@@ -81,20 +92,8 @@ class SearchConfig:
     @property
     def tuning(self) -> dict[str, Any]:
         """The fields of `mcts.Tuning`."""
-        names = {
-            "exploration",
-            "expand_after",
-            "prior_visits",
-            "minimax",
-            "confidence_bound",
-            "puct",
-            "burst",
-            "temperature",
-        }
-        weight = {"estimate_weight": self.evaluator.estimate_weight} | dict.fromkeys(
-            ("x0", "x1", "x2", "x3"), 0.0
-        )
-        return self.search.model_dump(include=names) | weight
+        weight = {"estimate_weight": self.evaluator.estimate_weight}
+        return self.search.model_dump(include=set(Tuning._fields)) | weight
 
     def as_dict(self) -> dict[str, Any]:
         return self.search.model_dump() | self.evaluator.model_dump()

@@ -96,8 +96,10 @@ def has_room(tree: SearchTree) -> bool:
 
 
 @inline
-def reroot(old: SearchTree, new: SearchTree, position: Structs[GameState], reuse: bool) -> None:
-    """Roots `new` at a position, with whatever `old` had found out about it."""
+def reroot(
+    old: SearchTree, new: SearchTree, position: Structs[GameState], reuse: bool, keep_after: int
+) -> None:
+    """Roots `new` at a position, with what `old` had found out about it that is worth keeping."""
     kept = _find(old, position[0]) if reuse and old.size[0] else unsigned(ROOT)
     new.root[0] = position[0]
     size = 1
@@ -109,6 +111,8 @@ def reroot(old: SearchTree, new: SearchTree, position: Structs[GameState], reuse
         copied = 0
         while copied < size:
             node = new.nodes[copied]
+            if node.visits < keep_after and node.proof == UNPROVEN:
+                node.children = 0
             children = children_of(node)
             node.first_child = size
             for child in children:

@@ -11,8 +11,7 @@ from noughts.games.game import Position, get_game
 from noughts.runtime.errors import NoughtsError
 
 # Kept back from every move for pipes and a busy scheduler: this share, up to this long.
-# A shared machine can stall a process for nearly 30 ms.
-RESERVE_SHARE, RESERVE_SECONDS = 0.35, 0.035
+RESERVE_SHARE, RESERVE_SECONDS = 0.35, 0.012
 # The referee's clock may have been running while this program started.
 FIRST_MOVE_SECONDS = 0.1
 

@@ -77,12 +77,11 @@ def bench(
     json: Json = False,
 ) -> None:
     """Measure speed, beside OpenSpiel and PettingZoo where they are installed."""
-    from noughts.evaluate.speed import measure_speed
-    from noughts.evaluate.speed_envs import contests
-
     if learning:
         from noughts.evaluate.speed_learning import measure_learning
-    figures = measure_learning() if learning else measure_speed(rounds, contests())
+    else:
+        from noughts.evaluate.bench import measure_all
+    figures = measure_learning() if learning else measure_all(rounds)
     if json:
         print_json(figures)
         return
@@ -94,7 +93,7 @@ def bench(
         print_table(["to 95% optimal moves", "Noughts", "peer", "ratio"], rows)
         print("\nThe peers are OpenSpiel's DQN and sb3-contrib's MaskablePPO.")
         return
-    games = figures.pop("games")
+    games, memory = figures.pop("games"), figures.pop("champion_megabytes")
     print_table(
         ["a second, on one thread", "Noughts", "peer", "ratio"],
         (
@@ -103,5 +102,12 @@ def bench(
             for name, row in figures.items()
         ),
     )
-    print("\nThe peer is OpenSpiel, and for tictactoe_steps PettingZoo.")
+    print(
+        "\nThe peer is OpenSpiel, for tictactoe_steps PettingZoo, and in the last row champion_v1."
+    )
+    print(
+        "At 90 ms a move, champion peaks at {ours:.0f} MB, and champion_v1 at {peer:.0f}.".format_map(
+            memory
+        )
+    )
     print(f"Two threads play {games['ratio']:.2f} times the games of one.")

@@ -11,6 +11,7 @@ from noughts.apps.cli.options import (
     Margin,
     MaybeGame,
     MoveTime,
+    Openings,
     Seed,
     StartUp,
     TimeBank,
@@ -31,6 +32,7 @@ def match(
     opening_plies: Annotated[
         int | None, typer.Option(help="Random moves to start with: 3, or 2 in tic-tac-toe.")
     ] = None,
+    openings: Openings = "random",
     move_time: MoveTime = None,
     time_bank: TimeBank = None,
     start_up: StartUp = 5000,
@@ -69,7 +71,7 @@ def match(
     from noughts.runtime.settings import validate
 
     given = {"games": games, "opening_plies": opening_plies, "move_time": move_time}
-    given |= {"time_bank": time_bank, "start_up": start_up, "margin": margin}
+    given |= {"time_bank": time_bank, "start_up": start_up, "margin": margin, "openings": openings}
     terms = validate(given, "match", Terms)
     if not -1000 <= elo0 < elo1 <= 1000:
         raise NoughtsError("--elo0 must be less than --elo1, and both within 1000 of 0.")

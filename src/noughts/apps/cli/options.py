@@ -38,6 +38,13 @@ Adapter = Annotated[
     str | None,
     typer.Option(metavar="NAME_OR_FILE", help="For code in another convention: cs50, or a file."),
 ]
+Openings = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME_OR_FILE",
+        help="How pairs start: random, balanced, or a file with an opening's moves on each line.",
+    ),
+]
 TimeBank = Annotated[float | None, typer.Option(help="A bank of ms that grows by --move-time.")]
 StartUp = Annotated[float, typer.Option(help="Extra ms for a program's first answer.")]
 Margin = Annotated[float, typer.Option(help="Extra ms for each of a program's answers.")]

@@ -11,6 +11,7 @@ from noughts.apps.cli.options import (
     Json,
     Margin,
     MoveTime,
+    Openings,
     Seed,
     StartUp,
     TimeBank,
@@ -34,6 +35,7 @@ def tournament(
     ],
     game: Annotated[GameName | None, typer.Option(help="By default, the players' own.")] = None,
     games: Annotated[int, typer.Option(min=1, help="Between every two players.")] = 100,
+    openings: Openings = "random",
     move_time: MoveTime = None,
     time_bank: TimeBank = None,
     start_up: StartUp = 5000,
@@ -57,7 +59,7 @@ def tournament(
     if not 2 <= len(players) == len(set(players)):
         raise NoughtsError("Name at least two players, and each only once.")
     clock = {"move_time": move_time, "time_bank": time_bank, "start_up": start_up, "margin": margin}
-    terms = validate({"games": games, **clock}, "tournament", Terms)
+    terms = validate({"games": games, "openings": openings, **clock}, "tournament", Terms)
     if games % 2:
         notice(f"Games come in pairs, so {games + 1} are played in each match.")
     project = Project.nearest()

@@ -20,11 +20,10 @@ struct State {
         forced = free[cell] ? cell : ANYWHERE, mover ^= 1;
     }
     int playable() { return forced == ANYWHERE ? open : 1 << forced; }
-    int taking(int side, int board) { return completing[marks[side][board]] & free[board]; }
-    int threats(int side) {
-        int boards = 0;
-        each(board, 9) boards |= !!taking(side, board) << board;
-        return boards;
+    bool may_end() {
+        for (int goals = playable() & completing[won[mover]]; goals; goals &= goals - 1)
+            if (completing[marks[mover][__builtin_ctz(goals)]] & free[__builtin_ctz(goals)]) return 1;
+        return ones(open) == 1;
     }
 };
 

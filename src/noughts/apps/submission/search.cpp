@@ -1,5 +1,5 @@
 // The search, as in search/mcts.py. A node's figures are from the side of whoever moved into it.
-const int UNPROVEN = 2, POOL = 4000000;
+const int UNPROVEN = 2, POOL = 6000000;
 // `spread` is 1 / sqrt(visits).
 struct Node {
     float score, spread, average, prior, estimate;
@@ -25,60 +25,69 @@ float minimax(Node& node) {
 
 // `allowed` has the cells of each small board that may get a child.
 void expand(Node& node, State& s, Bits* allowed) {
-    int you = s.mover ^ 1, mine = s.threats(s.mover), yours = s.threats(you);
-    float whole = 0;
-    node.first = used;
-    each(board, 9) if (s.playable() >> board & 1) {
-        for (int cells = allowed[board]; cells; cells &= cells - 1) {
-            int id = patterns[base_3[s.marks[you][board]] + 2 * base_3[s.marks[you ^ 1][board] | (cells & -cells)]];
-            each(i, HIDDEN / 32) __builtin_prefetch(boards[board][id] + 2 * i);
-        }
-        Row rest = {};
-        add(rest, BIAS);
-        each(other, 9) if (other != board) {
-            Lanes* row = boards[other][pattern(s, you, other)];
-            each(i, HIDDEN / 16) rest[i] += row[i];
-        }
-        for (int cells = allowed[board]; cells; cells &= cells - 1) {
-            State after = s;
-            Node& leaf = nodes[used++] = {};
-            after.play(leaf.move = 9 * board + __builtin_ctz(cells));
-            int others = 511 ^ 1 << board;
-            leaf.score = leaf.average = leaf.estimate = -value(after, rest, board,
-                (yours & others) | !!after.taking(you, board) << board, (mine & others) | !!after.taking(you ^ 1, board) << board);
-            leaf.spread = 1 / root_of(PRIOR_VISITS ? PRIOR_VISITS : 1), leaf.proof = UNPROVEN;
-            if (after.result != ONGOING) leaf.prove(after.result == DRAW ? 0 : after.result == you ? -1 : 1);
-            whole += leaf.prior = __builtin_expf(5 * leaf.estimate);
-        }
+    int moves[81];
+    float values[81], volatility, whole = 0;
+    node.first = used, used += node.children = rate_moves(s, allowed, moves, values, volatility);
+    each(i, node.children) nodes[node.first + i] = {values[i], FIRST_SPREAD, values[i], 0, values[i], 0, 0, 0, (signed char)moves[i], UNPROVEN};
+    float scale = 1 + VOLATILITY * (volatility - 1), coldness = 1 / (TEMPERATURE * scale), least = minimax(node);
+    children_of(node) whole += child->prior = __builtin_expf((child->estimate + least) * coldness);
+    children_of(node) child->prior *= scale / whole;
+    if (!s.may_end()) return;
+    children_of(node) {
+        State after = s;
+        after.play(child->move);
+        if (after.result != ONGOING) child->prove(after.result == DRAW ? 0 : after.result == s.mover ? 1 : -1);
     }
-    node.children = used - node.first;
-    children_of(node) child->prior /= whole;
     prove_from_children(node);
 }
 
-float simulate(Node& node, State& s) {
-    float result, visits = node.visits + 1;
+Node& choose(Node& node) {
+    float visits = node.visits + 1, puct = PUCT * root_of(visits), top = -2e9;
+    float ucb = EXPLORATION ? EXPLORATION * root_of(__builtin_logf(visits)) : 0;
+    Node* best = 0;
+    children_of(node) {
+        float score = child->score + (ucb + puct * child->prior * child->spread) * child->spread;
+        best = score > top ? child : best, top = score > top ? score : top;
+    }
+    return *best;
+}
+
+// Runs a burst of at most `most` simulations. Returns how many, and the total of their values.
+int simulate(Node& node, State& s, int most, float& total) {
+    int done = 0, quota = 1 + node.visits * BURST;
+    total = 0, quota = quota < most ? quota : most;
     if (node.proof == UNPROVEN && node.children) {
-        float ucb = EXPLORATION * root_of(__builtin_logf(visits)), puct = PUCT * root_of(visits), top = -2e9;
-        Node* best = 0;
-        children_of(node) {
-            float score = child->score + (ucb + puct * child->prior * child->spread) * child->spread;
-            if (score > top) top = score, best = child;
+        while (done < quota && node.proof == UNPROVEN) {
+            Node& child = choose(node);
+            State after = s;
+            float below;
+            after.play(child.move);
+            int ran = simulate(child, after, quota - done, below);
+            done += ran, node.visits += ran, total -= below;
+            if (child.proof != UNPROVEN) prove_from_children(node);
         }
-        s.play(best->move);
-        result = -simulate(*best, s);
-        if (best->proof != UNPROVEN) prove_from_children(node);
     } else {
         if (node.proof == UNPROVEN && node.visits >= EXPAND_AFTER && used < POOL - 81) expand(node, s, s.free);
-        result = minimax(node);
+        done = 1, node.visits++, total = minimax(node);
     }
-    node.visits++;
-    if (node.proof != UNPROVEN) return node.proof;
-    node.spread = 1 / root_of(visits + PRIOR_VISITS);
-    node.average += (result - node.average) * node.spread * node.spread;
+    if (node.proof != UNPROVEN) return total = node.proof * done, done;
+    float weight = 1.f / (node.visits + PRIOR_VISITS);
+    node.spread = root_of(weight), node.average += (total - done * node.average) * weight;
     node.estimate = minimax(node);
     node.score = node.average + MINIMAX * (node.estimate - node.average);
-    return result;
+    return done;
+}
+
+// An entry of the book is two characters of a board's hash, and a move. See book.py.
+int book_move(State& s, Bits* offered) {
+    unsigned hash = s.forced;
+    each(side, 2) each(board, 9) hash = (hash ^ hash >> 15) * 2654435761u + s.marks[side][board];
+    hash = (hash ^ hash >> 15) * 2654435761u >> 2;
+    for (const char16_t* entry = u"BOOK"; *entry; entry += 3) {
+        int move = entry[2] - 0x4E00;
+        if ((entry[0] - 0x4E00 << 15) + entry[1] - 0x4E00 == hash && offered[move / 9] >> move % 9 & 1) return move;
+    }
+    return -1;
 }
 
 // A proven win, else the best move not lost, unless a sure draw looks better.
@@ -94,17 +103,25 @@ int best_move() {
     return best->move;
 }
 
-// Roots the tree at a child, and drops the rest.
+// Roots the tree at a child.
 void advance(State& s, int move) {
-    Node root = {}, *fresh = pools[nodes == pools[0]];
+    Node root = {};
+    root.proof = UNPROVEN;
     children_of(nodes[0]) if (child->move == move) root = *child;
-    fresh[0] = root, used = 1;
+    nodes[0] = root, s.play(move);
+}
+
+// Moves what is still of use to the other pool.
+void compact() {
+    Node* fresh = pools[nodes == pools[0]];
+    fresh[0] = nodes[0], used = 1;
     each(copied, used) {
         Node node = fresh[copied];
+        if (node.visits < KEEP_AFTER && node.proof == UNPROVEN) fresh[copied].children = node.children = 0;
         fresh[copied].first = used;
         children_of(node) fresh[used++] = *child;
     }
-    nodes = fresh, s.play(move);
+    nodes = fresh;
 }
 
 double now() {
@@ -112,6 +129,8 @@ double now() {
     clock_gettime(CLOCK_MONOTONIC, &time);
     return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
 }
+
+void use_large_pages(void* start, long size) { madvise((void*)((long)start + 4095 & -4096), size - 4096, MADV_HUGEPAGE); }
 
 int read_move() {
     int row, column;
@@ -122,22 +141,23 @@ int read_move() {
 int main() {
     double first_deadline = now() + FIRST_MOVE_TIME;
     State s = new_game();
+    use_large_pages(pools, sizeof pools), use_large_pages(boards, sizeof boards);
     unpack(), fill_tables();
     for (int turn = 0;; turn++) {
         int last = read_move(), count = 0, legal = 0;
         double deadline = turn ? now() + MOVE_TIME : first_deadline;
         Bits offered[9] = {};
         if (last >= 0) advance(s, last);
+        if (used > POOL / 2) compact();
         if (scanf("%d", &count) < 1) return 0;
         each(i, count) last = read_move(), offered[last / 9] |= 1 << last % 9;
         each(board, 9) legal += (s.playable() >> board & 1) * ones(s.free[board]);
         // A referee forces an opening by offering fewer moves.
         if (!nodes[0].children || count < legal) nodes[0] = {}, nodes[0].proof = UNPROVEN, used = 1, expand(nodes[0], s, offered);
-        while (count > 1 && nodes[0].proof == UNPROVEN && now() < deadline) each(i, 32) {
-            State walked = s;
-            simulate(nodes[0], walked);
-        }
-        int move = best_move();
+        // It searches in the book too, since the tree is kept for the next move.
+        for (float total; count > 1 && nodes[0].proof == UNPROVEN && now() < deadline;) simulate(nodes[0], s, 128, total);
+        int move = book_move(s, offered);
+        move = move < 0 ? best_move() : move;
         // The width makes the space, since those beside a symbol are taken out of the file.
         printf("%d%2d\n", move / 27 * 3 + move % 9 / 3, move / 9 % 3 * 3 + move % 3), fflush(stdout);
         advance(s, move);

@@ -7,18 +7,20 @@ import numpy as np
 
 from noughts.agents.agent import Agent
 from noughts.agents.searching import SearchAgent
+from noughts.apps.submission.book import book_text
 from noughts.apps.submission.packing import pack
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.progress import notice
 from noughts.search.nnue.evaluator import LINE_UNITS, Shape
 
-MAX_LENGTH = 100_000
+MAX_LENGTH, MOST_BOARDS = 100_000, 15_000
 # The contest gives no -O flag.
 HEAD = """\
 #pragma GCC optimize("O3,inline,no-math-errno")
 #pragma GCC target("avx2,fma,bmi,bmi2,popcnt")
 #include <immintrin.h>
 #include <stdio.h>
+#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 """
@@ -34,22 +36,27 @@ def source_of(agent: Agent, move_time: float) -> str:
         raise NoughtsError(
             f"{agent.name} has no self-play net. Try champion, or a `selfplay` entry."
         )
-    if agent.book:
-        raise NoughtsError(f"{agent.name} has an opening book, which a submission can't hold.")
+    if agent.config.search.method != "mcts":
+        raise NoughtsError("A submission searches by MCTS alone. Add `:method=mcts` to the name.")
+    if len(agent.book) > MOST_BOARDS:
+        raise NoughtsError(f"A submission's book has at most {MOST_BOARDS:,} boards.")
     shape, arrays = Shape(**agent.net.shape), agent.net.arrays
     rows = np.concatenate(shape.rows_by_part(arrays["value_rows"]))
     hidden, tuning = shape.hidden + -shape.hidden % LINE_UNITS, agent.config.tuning
     constants = {key.upper(): tuning[key] for key in tuning if key != "estimate_weight"}
     constants |= {"HIDDEN": hidden, "COUNT_RULES": int(agent.game == "ultimate-count")}
     constants |= {"MOVE_TIME": move_time, "FIRST_MOVE_TIME": FIRST_MOVE_TURNS * move_time}
-    head_bias = f"const float HEAD_BIAS[]={{{','.join(map(str, arrays['value_head_bias']))}}};"
+    constants |= {"KEEP_AFTER": agent.config.search.keep_after}
+    constants |= {"FIRST_SPREAD": max(tuning["prior_visits"], 1) ** -0.5}
+    heads, biases = shape.heads(arrays)
+    head_bias = f"const float HEAD_BIAS[]={{{','.join(map(str, biases.ravel()))}}};"
     code = "".join(Path(__file__).with_name(f"{part}.cpp").read_text("utf-8") for part in PARTS)
-    step = 1
+    code, step = _tightened(code).replace("BOOK", book_text(agent.book)), 1
     while True:
-        weights = np.vstack([np.rint(rows / step), arrays["value_bias"], arrays["value_heads"]])
+        weights = np.vstack([np.rint(rows / step), arrays["value_bias"], *heads])
         text = pack(np.pad(weights, ((0, 0), (0, hidden - shape.hidden))).astype(np.int64))
         settings = "".join(map(_constant, (constants | {"STEP": step}).items()))
-        source = f"{HEAD}{settings}{head_bias}{_tightened(code).replace('WEIGHTS', text)}\n"
+        source = f"{HEAD}{settings}{head_bias}{code.replace('WEIGHTS', text)}\n"
         if len(source) <= MAX_LENGTH:
             return source
         step += 1

@@ -20,8 +20,8 @@ int decide(int context, int question) {
     return bit;
 }
 
-// The inputs' rows, the bias, and the output weights for each forced board.
-const int BIAS = 885, HEADS = 886, ROWS = 896;
+// The inputs' rows, the bias, and the two outputs' weights for each forced board.
+const int BIAS = 885, HEADS = 886, ROWS = 906;
 alignas(32) short weights[ROWS][HIDDEN];
 
 int sign(int row, int column) { return row < 0 || !weights[row][column] ? 1 : weights[row][column] > 0 ? 2 : 0; }

@@ -97,7 +97,7 @@ def pruning_harm(agent: SearchAgent, endgames: list[Endgame]) -> Metrics:
     won = [endgame for endgame in endgames if endgame.value == 1]
     metrics = {}
     for name, switch in (("without_switch", {"endgame_boards": 9}), ("with_switch", {})):
-        searcher = agent.changed(**switch, reuse=False).fresh(0).searcher
+        searcher = agent.changed(**switch, method="mcts", reuse=False).fresh(0).searcher
         cut = 0
         for endgame in won:
             searcher.search(endgame.position, simulations=1)
@@ -108,7 +108,7 @@ def pruning_harm(agent: SearchAgent, endgames: list[Endgame]) -> Metrics:
 
 def pruned_share(agent: SearchAgent) -> Metrics:
     """The share of legal moves that get no child, over the positions of fixed random games."""
-    searcher = agent.changed(reuse=False).fresh(0).searcher
+    searcher = agent.changed(method="mcts", reuse=False).fresh(0).searcher
     legal = kept = 0
     for index in range(PRUNING_GAMES):
         rng, position = random.Random(index), new_game(agent.game)

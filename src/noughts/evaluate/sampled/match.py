@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from noughts.agents.agent import Agent
 from noughts.agents.clock import TimeControl
 from noughts.agents.terms import Terms
+from noughts.evaluate.sampled.openings import Opening, listed_openings
 from noughts.evaluate.sampled.referee import play_game
 from noughts.evaluate.sampled.statistics import SPRT_BOUND, Sprt, Tally
 from noughts.games.game import Game, get_game, random_opening
@@ -36,6 +37,8 @@ class MatchPlan:
     """The programs on which no opening can be forced."""
     announces_forfeits: bool = False
     """Whether each side's first is told at once, so that nobody waits for a broken match."""
+    listed: tuple[Opening, ...] = ()
+    """The openings to draw from, in place of random moves. The longest has `opening_plies`."""
 
     def between(self, a: Agent, b: Agent) -> "MatchPlan":
         return replace(self, opening_plies=0) if {a.name, b.name} & self.without_openings else self
@@ -53,6 +56,8 @@ def arrange(agents: Sequence[Agent], terms: Terms, seed: int) -> tuple[list[Agen
     plies = game.opening_plies if terms.opening_plies is None else terms.opening_plies
     if plies > game.max_opening_plies:
         raise NoughtsError(f"An opening of {game.name} has at most {game.max_opening_plies} plies.")
+    listed = listed_openings(terms.openings, game)
+    plies = max(map(len, listed), default=plies)
     # An outside program always plays on a clock: by default, that of its contest.
     control = next(filter(None, (agent.time_control for agent in agents)), None)
     if terms.move_time is not None:
@@ -66,7 +71,7 @@ def arrange(agents: Sequence[Agent], terms: Terms, seed: int) -> tuple[list[Agen
         refusing = [a.name for a in agents if plies and not a.takes_openings(control.start())]
     pairs = (terms.games + 1) // 2
     plan = MatchPlan(pairs, plies, seed, control, without_openings=frozenset(refusing))
-    return agents, replace(plan, announces_forfeits=True)
+    return agents, replace(plan, announces_forfeits=True, listed=listed)
 
 
 def play_match(
@@ -104,9 +109,11 @@ def _standing(tally: Tally, sprt: Sprt) -> str:
     )
 
 
-def openings(game: Game, plan: MatchPlan) -> Iterator[tuple[str, ...]]:
-    """Random openings, none known to be lost, and none repeated until new ones are hard to find."""
-    rng, used, repeats = generator(plan.seed, "openings"), set[tuple[str, ...]](), 0
+def openings(game: Game, plan: MatchPlan) -> Iterator[Opening]:
+    """None is repeated until new ones are hard to find, and no random one is known to be lost."""
+    rng, used, repeats = generator(plan.seed, "openings"), set[Opening](), 0
+    while plan.listed and plan.opening_plies:
+        yield from (plan.listed[index] for index in rng.permutation(len(plan.listed)))
     while True:
         opening, position = random_opening(game.start, plan.opening_plies, rng)
         is_lost = game.solved and solve(game.tree).value[game.tree.rows[position.board]] != 0

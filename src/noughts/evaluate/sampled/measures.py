@@ -1,7 +1,9 @@
 """What the training stage measures: games against fixed baselines, and solved endgames."""
 
+import math
 import tempfile
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from noughts.agents.agent import Agent
@@ -10,6 +12,7 @@ from noughts.agents.terms import Terms
 from noughts.agents.uniform import RandomAgent
 from noughts.evaluate.sampled import endgames
 from noughts.evaluate.sampled.match import MatchPlan, play_match
+from noughts.evaluate.sampled.statistics import ELO_LIMIT, expected_score
 from noughts.games.game import get_game
 from noughts.games.record import GAMES_FILE, GameRecord
 from noughts.games.registry import GameName
@@ -26,7 +29,9 @@ HEADLINES = ("vs_mcts/score", "vs_uniform_2000/score", "endgames/optimal_move_ra
 
 def textbook_search(game: GameName, simulations: int) -> SearchAgent:
     """Its settings are spelled out, so that tuning `mcts` moves no baseline."""
-    search = Search(simulations=simulations, exploration=1.0, expand_after=1, prior_visits=0)
+    search = Search(
+        simulations=simulations, exploration=1.0, expand_after=1, prior_visits=0, burst=0
+    )
     config = SearchConfig(search, Playouts(playout="uniform", progressive_bias=0), None)
     return SearchAgent(config, game=game, name=f"uniform_{simulations}")
 
@@ -59,6 +64,19 @@ def of_snapshot(agent: Agent, evaluation: Evaluation, seed: int) -> Metrics:
     rating = {f"rating/{key}": figures[f"vs_uniform_2000/{key}"] for key in wanted}
     scores = {key: value for key, value in figures.items() if "/score" in key}
     return rating | (scores if evaluation.every_baseline else {})
+
+
+def of_rivalry(agent: Agent, rival: Agent, its: Metrics, games: int, seed: int) -> Metrics:
+    """A rating from a match against an earlier snapshot, whose own figures are given."""
+    figures = against(agent, replace(rival, name="rival"), games, seed)
+    gain = {end: figures[f"vs_rival/elo{end}"] for end in ("", "_low", "_high")}
+    metrics = {f"gain/elo{end}": elo for end, elo in gain.items()}
+    for end, sign in (("", 0), ("_low", -1), ("_high", 1)):
+        # The two matches are independent, so their margins add in squares.
+        margin = math.hypot(gain[end] - gain[""], its[f"rating/elo{end}"] - its["rating/elo"])
+        elo = min(max(its["rating/elo"] + gain[""] + sign * margin, -ELO_LIMIT), ELO_LIMIT)
+        metrics |= {f"rating/elo{end}": elo, f"rating/score{end}": expected_score(elo)}
+    return metrics
 
 
 def of_result(agent: Agent, evaluation: Evaluation, seed: int, folder: Path) -> Metrics:

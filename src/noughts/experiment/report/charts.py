@@ -112,9 +112,8 @@ def learning_curve(result: Result, lowest: float) -> str:
 
 def generations(result: Result) -> str:
     figure, axes = _new(5.4, 3.4)
-    _curve(axes, result, "rating/score")
-    axes.set(ylim=(0, 1.02), ylabel="score against uniform_2000")
-    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    _curve(axes, result, "rating/elo")
+    axes.set(ylabel="Elo above uniform_2000")
     return _picture(figure)
 
 
@@ -143,23 +142,4 @@ def pruning(searchers: Sequence[Result]) -> str:
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
-    return _picture(figure)
-
-
-def training_runs(results: Sequence[Result]) -> str:
-    """Each run's score, against the games behind it and behind those that it started from."""
-    figure, axes = _new(5.4, 3.4)
-    by_name = {run.name: run for run in results}
-
-    def games(run: Result) -> float:
-        start = by_name.get(run.record.inputs.get("start", {}).get("name", ""))
-        return run.metrics["train/games"] + (games(start) if start else 0)
-
-    for game in sorted({run.record.game for run in results}):
-        own = sorted((run for run in results if run.record.game == game), key=games)
-        plot_with_intervals(axes, game, [(games(run), run.metrics) for run in own], _SCORE)
-    axes.set(xlabel="games of self-play", ylabel="score against mcts")
-    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
     return _picture(figure)

@@ -38,8 +38,10 @@ def describe(agent: Result) -> str:
         text = "Value iteration against {opponent}"
         text += ", among the moves that can't lose" * params["safe"]
         text += ", moving to the opponent's worst board" * (params["choose"] == "most_harm")
-    elif algorithm == "search":
+    elif agent.record.family == "search":
         text = _GUIDES.get(params.get("guide", ""), "MCTS, guided by {net}")
+        text = text.replace("MCTS", "Alpha-beta") if params.get("method") == "alpha_beta" else text
+        text += {"spsa": ", tuned by SPSA", "deep_book": ", with its own book"}.get(algorithm, "")
     else:
         text = (_FIXED | _LEARNED).get(algorithm, "Learned by {algorithm}")
     point = f", at {label_of(params['plays'])}" if "plays" in params else ""

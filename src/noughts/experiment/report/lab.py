@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from noughts.agents.names import Spec, champion_folder
+from noughts.agents.names import Spec
 from noughts.agents.store import load_agent
 from noughts.agents.table import TableAgent
 from noughts.evaluate.exact.grading import GRADE_FILE
@@ -21,9 +21,9 @@ from noughts.experiment.setups import setup_of
 from noughts.experiment.summary import interval_of
 from noughts.experiment.tournament_entry import read_tournament
 from noughts.games.game import new_game
-from noughts.games.registry import GameName, rule_sets
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.metrics import Metrics
+from noughts.runtime.settings import NOTHING
 from noughts.runtime.text import share
 
 NOT_MEASURED = "not measured"
@@ -149,9 +149,8 @@ class Lab:
         timed = [
             r for r in every if r.folder.is_relative_to(benchmarks) and r.record.kind == "agent"
         ]
-        lineage = {name for game in rule_sets("ultimate") for name in _training_runs(game)}
-        self.training_runs = [r for r in timed if r.name in lineage]
-        self.racers = [r for r in timed if r.name not in lineage]
+        self.racers = [r for r in timed if r.record.params.get("start", NOTHING) == NOTHING]
+        self.racers = [r for r in self.racers if r.record.family in ("selfplay", "deep_rl")]
 
     def of_kind(self, kind: str, *, ultimate: bool) -> list[Result]:
         return [
@@ -200,7 +199,3 @@ class Lab:
 
     def against_mcts(self, agent: str) -> list[TimedMatch]:
         return [m for m in self.timed_matches if (m.a, m.b) == (agent, "mcts")]
-
-
-def _training_runs(game: GameName) -> list[str]:
-    return list(json.loads((champion_folder(game) / "training_runs.json").read_bytes()))

@@ -47,7 +47,7 @@ class State(GameState):
         return signed(found)
 
     def play(self, move: int) -> None:
-        place(self, move // 9, move % 9)
+        place(self, unsigned(move // 9), unsigned(move % 9))
 
     def key(self) -> int:
         """The marks inside closed boards no longer matter, and are left out."""
@@ -81,25 +81,13 @@ class State(GameState):
 @inline
 def place(state: State, board: int, cell: int) -> None:
     """Plays a move, which must be legal."""
-    mark(state, state.mover, board, cell)
+    marks = state.marks[state.mover, board] | 1 << cell
+    state.marks[state.mover, board] = marks
+    state.free[board] ^= 1 << cell
+    if HAS_LINE[unsigned(marks)] | (state.free[board] == 0):
+        _close(state, state.mover, board)
     state.forced = cell if state.free[cell] else ANYWHERE
     state.mover ^= 1
-
-
-@inline
-def mark(state: State, side: int, board: int, cell: int) -> bool:
-    """Marks a cell, and says whether that ends the game.
-
-    It leaves `mover` and `forced` alone, so that a playout can keep those in registers.
-    """
-    marks = state.marks[side, board] | 1 << cell
-    free = state.free[board] ^ 1 << cell
-    state.marks[side, board] = marks
-    state.free[board] = free
-    if HAS_LINE[marks] | (free == 0):
-        _close(state, side, board)
-        return state.result != ONGOING
-    return False
 
 
 @inline

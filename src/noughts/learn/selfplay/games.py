@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.agents.searching import SearchAgent
-from noughts.games.game import new_game
+from noughts.games.game import get_game, new_game
 from noughts.games.state import ONGOING, play, value_for
 from noughts.games.ultimate.state import MOVES, State
 from noughts.runtime.kernels import inline, kernel
@@ -16,6 +16,7 @@ from noughts.runtime.rng import Rng, below, uniform
 from noughts.runtime.seeds import derive
 from noughts.runtime.structs import Structs, allocate
 from noughts.search import mcts
+from noughts.search.searcher import TreeSearcher
 from noughts.search.tree import ROOT, UNPROVEN, Node, SearchTree, children_of, reroot
 
 GAMES_PER_TASK = 50
@@ -57,7 +58,7 @@ def play_generation(agent: SearchAgent, plan: GamePlan, games: int, seed: int) -
 
 
 def _play_some(agent: SearchAgent, plan: GamePlan, games: int, seed: int, first: int) -> Experience:
-    searcher = agent.fresh(derive(seed, first)).searcher
+    searcher = TreeSearcher(get_game(agent.game), agent.config, agent.net, derive(seed, first))
     play_game = kernel(_play_game, State, type(searcher.evaluator))
     start, parts = new_game(agent.game).state[0], []
     for _ in range(first, min(first + GAMES_PER_TASK, games)):
@@ -83,7 +84,7 @@ def _play_game(
     opening, ply = below(rng, plan.opening_plies + 1), 0
     while log.states[ply].result == ONGOING:
         tree = trees[ply % 2]
-        reroot(trees[1 - ply % 2], tree, log.states[ply : ply + 1], ply > 0)  # type: ignore[index, arg-type]
+        reroot(trees[1 - ply % 2], tree, log.states[ply : ply + 1], ply > 0, 0)  # type: ignore[index, arg-type]
         mcts.simulate(tree, evaluator, tuning, rng, plan.simulations, plan.simulations)
         best = tree.nodes[mcts.best_child(tree, tuning.confidence_bound)]
         played = _noisy_choice(tree, np.inf if ply < opening else plan.noise, rng)

@@ -3,6 +3,7 @@
 Source: the loop of AlphaZero (Silver et al., 2018), with a value net alone.
 """
 
+import copy
 from collections import deque
 from collections.abc import Iterator, Mapping
 from typing import Annotated, ClassVar, Literal
@@ -15,8 +16,8 @@ from noughts.agents.searching import SearchAgent
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.learn.selfplay.games import Experience, GamePlan, gather, play_generation
 from noughts.learn.selfplay.model import ValueModel, train
-from noughts.learn.selfplay.sparse_inputs import Batch, batch_of
 from noughts.learn.selfplay.pruning import pruned
+from noughts.learn.selfplay.sparse_inputs import Batch, batch_of
 from noughts.learn.torch_tools import Device, LearningRate, finite_loss, pick_device
 from noughts.runtime import seeds
 from noughts.runtime.errors import NoughtsError
@@ -25,7 +26,7 @@ from noughts.search.nnue.evaluator import MAX_HIDDEN
 from noughts.search.settings import SearchConfig
 
 FRESH_SAMPLE = 20_000
-# So few that a snapshot's score against its baseline stays below 100%.
+# So few that hundreds of games take seconds.
 RATING_SIMULATIONS = 50
 _FOR_PLAY: dict[str, JsonValue] = {"exploration": 0.12, "puct": 0.7, "expand_after": 0}
 _FOR_PLAY |= {"prior_visits": 3, "minimax": 0.35, "confidence_bound": 0.6}
@@ -61,13 +62,15 @@ class SelfPlay(Learner):
     """How many of the latest generations to train on. Memory depends on this times `games`."""
     passes: float = Field(default=4.0, gt=0, le=1000)
     """Training rows drawn for each new position."""
+    weighting: float = Field(default=0.0, ge=0, le=2)
+    """An error counts less by this power of its volatility, since search sees through tactics."""
     batch_size: int = Field(default=512, ge=1, le=65_536)
     """Rows in each step of Adam."""
     learning_rate: LearningRate = 0.003
     """Adam's peak step size in the first generation."""
     learning_rate_end: LearningRate = 0.001
     """The same in the last. In between it shrinks by a constant factor."""
-    rating_games: Games = 40
+    rating_games: Games = 200
     """Games with which to rate each generation."""
     baseline_games: Games = 100
     """Games against `mcts` and against each fixed baseline, at the end."""
@@ -96,11 +99,16 @@ class SelfPlay(Learner):
         plan = GamePlan(self.simulations, self.opening_plies, self.noise, self.trace)
         model, seed = self._first_model(context, plan).to(pick_device(self.device)), context.seed
         window, done = deque[Experience](maxlen=self.window), 0
+        rival = copy.deepcopy(model)
         for done, arrays in context.checkpoints:  # noqa: B007
             window.append(Experience(arrays["states"], arrays["targets"]))
             model.set_floats(arrays)
+            rival.set_floats(arrays, "rival_")
 
         for generation in range(done + 1, self.generations + 1):
+            # Generations 1, 2, 4, 8 and so on are what the later ones are rated against.
+            rival_step = 1 << (generation - 1).bit_length() >> 1
+            rival = copy.deepcopy(model) if rival_step == generation - 1 else rival
             player = self._briefly_searching(model, self.simulations)
             games_seed = seeds.derive(seed, "games", generation)
             window.append(fresh := play_generation(player, plan, self.games, games_seed))
@@ -114,6 +122,7 @@ class SelfPlay(Learner):
                 steps=max(round(self.passes * len(fresh.targets) / self.batch_size), 1),
                 batch_size=self.batch_size,
                 learning_rate=rate,
+                weighting=self.weighting,
                 rng=seeds.generator(seed, "batches", generation),
             )
             metrics = {
@@ -121,8 +130,12 @@ class SelfPlay(Learner):
                 "train/loss_on_new_games": fresh_loss,
                 "train/games": generation * self.games,
             }
-            rated = self._briefly_searching(model, RATING_SIMULATIONS)
-            yield Snapshot(generation, rated, metrics, checkpoint=model.floats() | fresh._asdict())
+            rated, other = (
+                self._briefly_searching(one, RATING_SIMULATIONS) for one in (model, rival)
+            )
+            checkpoint = model.floats() | rival.floats("rival_") | fresh._asdict()
+            earlier = (rival_step, other) if rival_step else None
+            yield Snapshot(generation, rated, metrics, checkpoint=checkpoint, rival=earlier)
         yield Snapshot(None, SearchAgent(self._finished, model.integers(), game=self.game))
 
     def _first_model(self, context: Context, plan: GamePlan) -> ValueModel:

@@ -52,11 +52,12 @@ class ValueModel(nn.Module):
         self.rows.clamp_(-ROW_LIMIT, ROW_LIMIT)
         self.bias.clamp_(-ROW_LIMIT, ROW_LIMIT)
 
-    def floats(self) -> Arrays:
-        return {name: part.cpu().numpy().copy() for name, part in self.state_dict().items()}
+    def floats(self, prefix: str = "") -> Arrays:
+        parts = self.state_dict().items()
+        return {prefix + name: part.cpu().numpy().copy() for name, part in parts}
 
-    def set_floats(self, arrays: Mapping[str, NDArray[Any]]) -> None:
-        self.load_state_dict({name: torch.tensor(arrays[name]) for name in self.state_dict()})
+    def set_floats(self, arrays: Mapping[str, NDArray[Any]], prefix: str = "") -> None:
+        self.load_state_dict({key: torch.tensor(arrays[prefix + key]) for key in self.state_dict()})
 
     def integers(self) -> Net:
         """The weights as the search reads them."""
@@ -89,6 +90,7 @@ def train(
     steps: int,
     batch_size: int,
     learning_rate: float,
+    weighting: float,
     rng: np.random.Generator,
 ) -> float:
     """Fits random rows, each in a random symmetry, and returns the mean squared error.
@@ -105,12 +107,11 @@ def train(
         batch = batch_of(states.take(rows), rng.integers(SYMMETRIES, size=batch_size))
         values, volatilities = model(batch)
         errors = values - torch.from_numpy(targets[rows]).to(device)
-        loss = errors.square().mean()
+        weights = (volatilities.detach() + 0.15) ** -weighting
         # The errors' log-likelihood under a Laplace distribution. The floor spares decided games.
         sizes = (errors.detach().abs() + 0.01) / USUAL_ERROR
-        optimiser.descend(
-            loss + VOLATILITY_LOSS * (sizes / volatilities + volatilities.log()).mean()
-        )
+        surprise = sizes / volatilities + volatilities.log()
+        optimiser.descend((weights * errors.square() + VOLATILITY_LOSS * surprise).mean())
         model.clamp()
-        total += loss.item()
+        total += errors.square().mean().item()
     return total / steps

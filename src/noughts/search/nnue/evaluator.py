@@ -11,7 +11,7 @@ import functools
 import math
 import threading
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, NamedTuple, cast
+from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,11 +21,12 @@ from noughts.games.bits import COMPLETING, count, lowest, signed, unsigned
 from noughts.games.game import Game
 from noughts.games.registry import rule_sets
 from noughts.games.ultimate.state import MOVES, State
-from noughts.runtime.kernels import inline, kernel, subroutine
+from noughts.runtime import vectors
+from noughts.runtime.kernels import inline, kernel
 from noughts.runtime.settings import Settings, validate
 from noughts.runtime.structs import Structs, aligned_zeros, allocate
 from noughts.search.evaluator import Evaluator, Layout, Net, Ratings
-from noughts.search.nnue import features, vectors
+from noughts.search.nnue import features
 from noughts.search.nnue.features import (
     FIRST_KEY,
     MY_GOALS,
@@ -152,7 +153,7 @@ class ValueNet(NamedTuple):
 
 @functools.lru_cache(maxsize=2)
 def _table(weights: bytes, shape: Shape) -> Integers:
-    """It takes up to 53 MB, so all the searches of one net share it."""
+    """It takes 27 MB for 128 units, so all the searches of one net share it."""
     parts = shape.rows_by_part(np.frombuffer(weights, dtype=np.int16).reshape(-1, shape.hidden))
     table = _zero_lines((features.KEYS, shape.hidden))
     for first, inputs, rows in zip(features.FIRST_KEY, features.part_inputs(), parts, strict=True):
@@ -241,10 +242,10 @@ def _sum_rest(net: ValueNet, seen: Survey, board: int) -> None:
         sums = vectors.load(net.bias, unit)
         for each in range(9):
             row = net.table[unsigned(each * PATTERNS) + net.patterns[each]]
-            sums = vectors.add(sums, vectors.load(row, unit))
+            sums = sums + vectors.load(row, unit)
         # Adding all nine and taking one off needs no branch.
         row = net.table[unsigned(board * PATTERNS) + net.patterns[board]]
-        vectors.store(net.rest, unit, vectors.subtract(sums, vectors.load(row, unit)))
+        vectors.store(net.rest, unit, sums - vectors.load(row, unit))
 
 
 @inline
@@ -254,7 +255,7 @@ def _outputs(net: ValueNet, child: Child) -> tuple[float, float]:
     for unit in range(0, len(net.rest), vectors.LANES):
         sums = vectors.load(net.rest, unit)
         for key in (child.board, child.my_goals, child.your_goals, child.turn, child.exits):
-            sums = vectors.add(sums, vectors.load(net.table[key], unit))
+            sums = sums + vectors.load(net.table[key], unit)
         active = vectors.clip(sums, HIDDEN_ONE)
         leads = vectors.add_squares(leads, active, vectors.load(heads[0], unit))
         errors = vectors.add_squares(errors, active, vectors.load(heads[1], unit))

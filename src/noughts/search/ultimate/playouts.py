@@ -3,17 +3,24 @@
 Source: Chaslot et al., "Progressive Strategies for Monte-Carlo Tree Search" (2008).
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from noughts.games.bits import ALL, COMPLETING, NTH, count, holds, unsigned
+from noughts.games.bits import ALL, COMPLETING, HAS_LINE, NTH, count, holds, signed, unsigned
 from noughts.games.state import ONGOING, Moves, value_for
-from noughts.games.ultimate.state import ANYWHERE, State, mark, place, taking_cells, threatened
+from noughts.games.ultimate.state import ANYWHERE, State, judge, place, taking_cells, threatened
 from noughts.runtime.kernels import inline, subroutine
-from noughts.runtime.rng import Rng, below
+from noughts.runtime.rng import Rng, advance, below, scaled
+from noughts.runtime.structs import aligned_zeros
+from noughts.runtime.vectors import LANES
 from noughts.search.evaluator import Ratings
 from noughts.search.playouts import WithPlayouts
+from noughts.search.ultimate import lockstep
+
+_BIT = (1 << np.arange(9)).astype(np.uint16)
+# A 1 in the byte of each board from this one on. The last board needs none.
+_FROM_BOARD = np.array([(0x0101010101010101 << 8 * at) % 2**64 for at in range(9)], np.uint64)
 
 
 class UltimatePlayouts(NamedTuple):
@@ -21,6 +28,12 @@ class UltimatePlayouts(NamedTuple):
     progressive_bias: float
     upcoming: Moves
     """Room for a cell of each small board."""
+    lanes: lockstep.Room
+
+    def tally_at_once(self, start: State, spare: State, games: int, rng: Rng, results: Any) -> bool:
+        if not self.smart:
+            lockstep.tally(start, spare, self.lanes, games, rng, results)
+        return not self.smart
 
     def rate_moves(self, state: State, ratings: Ratings, count: int) -> tuple[int, bool]:
         """Taking a small board is good, and giving a free move is twice as bad."""
@@ -41,38 +54,63 @@ class UltimatePlayouts(NamedTuple):
 
 def prepare(settings: WithPlayouts) -> UltimatePlayouts:
     smart = settings.playout == "smart"
-    return UltimatePlayouts(smart, settings.progressive_bias, np.zeros(9, dtype=np.uint8))
-
-
-@subroutine
-def _play_uniformly(state: State, rng: Rng, upcoming: Moves) -> None:
-    """Each small board's next cell is drawn in advance, so that no move waits for the rng."""
-    for each in range(9):
-        upcoming[each] = _pick(state.free[each], rng)
-    side = unsigned(state.mover)
-    board = _any_board(state, rng) if state.forced == ANYWHERE else state.forced
-    while True:
-        cell = upcoming[board]
-        if mark(state, side, board, cell):
-            return
-        upcoming[board] = _pick(state.free[board], rng)
-        side = unsigned(side ^ 1)
-        board = cell if state.free[cell] else _any_board(state, rng)
+    upcoming, lanes = np.zeros(9, np.uint8), aligned_zeros((lockstep.ROWS, LANES), np.int16)
+    return UltimatePlayouts(smart, settings.progressive_bias, upcoming, lanes)
 
 
 @inline
-def _any_board(state: State, rng: Rng) -> int:
-    """A small board, in proportion to its free cells, so that every cell is equally likely."""
-    cells = 0
-    for board in range(9):
-        cells += count(state.free[board])
-    chosen = below(rng, cells)
-    # Counting the boards that end before the chosen cell takes no branch to mispredict.
-    boards_before, seen = 0, 0
-    for board in range(8):
-        seen += count(state.free[board])
-        boards_before += seen <= chosen
-    return unsigned(boards_before)
+def _play_uniformly(state: State, shared_rng: Rng, upcoming: Moves) -> None:
+    """Each small board's next cell is drawn in advance, so that no move waits for the rng.
+
+    All that can be is kept in registers, and of the state only the result is left right.
+    """
+    rng, cells, so_far = shared_rng[0], 0, unsigned(0)
+    for each in range(9):
+        rng = advance(rng)
+        upcoming[each] = _drawn(state.free[each], rng)
+        cells += count(state.free[each])
+        so_far += _FROM_BOARD[each] * unsigned(count(state.free[each]))
+    mine, yours, board = (
+        state.marks[state.mover],
+        state.marks[state.mover ^ 1],
+        unsigned(state.forced),
+    )
+    side, is_free = unsigned(state.mover), state.forced == ANYWHERE
+    while True:
+        if is_free:
+            rng = advance(rng)
+            board = _board_of(scaled(rng, cells), so_far)
+        cell = unsigned(upcoming[board])
+        marks, free = mine[board] | _BIT[cell], state.free[board] ^ _BIT[cell]
+        mine[board], state.free[board] = marks, free
+        cells, so_far = cells - 1, so_far - _FROM_BOARD[board]
+        if HAS_LINE[marks] | (free == 0):
+            cells, so_far = cells - count(free), so_far - _FROM_BOARD[board] * unsigned(count(free))
+            state.free[board] = free = unsigned(0)
+            state.won[side] |= HAS_LINE[marks] << board
+            if HAS_LINE[state.won[side]] | (cells == 0):
+                break
+        rng = advance(rng)
+        upcoming[board] = _drawn(free, rng)
+        mine, yours, side = yours, mine, side ^ unsigned(1)
+        board, is_free = cell, state.free[cell] == 0
+    shared_rng[0], state.open = rng, 0
+    state.result = judge(state)
+
+
+@inline
+def _drawn(options: int, rng: np.uint64) -> int:
+    return int(NTH[options, unsigned(scaled(rng, count(options)))])
+
+
+@inline
+def _board_of(cell: int, so_far: int) -> int:
+    """Of the nth free cell, where byte b of `so_far` counts those of the boards up to b.
+
+    A byte keeps its top bit through the subtraction just if its board ends before that cell.
+    """
+    ones, tops = _FROM_BOARD[0], _FROM_BOARD[0] << unsigned(7)
+    return unsigned(count(signed((unsigned(cell) * ones | tops) - so_far & tops)))
 
 
 @subroutine
