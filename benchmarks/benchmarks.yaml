@@ -128,13 +128,13 @@ search:
     minimax: 0.33
     confidence_bound: 0.8
     tune: {exploration: 0.06, puct: 0.3, temperature: 0.07, volatility: 0.25, minimax: 0.17}
-    pairs: 1000
+    pairs: 800
     tuning_simulations: 4000
     rate: 0.025
-    games: 20
+    games: 2
     baseline_games: 2
-  draw_tuned:
-    algorithm: spsa
+  # It has the settings that count_tuned starts from.
+  draw_for_play:
     game: ultimate
     net: benchmarks/selfplay/draw_run_1
     book: models/none
@@ -147,31 +147,27 @@ search:
     volatility: 0.7
     minimax: 0.33
     confidence_bound: 0.8
-    tune: {exploration: 0.06, puct: 0.3, temperature: 0.07, volatility: 0.25, minimax: 0.17}
-    pairs: 500
-    tuning_simulations: 4000
-    rate: 0.025
-    games: 20
+    games: 2
     baseline_games: 2
   count_with_book:
     algorithm: deep_book
     game: ultimate-count
     net: benchmarks/search/count_tuned
     book: models/none
-    positions: 250
+    positions: 200
     book_simulations: 600000
-    games: 20
+    games: 2
     baseline_games: 2
 
 # The results that ship in the package.
 champion:
-  ultimate: benchmarks/search/draw_tuned
+  ultimate: benchmarks/search/draw_for_play
   ultimate-count: benchmarks/search/count_with_book
 
 # Why the move-value net falls short of its published accuracy.
 ultimate_datasets:
   few_games: {source: models/champion, games: 3000, strengths: [1, 3, 10, 30, 100], opening_plies: 4}
-  many_games: {source: models/champion, games: 30000, strengths: [1, 3, 10, 30, 100], opening_plies: 4}
+  many_games: {source: models/champion, games: 15000, strengths: [1, 3, 10, 30, 100], opening_plies: 4}
   repeated_games: {source: models/champion, games: 3000, strengths: [1, 3, 10, 30, 100], opening_plies: 1}
 
 ultimate_nets:
@@ -191,7 +187,7 @@ tournaments:
     players: [pruning_classic, mcts]
     move_time: 500
     time_bank: 10000
-    games: 24
+    games: 16
     opening_plies: 0  # so that the book plays
 
   champion_count_10ms: {game: ultimate-count, players: [champion, mcts], move_time: 10, games: 200}

@@ -54,8 +54,9 @@ def measure_learning() -> dict[str, dict[str, float | None]]:
         "opening_plies": OPENING_PLIES,
         "snapshots": 200,
     }
+    dqn = Dqn(algorithm="dqn", batch_size=PEERS_DQN["batch_size"], **shared)
     races = {
-        "dqn_seconds": (_ours(Dqn(algorithm="dqn", **shared)), _open_spiel if has_spiel else None),
+        "dqn_seconds": (_ours(dqn), _open_spiel if has_spiel else None),
         "ppo_seconds": (_ours(Ppo(algorithm="ppo", **shared)), _maskable_ppo if has_sb3 else None),
     }
     figures = {}

@@ -64,3 +64,5 @@ def mix(key: int, part: int) -> int:
 unsigned = cast(Callable[[int], int], np.uint64)
 # Where a variable may hold either kind of whole number, numba would make it a float.
 signed = cast(Callable[[int], int], np.int64)
+# Arithmetic with one of Python's floats would be done in double precision, which is slower.
+single = cast(Callable[[float], float], np.float32)

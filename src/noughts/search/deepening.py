@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.games import state as rules
+from noughts.games.bits import signed
 from noughts.games.game import Game
 from noughts.games.state import ONGOING, GameState, Moves
 from noughts.runtime.kernels import inline
@@ -80,9 +81,14 @@ class Stack(NamedTuple):
 def new_stack(game: Game) -> Stack:
     room = np.zeros((plies := len(game.moves) + 2, len(game.moves)), np.float32)
     return Stack(
-        *(allocate(game.state_class, plies), allocate(Frame, plies)),
-        *(room.astype(np.uint8), room, room[0].copy(), room[0] + 1),
-        *(allocate(Entry, TABLE_SIZE), allocate(Progress, 1)),
+        states=allocate(game.state_class, plies),
+        frames=allocate(Frame, plies),
+        moves=room.astype(np.uint8),
+        estimates=room,
+        priors=room[0].copy(),
+        volatilities=room[0] + 1,
+        table=allocate(Entry, TABLE_SIZE),
+        progress=allocate(Progress, 1),
     )
 
 
@@ -155,7 +161,7 @@ def _list_moves(stack: Stack, evaluator: Any, ply: int, first: int) -> None:
     # With some moves pruned, losing all the others proves nothing.
     frame.floor = -1 if frame.count < legal else -WON
     frame.best, frame.top_estimate, frame.may_end = -BEYOND, -BEYOND, rules.may_end(state)
-    for index in range(np.int64(frame.count)):
+    for index in range(signed(frame.count)):
         move, estimate, at = moves[index], estimates[index] + priors[index], index
         if estimate > frame.top_estimate:
             frame.top_estimate, frame.volatility = estimate, stack.volatilities[index]

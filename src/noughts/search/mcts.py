@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from noughts.games.bits import unsigned
+from noughts.games.bits import single, unsigned
 from noughts.games.state import ONGOING, GameState, list_moves, may_end, play, value_for
 from noughts.runtime.kernels import inline, subroutine
 from noughts.runtime.rng import Rng, below
@@ -41,7 +41,7 @@ from noughts.search.tree import (
 UNTRIED, HOPELESS = 1000.0, -1e9
 # The clock is read between bursts.
 LONGEST_BURST = 128
-_ONE = np.float32(1)
+_ONE = single(1)
 _ROOT_OF_LOG = np.sqrt(np.log(np.arange(1, 1025))).astype(np.float32)
 
 
@@ -109,10 +109,10 @@ def _descend(
             break
     tree.bursts[unsigned(depth)].quota = 1
     if node.proof != UNPROVEN:
-        return depth, np.float32(node.proof)
+        return depth, single(node.proof)
     if node.status & VALUED:
         return depth, node.estimate
-    return depth, np.float32(leaf_value(evaluator, state, rng))
+    return depth, single(leaf_value(evaluator, state, rng))
 
 
 @inline
@@ -121,12 +121,12 @@ def select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
 
     UCB1's is exploration * sqrt(ln(N) / visits), and PUCT's is puct * prior * sqrt(N) / visits.
     """
-    visits = np.float32(parent.visits + 1)
+    visits = single(parent.visits + 1)
     known = parent.visits < len(_ROOT_OF_LOG)
     ucb = _ROOT_OF_LOG[unsigned(parent.visits)] if known else np.sqrt(np.log(visits))
-    ucb *= np.float32(tuning.exploration)
-    puct = np.float32(tuning.puct if parent.status & VALUED else 0) * np.sqrt(visits)
-    best, best_score = unsigned(parent.first_child), np.float32(-np.inf)
+    ucb *= single(tuning.exploration)
+    puct = single(tuning.puct if parent.status & VALUED else 0) * np.sqrt(visits)
+    best, best_score = unsigned(parent.first_child), single(-np.inf)
     for child in children_of(parent):
         node = nodes[child]
         score = node.score + (ucb + puct * node.prior * node.uncertainty) * node.uncertainty
@@ -149,7 +149,7 @@ def expand(
     tree.size[0] += kept
     if valued and tuning.puct:
         _softmax_priors(ratings, kept, tuning)
-    uncertainty = np.float32(1 / np.sqrt(max(tuning.prior_visits, 1)))
+    uncertainty = single(1 / np.sqrt(max(tuning.prior_visits, 1)))
     # Starting the list at a random move keeps ties from always going to the top left.
     index = unsigned(below(rng, kept))
     for child in children_of(node):
@@ -179,8 +179,8 @@ def _softmax_priors(ratings: Ratings, count: int, tuning: Tuning) -> None:
     best = unsigned(0)
     for index in range(unsigned(count)):
         best = index if ratings.estimates[index] > ratings.estimates[best] else best
-    scale = _ONE + np.float32(tuning.volatility) * (ratings.volatilities[best] - _ONE)
-    whole, coldness = np.float32(0), _ONE / (np.float32(tuning.temperature) * scale)
+    scale = _ONE + single(tuning.volatility) * (ratings.volatilities[best] - _ONE)
+    whole, coldness = single(0), _ONE / (single(tuning.temperature) * scale)
     for index in range(unsigned(count)):
         lag = ratings.estimates[index] - ratings.estimates[best]
         ratings.priors[index] = np.exp(ratings.priors[index] + lag * coldness)
@@ -209,7 +209,7 @@ def _back_up(tree: SearchTree, tuning: Tuning, depth: int, total: float) -> int:
             _prove_from_children(tree.nodes, node)
         count, child_is_proven = burst.done, node.proof != UNPROVEN
         if child_is_proven:
-            total = np.float32(-node.proof * count)
+            total = single(-node.proof * count)
         elif count < burst.quota:
             break
         else:
@@ -224,25 +224,25 @@ def back_up_one(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> N
     """For a search that has laid the path itself."""
     for level in range(depth + 1):
         _enter(tree, tuning, level, tree.path[level], 1)
-    _back_up(tree, tuning, depth, np.float32(value))
+    _back_up(tree, tuning, depth, single(value))
 
 
 @inline
 def _add_values(nodes: Structs[Node], node: Node, tuning: Tuning, total: float, count: int) -> None:
-    weight = _ONE / np.float32(node.visits + tuning.prior_visits)
+    weight = _ONE / single(node.visits + tuning.prior_visits)
     node.uncertainty = np.sqrt(weight)
-    node.average += (total - np.float32(count) * node.average) * weight
+    node.average += (total - single(count) * node.average) * weight
     if node.status & VALUED:
         node.estimate = _minimax(nodes, node)
-        node.score = node.average + np.float32(tuning.minimax) * (node.estimate - node.average)
+        node.score = node.average + single(tuning.minimax) * (node.estimate - node.average)
     else:
-        bias = np.float32(tuning.estimate_weight) * node.estimate
+        bias = single(tuning.estimate_weight) * node.estimate
         node.score = node.average + node.prior * node.uncertainty + bias
 
 
 @inline
 def _minimax(nodes: Structs[Node], node: Node) -> float:
-    best_reply = np.float32(-1)
+    best_reply = single(-1)
     for child in children_of(node):
         best_reply = max(best_reply, nodes[child].estimate)
     return -best_reply if node.children else node.estimate

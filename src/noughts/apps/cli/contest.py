@@ -105,9 +105,6 @@ def bench(
     print(
         "\nThe peer is OpenSpiel, for tictactoe_steps PettingZoo, and in the last row champion_v1."
     )
-    print(
-        "At 90 ms a move, champion peaks at {ours:.0f} MB, and champion_v1 at {peer:.0f}.".format_map(
-            memory
-        )
-    )
+    ours, first = memory["ours"], memory["peer"]
+    print(f"At 90 ms a move, champion peaks at {ours:.0f} MB, and champion_v1 at {first:.0f}.")
     print(f"Two threads play {games['ratio']:.2f} times the games of one.")

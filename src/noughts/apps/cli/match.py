@@ -71,8 +71,8 @@ def match(
     from noughts.runtime.settings import validate
 
     given = {"games": games, "opening_plies": opening_plies, "move_time": move_time}
-    given |= {"time_bank": time_bank, "start_up": start_up, "margin": margin, "openings": openings}
-    terms = validate(given, "match", Terms)
+    given |= {"time_bank": time_bank, "start_up": start_up, "margin": margin}
+    terms = validate({**given, "openings": openings}, "match", Terms)
     if not -1000 <= elo0 < elo1 <= 1000:
         raise NoughtsError("--elo0 must be less than --elo1, and both within 1000 of 0.")
     if games % 2:

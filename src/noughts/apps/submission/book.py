@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from noughts.games.game import new_game
 from noughts.games.ultimate.grid import MOVE_OF_TEXT
+from noughts.games.ultimate.position import Ultimate
 
 # The 32,768 characters from here on are each one UTF-16 unit.
 FIRST = 0x4E00
@@ -16,7 +16,7 @@ def book_text(book: Mapping[str, str]) -> str:
 
 def _hash(board: str) -> int:
     """Of 30 bits."""
-    state = new_game("ultimate", board=board).state[0]
+    state = Ultimate.from_board("ultimate", board).state[0]
     mixed = int(state.forced)
     for marks in [*state.marks.ravel().tolist(), 0]:
         mixed = ((mixed ^ mixed >> 15) * 2654435761 + marks) % 2**32

@@ -29,7 +29,7 @@ FRESH_SAMPLE = 20_000
 # So few that hundreds of games take seconds.
 RATING_SIMULATIONS = 50
 _FOR_PLAY: dict[str, JsonValue] = {"exploration": 0.12, "puct": 0.7, "expand_after": 0}
-_FOR_PLAY |= {"prior_visits": 3, "minimax": 0.35, "confidence_bound": 0.6}
+_FOR_PLAY |= {"prior_visits": 3, "minimax": 0.35, "confidence_bound": 0.6, "volatility": 0.6}
 
 
 class SelfPlay(Learner):

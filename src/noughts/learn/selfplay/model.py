@@ -79,7 +79,7 @@ class ValueModel(nn.Module):
 
 
 def _whole(weights: NDArray[Any]) -> NDArray[np.int16]:
-    return np.rint(weights).astype(np.int16)
+    return np.asarray(np.rint(weights), np.int16)
 
 
 def train(

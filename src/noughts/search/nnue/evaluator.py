@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, field_validator
 
-from noughts.games.bits import COMPLETING, count, lowest, signed, unsigned
+from noughts.games.bits import COMPLETING, count, lowest, signed, single, unsigned
 from noughts.games.game import Game
 from noughts.games.registry import rule_sets
 from noughts.games.ultimate.state import MOVES, State
@@ -45,7 +45,7 @@ MAX_HIDDEN = 256
 OUTPUTS = ("value", "volatility")
 # What 1.0 is in the accumulator, and in the output weights.
 HIDDEN_ONE, OUTPUT_ONE = 255, 128
-_OUTPUT_SCALE = np.float32(1 / (HIDDEN_ONE**2 * OUTPUT_ONE))
+_OUTPUT_SCALE = single(1 / (HIDDEN_ONE**2 * OUTPUT_ONE))
 # A line of the processor's cache.
 LINE_UNITS = 32
 _ONE_TABLE_AT_A_TIME = threading.Lock()
@@ -259,7 +259,7 @@ def _outputs(net: ValueNet, child: Child) -> tuple[float, float]:
         active = vectors.clip(sums, HIDDEN_ONE)
         leads = vectors.add_squares(leads, active, vectors.load(heads[0], unit))
         errors = vectors.add_squares(errors, active, vectors.load(heads[1], unit))
-    lead = np.float32(vectors.total(leads)) * _OUTPUT_SCALE + net.head_bias[child.forced, 0]
-    error = np.float32(vectors.total(errors)) * _OUTPUT_SCALE + net.head_bias[child.forced, 1]
-    one = np.float32(1)
+    lead = single(vectors.total(leads)) * _OUTPUT_SCALE + net.head_bias[child.forced, 0]
+    error = single(vectors.total(errors)) * _OUTPUT_SCALE + net.head_bias[child.forced, 1]
+    one = single(1)
     return lead / np.sqrt(one + lead * lead), (error + np.sqrt(one + error * error)) ** 2

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.bits import count
+from noughts.games.bits import count, signed
 from noughts.games.state import ONGOING
 from noughts.games.ultimate.state import ANYWHERE, State, judge
 from noughts.runtime.kernels import inline
@@ -48,7 +48,7 @@ def _set_up(start: State, room: Room, rng: Rng) -> None:
 
 @inline
 def _play_out(start: State, room: Room) -> None:
-    side, unfinished = np.int64(start.mover), full(start.open if start.result == ONGOING else 0)
+    side, unfinished = signed(start.mover), full(start.open if start.result == ONGOING else 0)
     forced = full(0 if start.forced == ANYWHERE else 1 << start.forced)
     while any_set(unfinished):
         # A game that is over has no board, so nothing of it changes.
