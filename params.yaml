@@ -307,6 +307,15 @@ selfplay:
     learning_rate: 0.003
     learning_rate_end: 0.0006
     rating_games: 300
+    search:
+      exploration: 0.05
+      puct: 0.8
+      volatility: 0.7
+      burst: 0.4
+      expand_after: 0
+      prior_visits: 4
+      minimax: 0.33
+      confidence_bound: 0.8
 
 search:
   mcts_smart:

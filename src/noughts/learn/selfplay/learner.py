@@ -29,7 +29,7 @@ FRESH_SAMPLE = 20_000
 # So few that hundreds of games take seconds.
 RATING_SIMULATIONS = 50
 _FOR_PLAY: dict[str, JsonValue] = {"exploration": 0.12, "puct": 0.7, "expand_after": 0}
-_FOR_PLAY |= {"prior_visits": 3, "minimax": 0.35, "confidence_bound": 0.6, "volatility": 0.6}
+_FOR_PLAY |= {"prior_visits": 3, "minimax": 0.35, "confidence_bound": 0.6}
 
 
 class SelfPlay(Learner):
@@ -70,8 +70,8 @@ class SelfPlay(Learner):
     """Adam's peak step size in the first generation."""
     learning_rate_end: LearningRate = 0.001
     """The same in the last. In between it shrinks by a constant factor."""
-    rating_games: Games = 200
-    """Games with which to rate each generation."""
+    rating_games: Games = 40
+    """Games with which to rate each generation. It takes some 300 to tell 40 Elo from none."""
     baseline_games: Games = 100
     """Games against `mcts` and against each fixed baseline, at the end."""
     device: Device = "auto"
