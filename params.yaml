@@ -275,7 +275,8 @@ ultimate_datasets:
     game: ultimate
     source: models/champion
     games: 8000
-    strengths: [1, 3, 10, 30, 100]
+    simulations: 100
+    strengths: [0.01, 0.03, 0.1, 0.3, 1.0]
     opening_plies: 4
 
 ultimate_nets:

@@ -166,15 +166,23 @@ champion:
 
 # Why the move-value net falls short of its published accuracy.
 ultimate_datasets:
-  few_games: {source: models/champion, games: 3000, strengths: [1, 3, 10, 30, 100], opening_plies: 4}
-  many_games: {source: models/champion, games: 15000, strengths: [1, 3, 10, 30, 100], opening_plies: 4}
-  repeated_games: {source: models/champion, games: 3000, strengths: [1, 3, 10, 30, 100], opening_plies: 1}
+  few_games:
+    source: models/champion
+    games: 3000
+    simulations: 100
+    strengths: [0.01, 0.03, 0.1, 0.3, 1.0]
+    opening_plies: 4
+  repeated_games:
+    source: models/champion
+    games: 3000
+    simulations: 100
+    strengths: [0.01, 0.03, 0.1, 0.3, 1.0]
+    opening_plies: 1
 
 ultimate_nets:
   few_by_game: {kind: move_value, dataset: benchmarks/ultimate_datasets/few_games, augment: false}
   few_by_row: {kind: move_value, dataset: benchmarks/ultimate_datasets/few_games, augment: false, split: row}
-  many_by_game: {kind: move_value, dataset: benchmarks/ultimate_datasets/many_games}
-  repeated_by_game: {kind: move_value, dataset: benchmarks/ultimate_datasets/repeated_games}
+  repeated_by_game: {kind: move_value, dataset: benchmarks/ultimate_datasets/repeated_games, augment: false}
 
 tournaments:
   uniform_10ms: {game: ultimate, players: [mcts_uniform, mcts], move_time: 10, games: 200}

@@ -113,11 +113,16 @@ def test_any_agent_teaches_with_openings_and_noise_that_learners_can_skip(tmp_pa
 
 def test_each_side_of_a_game_draws_a_strength_of_its_own(tmp_path):
     teacher, draws = builtin("champion_v1", "ultimate"), []
-    for strengths in ([1, 200], [200]):
+    for strengths in ([0, 1], [1]):
         settings = GamesDataset(
-            game="ultimate", source="", games=40, strengths=strengths, opening_plies=4
+            game="ultimate",
+            source="",
+            games=40,
+            simulations=200,
+            strengths=strengths,
+            opening_plies=4,
         )
         draws.append(settings.build(teacher, 1, tmp_path)[0]["data/draws"])
     assert draws[0] < draws[1], "unequal players seldom draw"
-    with pytest.raises(ValueError, match="in place of `simulations`"):
-        GamesDataset(game="ultimate", source="", strengths=[1], simulations=1)
+    with pytest.raises(ValueError, match="needs `simulations`"):
+        GamesDataset(game="ultimate", source="", strengths=[1])

@@ -25,8 +25,8 @@ class GamesDataset(Dataset):
     """How many games to play."""
     simulations: Simulations | None = None
     """Simulations for each move, in place of a searching agent's own setting."""
-    strengths: list[Simulations] = Field(default_factory=list, max_length=1000)
-    """In Ultimate, simulations to draw each side's from in each game, as if many bots played."""
+    strengths: list[Share] = Field(default_factory=list, max_length=1000)
+    """In Ultimate, shares of `simulations`. Each side draws one a game, as if many bots played."""
     opening_plies: int = Field(default=0, ge=0, le=16)
     """Random moves at the start of each game, for variety. Learners don't see them."""
     noise: Share = 0.0
@@ -36,8 +36,8 @@ class GamesDataset(Dataset):
     def _fits_in_memory(self) -> Self:
         if self.game == "tictactoe" and self.games > 10**6:
             raise ValueError("`games` can be at most 1,000,000 in tic-tac-toe")
-        if self.strengths and (self.simulations or self.game == "tictactoe"):
-            raise ValueError("`strengths` is for Ultimate, and in place of `simulations`")
+        if self.strengths and (not self.simulations or self.game == "tictactoe"):
+            raise ValueError("`strengths` is for Ultimate, and needs `simulations` too")
         return self
 
     def loads_by_name(self) -> list[str]:

@@ -50,7 +50,8 @@ def play_game(
     game, rng = get_game(agent.game), generator(seed, "dataset opening", index)
     opening, position = random_opening(game.start, settings.opening_plies, rng)
     # Each side has a search of its own only where they differ.
-    drawn = rng.choice(settings.strengths, 2).tolist() if settings.strengths else []
+    shares = rng.choice(settings.strengths, 2).tolist() if settings.strengths else []
+    drawn = [max(round(share * (settings.simulations or 0)), 1) for share in shares]
     sides = [
         agent.changed(simulations=count, nodes=min(200 * count + 100, 10**7)) for count in drawn
     ] or [agent]
