@@ -112,17 +112,12 @@ def test_any_agent_teaches_with_openings_and_noise_that_learners_can_skip(tmp_pa
 
 
 def test_each_side_of_a_game_draws_a_strength_of_its_own(tmp_path):
-    teacher, draws = builtin("champion_v1", "ultimate"), []
-    for strengths in ([0, 1], [1]):
-        settings = GamesDataset(
-            game="ultimate",
-            source="",
-            games=40,
-            simulations=200,
-            strengths=strengths,
-            opening_plies=4,
-        )
-        draws.append(settings.build(teacher, 1, tmp_path)[0]["data/draws"])
-    assert draws[0] < draws[1], "unequal players seldom draw"
+    teacher, games = builtin("champion_v1", "ultimate"), []
+    entry = {"game": "ultimate", "source": "", "games": 24, "simulations": 50, "opening_plies": 4}
+    for strengths in ([0, 1], [0], [1]):
+        GamesDataset(**entry, strengths=strengths).build(teacher, 1, tmp_path)
+        games.append((tmp_path / "games.txt").read_text().splitlines())
+    kinds = {(mixed == weak, mixed == strong) for mixed, weak, strong in zip(*games, strict=True)}
+    assert kinds == {(True, False), (False, True), (False, False)}
     with pytest.raises(ValueError, match="needs `simulations`"):
         GamesDataset(game="ultimate", source="", strengths=[1])

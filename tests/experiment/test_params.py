@@ -85,7 +85,7 @@ MISTAKES = [
     ("tournaments.round_robin.games", 10, "`games` applies only with game: ultimate"),
     ("tournaments.ultimate_league.players", ["mcts", "mcts:guide=top_k"], "needs a cell net"),
     ("selfplay.apprentice.start", "models/apprentice", "it needs itself"),
-    ("selfplay.more", {"start": "models/apprentice", "hidden": 8}, "more.hidden: it must be 128"),
+    ("selfplay.more", {"start": "models/apprentice", "hidden": 200}, "it can be at most 128"),
     ("search.top_k_classic.net", "models/move_value_net", "needs a cell net"),
     ("tabular.sarsa.seeds", 0, "tabular.sarsa.seeds: should be greater"),
     ("tabular.sarsa.seeds", [1, 1], "each only once"),
