@@ -54,6 +54,40 @@ selfplay:
     learning_rate_end: 0.00007
     rating_games: 20
     baseline_games: 20
+  count_run_3:
+    game: ultimate-count
+    start: models/champion
+    hidden: 128
+    generations: 40
+    games: 8000
+    simulations: 64
+    opening_plies: 6
+    noise: 0.25
+    window: 24
+    passes: 12
+    weighting: 1.0
+    batch_size: 4096
+    learning_rate: 0.0009
+    learning_rate_end: 0.00015
+    rating_games: 100
+    baseline_games: 20
+  draw_run_2:
+    game: ultimate
+    start: models/champion
+    hidden: 128
+    generations: 18
+    games: 8000
+    simulations: 64
+    opening_plies: 6
+    noise: 0.25
+    window: 18
+    passes: 12
+    weighting: 1.0
+    batch_size: 4096
+    learning_rate: 0.0009
+    learning_rate_end: 0.00015
+    rating_games: 100
+    baseline_games: 20
   # No part of the champion: it is the yardstick of the entries of `deep_rl`.
   nnue_ultimate:
     game: ultimate

@@ -1,4 +1,6 @@
+import json
 import shutil
+from itertools import takewhile
 from pathlib import Path
 
 from noughts.agents.names import BUILTIN, CHAMPION_SETTINGS, champion_folder
@@ -25,7 +27,10 @@ def main() -> None:
             with atomic(shipped / MODEL_FILE) as model:
                 shutil.copy(last / MODEL_FILE, model)
             write_json(shipped / CHAMPION_SETTINGS, Stored.load(last).details["settings"])
-            write_json(shipped / "training_runs.json", {run.name: run.params for run in runs})
+            history, goes_on = shipped / "training_runs.json", runs[0].params.get("start")
+            before = json.loads(history.read_bytes()) if goes_on == "models/champion" else {}
+            earlier = dict(takewhile(lambda run: run[0] != runs[0].name, before.items()))  # noqa: B023
+            write_json(history, earlier | {run.name: run.params for run in runs})
             shutil.copytree(shipped, folder / game)
         record.metrics["train/core_hours"] = sum(core_seconds.values()) / 3600
 

@@ -1,4 +1,4 @@
-"""Arithmetic on 64 whole numbers at a time, for kernels only.
+"""Arithmetic on 64 numbers at a time, for kernels only.
 
 Left to itself, the compiler fills at most half of each vector register. These
 operations spell out the width in LLVM's terms, which it translates for any processor. Each returns
@@ -20,8 +20,8 @@ _WIDE = ir.VectorType(_INT, LANES)
 
 
 class _Vector(types.Type):  # type: ignore[misc]
-    def __init__(self, bits: int, lanes: int) -> None:
-        self.in_llvm = ir.VectorType(ir.IntType(bits), lanes)
+    def __init__(self, element: Any, lanes: int) -> None:
+        self.in_llvm = ir.VectorType(element, lanes)
         super().__init__(str(self.in_llvm))
 
     def full_of(self, number: int) -> Any:
@@ -29,7 +29,9 @@ class _Vector(types.Type):  # type: ignore[misc]
 
 
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.in_llvm))
-_SHORTS, _TOTALS = _Vector(16, LANES), _Vector(32, LANES // 2)
+_SHORTS, _TOTALS = _Vector(ir.IntType(16), LANES), _Vector(_INT, LANES // 2)
+_FLOATS = _Vector(ir.FloatType(), LANES)
+_OF_ARRAY = {types.int16: _SHORTS, types.float32: _FLOATS}
 
 
 def _operation(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -38,7 +40,8 @@ def _operation(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     array = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.bitcast(builder.gep(array.data, [values[1]]), _SHORTS.in_llvm.as_pointer())
+    kind = _OF_ARRAY[signature.args[0].dtype].in_llvm
+    return builder.bitcast(builder.gep(array.data, [values[1]]), kind.as_pointer())
 
 
 def _call(builder: Any, name: str, result: Any, arguments: Any) -> Any:
@@ -51,7 +54,7 @@ def load(_: Any, array: Any, index: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=2)
 
-    return _SHORTS(array, types.int64), write
+    return _OF_ARRAY[array.dtype](array, types.int64), write
 
 
 @_operation
@@ -59,7 +62,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=2)
 
-    return types.void(array, types.int64, _SHORTS), write
+    return types.void(array, types.int64, _OF_ARRAY[array.dtype]), write
 
 
 @_operation
@@ -107,6 +110,11 @@ for _name, _instruction in {
 
 
 @_operation
+def add_floats(_: Any, one: Any, other: Any) -> Any:
+    return _FLOATS(_FLOATS, _FLOATS), lambda context, builder, __, values: builder.fadd(*values)
+
+
+@_operation
 def full(_: Any, number: Any) -> Any:
     return _SHORTS(number), lambda context, builder, __, values: _lanes(
         context, builder, number, *values
@@ -133,36 +141,74 @@ def scaled(_: Any, fractions: Any, bounds: Any) -> Any:
     return _SHORTS(_SHORTS, _SHORTS), write
 
 
+def _clipped(builder: Any, vector: Any, low: int, high: int) -> Any:
+    for beyond, number in (("<", low), (">", high)):
+        limit = vector.type([number] * vector.type.count)
+        vector = builder.select(builder.icmp_signed(beyond, vector, limit), limit, vector)
+    return vector
+
+
 @_operation
 def clip(_: Any, vector: Any, top: Any) -> Any:
     """From 0 to `top`, which must be a constant."""
+    return _SHORTS(_SHORTS, top), lambda context, builder, signature, values: _clipped(
+        builder, values[0], 0, top.literal_value
+    )
 
-    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        clipped = values[0]
-        for beyond, number in (("<", 0), (">", top.literal_value)):
-            limit = _SHORTS.full_of(number)
-            clipped = builder.select(builder.icmp_signed(beyond, clipped, limit), limit, clipped)
-        return clipped
 
-    return _SHORTS(_SHORTS, top), write
+def _add_products(builder: Any, totals: Any, *factors: Any) -> Any:
+    """Multiplying into 32 bits and adding neighbours is one instruction a register on x86."""
+    wide = builder.mul(*(builder.sext(each, _WIDE) for each in factors))
+    even, odd = (_TOTALS.in_llvm(list(range(first, LANES, 2))) for first in range(2))
+    pairs = builder.add(*(builder.shuffle_vector(wide, wide, lanes) for lanes in (even, odd)))
+    return builder.add(totals, pairs)
 
 
 @_operation
 def add_squares(_: Any, totals: Any, vector: Any, weights: Any) -> Any:
-    """Adds weight * number * number, of which the first product must fit 16 bits.
-
-    Multiplying into 32 bits and adding neighbours is one instruction a register on x86.
-    """
+    """Adds weight * number * number, of which the first product must fit 16 bits."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         totals, vector, weights = values
-        factors = builder.mul(vector, weights), vector
-        wide = builder.mul(*(builder.sext(each, _WIDE) for each in factors))
-        even, odd = (_TOTALS.in_llvm(list(range(first, LANES, 2))) for first in range(2))
-        pairs = builder.add(*(builder.shuffle_vector(wide, wide, lanes) for lanes in (even, odd)))
-        return builder.add(totals, pairs)
+        return _add_products(builder, totals, builder.mul(vector, weights), vector)
 
     return _TOTALS(_TOTALS, _SHORTS, _SHORTS), write
+
+
+@_operation
+def half_square(_: Any, vector: Any) -> Any:
+    """Of numbers from 0 to 255, so that it fits."""
+    return _SHORTS(_SHORTS), lambda context, builder, signature, values: builder.lshr(
+        builder.mul(*values, *values), _SHORTS.full_of(1)
+    )
+
+
+@_operation
+def add_pairs(_: Any, totals: Any, array: Any, index: Any, weights: Any) -> Any:
+    """To each total, two numbers of an array, times its own pair of the weights."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        totals, array, index, weights = values
+        data = context.make_array(signature.args[1])(context, builder, array).data
+        pair = builder.load(builder.bitcast(builder.gep(data, [index]), _INT.as_pointer()), align=2)
+        first = builder.insert_element(_TOTALS.full_of(0), pair, _INT(0))
+        pairs = builder.shuffle_vector(first, first, _TOTALS.full_of(0))
+        return _add_products(builder, totals, builder.bitcast(pairs, _SHORTS.in_llvm), weights)
+
+    return _TOTALS(_TOTALS, array, types.int64, _SHORTS), write
+
+
+@_operation
+def narrowed(_: Any, totals: Any, shift: Any) -> Any:
+    """The totals twice over, shifted down by a constant and kept within 15 bits."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        shifted = builder.ashr(values[0], _TOTALS.full_of(shift.literal_value))
+        kept = _clipped(builder, shifted, -(2**14), 2**14)
+        twice = builder.shuffle_vector(kept, kept, _WIDE([*range(LANES // 2)] * 2))
+        return builder.trunc(twice, _SHORTS.in_llvm)
+
+    return _SHORTS(_TOTALS, shift), write
 
 
 @_operation

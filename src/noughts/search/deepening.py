@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.games import state as rules
-from noughts.games.bits import signed
+from noughts.games.bits import signed, single
 from noughts.games.game import Game
 from noughts.games.state import ONGOING, GameState, Moves
 from noughts.runtime.kernels import inline
 from noughts.runtime.rng import Rng
 from noughts.runtime.structs import Structs, allocate
-from noughts.search.evaluator import Ratings, leaf_value, rate_moves
+from noughts.search.evaluator import Ratings, leaf_value, new_ratings, rate_moves
 
 # A value of that size is a proof. An evaluator's run from -1 to 1.
 WON, BEYOND = 2.0, 3.0
@@ -72,8 +72,7 @@ class Stack(NamedTuple):
     frames: Structs[Frame]
     moves: Moves
     estimates: NDArray[np.float32]
-    priors: NDArray[np.float32]
-    volatilities: NDArray[np.float32]
+    ratings: Ratings
     table: Structs[Entry]
     progress: Structs[Progress]
 
@@ -85,8 +84,7 @@ def new_stack(game: Game) -> Stack:
         frames=allocate(Frame, plies),
         moves=room.astype(np.uint8),
         estimates=room,
-        priors=room[0].copy(),
-        volatilities=room[0] + 1,
+        ratings=new_ratings(game),
         table=allocate(Entry, TABLE_SIZE),
         progress=allocate(Progress, 1),
     )
@@ -152,19 +150,18 @@ def _settles(known: Entry, frame: Frame) -> bool:
 def _list_moves(stack: Stack, evaluator: Any, ply: int, first: int) -> None:
     """Best first by their estimates, after the move that was best before."""
     state, frame = stack.states[ply], stack.frames[ply]
-    moves, estimates, priors = stack.moves[ply], stack.estimates[ply], stack.priors
-    legal = rules.list_moves(state, moves)
+    moves, estimates, ratings = stack.moves[ply], stack.estimates[ply], stack.ratings
+    legal = rules.list_moves(state, ratings.moves)
     for index in range(legal):
-        estimates[index] = priors[index] = 0
-    ratings = Ratings(moves, estimates, priors, stack.volatilities)
+        ratings.estimates[index] = ratings.priors[index] = 0
     frame.count, frame.is_valued = rate_moves(evaluator, state, ratings, legal)
     # With some moves pruned, losing all the others proves nothing.
-    frame.floor = -1 if frame.count < legal else -WON
+    frame.floor, frame.volatility = -1 if frame.count < legal else -WON, ratings.volatility[0]
     frame.best, frame.top_estimate, frame.may_end = -BEYOND, -BEYOND, rules.may_end(state)
     for index in range(signed(frame.count)):
-        move, estimate, at = moves[index], estimates[index] + priors[index], index
-        if estimate > frame.top_estimate:
-            frame.top_estimate, frame.volatility = estimate, stack.volatilities[index]
+        move, estimate, at = ratings.moves[index], ratings.estimates[index], index
+        estimate += single(0) if frame.is_valued else ratings.priors[index]
+        frame.top_estimate = max(frame.top_estimate, estimate)
         while at and moves[at - 1] != first and (move == first or estimates[at - 1] < estimate):
             moves[at], estimates[at], at = moves[at - 1], estimates[at - 1], at - 1
         moves[at], estimates[at] = move, estimate

@@ -87,13 +87,15 @@ class Ratings(NamedTuple):
     estimates: NDArray[np.float32]
     priors: NDArray[np.float32]
     """Logits. Beside values they add to the softmax of PUCT, and otherwise are a fading bias."""
-    volatilities: NDArray[np.float32]
-    """How far off each value may be, where 1 is the usual. An evaluator may leave them at 1."""
+    draws: NDArray[np.float32]
+    """The chance that each move leads to a draw, if the evaluator knows."""
+    volatility: NDArray[np.float32]
+    """One number: how far off the best value may be. The usual is 1, and it may be left so."""
 
 
 def new_ratings(game: Game) -> Ratings:
     room = np.zeros(len(game.moves), np.float32)
-    return Ratings(room.astype(np.uint8), room, room.copy(), room + 1)
+    return Ratings(room.astype(np.uint8), room, room.copy(), room.copy(), room[:1] + 1)
 
 
 @polymorphic

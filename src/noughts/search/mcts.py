@@ -58,6 +58,7 @@ class Tuning(NamedTuple):
     burst: float
     temperature: float
     volatility: float
+    contempt: float
 
 
 @inline
@@ -108,9 +109,7 @@ def _descend(
         else:
             break
     tree.bursts[unsigned(depth)].quota = 1
-    if node.proof != UNPROVEN:
-        return depth, single(node.proof)
-    if node.status & VALUED:
+    if node.proof != UNPROVEN or node.status & VALUED:
         return depth, node.estimate
     return depth, single(leaf_value(evaluator, state, rng))
 
@@ -142,11 +141,14 @@ def expand(
     ratings = tree.ratings
     legal = list_moves(state, ratings.moves)
     for index in range(legal):
-        ratings.estimates[index] = ratings.priors[index] = 0
+        ratings.estimates[index] = ratings.priors[index] = ratings.draws[index] = 0
     kept, valued = rate_moves(evaluator, state, ratings, legal)
     node.first_child, node.children = tree.size[0], kept
     node.status = PRUNED * (kept < legal) | VALUED * valued
     tree.size[0] += kept
+    drawn = single(-tuning.contempt if state.mover == tree.root[0].mover else tuning.contempt)
+    for index in range(unsigned(kept if drawn else 0)):
+        ratings.estimates[index] += drawn * ratings.draws[index]
     if valued and tuning.puct:
         _softmax_priors(ratings, kept, tuning)
     uncertainty = single(1 / np.sqrt(max(tuning.prior_visits, 1)))
@@ -164,7 +166,7 @@ def expand(
         index = unsigned(index + 1 if index + 1 < kept else 0)
     if may_end(state):
         for child in children_of(node):
-            _prove_if_final(tree, tree.nodes[child], state)
+            _prove_if_final(tree, tree.nodes[child], state, drawn)
         _prove_from_children(tree.nodes, node)
     if valued and node.proof == UNPROVEN:
         node.estimate = _minimax(tree.nodes, node)
@@ -176,13 +178,13 @@ def _softmax_priors(ratings: Ratings, count: int, tuning: Tuning) -> None:
 
     The further off they may be, the less a lead counts, and the more all of them are explored.
     """
-    best = unsigned(0)
+    best = single(-np.inf)
     for index in range(unsigned(count)):
-        best = index if ratings.estimates[index] > ratings.estimates[best] else best
-    scale = _ONE + single(tuning.volatility) * (ratings.volatilities[best] - _ONE)
+        best = max(best, ratings.estimates[index])
+    scale = _ONE + single(tuning.volatility) * (ratings.volatility[0] - _ONE)
     whole, coldness = single(0), _ONE / (single(tuning.temperature) * scale)
     for index in range(unsigned(count)):
-        lag = ratings.estimates[index] - ratings.estimates[best]
+        lag = ratings.estimates[index] - best
         ratings.priors[index] = np.exp(ratings.priors[index] + lag * coldness)
         whole += ratings.priors[index]
     for index in range(unsigned(count)):
@@ -190,11 +192,11 @@ def _softmax_priors(ratings: Ratings, count: int, tuning: Tuning) -> None:
 
 
 @inline
-def _prove_if_final(tree: SearchTree, leaf: Node, state: GameState) -> None:
+def _prove_if_final(tree: SearchTree, leaf: Node, state: GameState, drawn: float) -> None:
     tree.spare[0] = state
     play(tree.spare[0], leaf.move)
     if tree.spare[0].result != ONGOING:
-        _set_proof(leaf, value_for(tree.spare[0], state.mover))
+        _set_proof(leaf, value_for(tree.spare[0], state.mover), drawn)
 
 
 @inline
@@ -209,7 +211,7 @@ def _back_up(tree: SearchTree, tuning: Tuning, depth: int, total: float) -> int:
             _prove_from_children(tree.nodes, node)
         count, child_is_proven = burst.done, node.proof != UNPROVEN
         if child_is_proven:
-            total = single(-node.proof * count)
+            total = -node.estimate * single(count)
         elif count < burst.quota:
             break
         else:
@@ -251,20 +253,21 @@ def _minimax(nodes: Structs[Node], node: Node) -> float:
 @subroutine
 def _prove_from_children(nodes: Structs[Node], node: Node) -> None:
     """One winning reply refutes a move. Anything less takes a proof of every reply."""
-    best, all_proven = LOSS, not node.status & PRUNED
+    best, drawn, all_proven = LOSS, single(0), not node.status & PRUNED
     for child in children_of(node):
         if nodes[child].proof == UNPROVEN:
             all_proven = False
-        else:
-            best = max(best, nodes[child].proof)
+        elif nodes[child].proof > best:
+            best, drawn = nodes[child].proof, -nodes[child].estimate
     if best == WIN or all_proven:
-        _set_proof(node, -best)
+        _set_proof(node, -best, drawn)
 
 
 @inline
-def _set_proof(node: Node, proof: int) -> None:
-    node.proof = node.estimate = proof
-    node.score = HOPELESS if proof == LOSS else proof
+def _set_proof(node: Node, proof: int, drawn: float) -> None:
+    """`drawn` is what a draw is worth to whoever moved there."""
+    node.proof, node.estimate = proof, drawn if proof == DRAWN else single(proof)
+    node.score = HOPELESS if proof == LOSS else node.estimate
     node.uncertainty = 0
 
 
@@ -276,9 +279,9 @@ def best_child(tree: SearchTree, bound: float) -> int:
     for child in children_of(nodes[ROOT]):
         if _rank(nodes[child], bound) > _rank(nodes[best], bound):
             best = child
-    if nodes[best].proof == UNPROVEN and nodes[best].average < 0:
+    if nodes[best].proof == UNPROVEN:
         for child in children_of(nodes[ROOT]):
-            if nodes[child].proof == DRAWN:
+            if nodes[child].proof == DRAWN and nodes[best].average < nodes[child].estimate:
                 return child
     return best
 

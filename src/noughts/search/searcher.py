@@ -95,7 +95,9 @@ class TreeSearcher(Searcher):
         self.rng, self.tree.size[0] = new_rng(seed), 0
 
     def _begin(self, position: Position) -> None:
-        reuse = self.settings.reuse, self.settings.keep_after
+        # With contempt, the tree's values hold for one side alone.
+        is_valid = not self.settings.contempt or self.tree.root[0].mover == position.state[0].mover
+        reuse = self.settings.reuse and bool(is_valid), self.settings.keep_after
         self._reroot(self.tree, self.other_tree, position.state, *reuse)
         self.tree, self.other_tree = self.other_tree, self.tree
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from noughts.agents.searching import SearchAgent
 from noughts.games.game import get_game, new_game
-from noughts.games.state import ONGOING, play, value_for
+from noughts.games.state import DRAW, ONGOING, play, value_for
 from noughts.games.ultimate.state import MOVES, State
 from noughts.runtime.kernels import inline, kernel
 from noughts.runtime.parallel import checkpoint, ordered_map
@@ -26,6 +26,8 @@ class Experience(NamedTuple):
     states: NDArray[np.void]
     targets: NDArray[np.float32]
     """What each position was worth to its mover."""
+    drawn: NDArray[np.bool_]
+    """Whether its game was."""
 
 
 class GamePlan(NamedTuple):
@@ -48,8 +50,7 @@ class Log(NamedTuple):
 
 
 def gather(parts: list[Experience]) -> Experience:
-    states, targets = zip(*parts, strict=True)
-    return Experience(np.concatenate(states), np.concatenate(targets))
+    return Experience(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def play_generation(agent: SearchAgent, plan: GamePlan, games: int, seed: int) -> Experience:
@@ -69,7 +70,8 @@ def _play_some(agent: SearchAgent, plan: GamePlan, games: int, seed: int, first:
         log = Log(states, room, room.copy(), room.astype(np.bool_))
         trees = searcher.tree, searcher.other_tree
         plies = play_game(trees, searcher.evaluator, searcher.tuning, plan, searcher.rng, log)
-        parts.append(Experience(states[:plies], log.values[:plies]))
+        drawn = np.full(plies, states[plies].result == DRAW)
+        parts.append(Experience(states[:plies], log.values[:plies], drawn))
     return gather(parts)
 
 

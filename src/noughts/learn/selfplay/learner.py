@@ -22,7 +22,7 @@ from noughts.learn.torch_tools import Device, LearningRate, finite_loss, pick_de
 from noughts.runtime import seeds
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.settings import NOTHING, Games, Input, Settings
-from noughts.search.nnue.evaluator import MAX_HIDDEN
+from noughts.search.nnue.shape import MAX_HIDDEN
 from noughts.search.settings import SearchConfig
 
 FRESH_SAMPLE = 20_000
@@ -101,7 +101,7 @@ class SelfPlay(Learner):
         window, done = deque[Experience](maxlen=self.window), 0
         rival = copy.deepcopy(model)
         for done, arrays in context.checkpoints:  # noqa: B007
-            window.append(Experience(arrays["states"], arrays["targets"]))
+            window.append(Experience(*(arrays[name] for name in Experience._fields)))
             model.set_floats(arrays)
             rival.set_floats(arrays, "rival_")
 
@@ -118,7 +118,7 @@ class SelfPlay(Learner):
             rate = self.learning_rate ** (1 - progress) * self.learning_rate_end**progress
             loss = train(
                 model,
-                *gather(list(window)),
+                gather(list(window)),
                 steps=max(round(self.passes * len(fresh.targets) / self.batch_size), 1),
                 batch_size=self.batch_size,
                 learning_rate=rate,
@@ -173,5 +173,5 @@ def _sample(experience: Experience) -> Batch:
 
 def _loss(model: ValueModel, experience: Experience) -> float:
     with torch.no_grad():
-        values, _ = model(_sample(experience))
+        values = model(_sample(experience)).values
     return float(np.mean((values.cpu().numpy() - experience.targets[:FRESH_SAMPLE]) ** 2))

@@ -1,4 +1,4 @@
-"""Positions as torch sees them. Only one input in 15 is on, so they stay a sparse matrix."""
+"""Positions as torch sees them. Only one input in 15 is on, so they stay as keys."""
 
 import functools
 from typing import Any, NamedTuple, cast
@@ -9,51 +9,91 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 
+from noughts.games.bits import unsigned
 from noughts.games.ultimate.grid import FORCED_IMAGES
 from noughts.games.ultimate.state import State
+from noughts.runtime.kernels import kernel
 from noughts.runtime.structs import allocate
-from noughts.search.nnue.features import PARTS, fill_keys, part_inputs
+from noughts.runtime.vectors import LANES, add_floats, load, store
+from noughts.search.nnue.features import PARTS, Keys, fill_keys, part_inputs
+
+Floats, Inputs, Counts = NDArray[np.float32], NDArray[np.int16], NDArray[np.int64]
 
 
 class Batch(NamedTuple):
-    inputs: sparse.csr_array
-    """(positions, inputs), of ones."""
+    keys: Keys
+    """(positions, parts)"""
     forced: NDArray[np.int64]
 
 
 def batch_of(states: NDArray[np.void], symmetries: NDArray[np.int64]) -> Batch:
     keys = np.zeros((len(states), PARTS), dtype=np.uint32)
     fill_keys(states, symmetries, allocate(State, len(states)), keys)
-    by_key = _key_inputs()[keys.ravel()]
-    # Keeping only every 13th row boundary joins the rows of each position's keys.
-    joined = by_key.data, by_key.indices, by_key.indptr[::PARTS].copy()
-    inputs = sparse.csr_array(joined, shape=(len(states), by_key.shape[1]))
-    return Batch(inputs, FORCED_IMAGES[symmetries, states["forced"]])
+    return Batch(keys, FORCED_IMAGES[symmetries, states["forced"]])
 
 
-@functools.cache
-def _key_inputs() -> sparse.csr_array:
-    return sparse.block_diag([sparse.csr_array(part) for part in part_inputs()], format="csr")
-
-
-def summed_rows(rows: Tensor, inputs: sparse.csr_array) -> Tensor:
-    """`inputs @ rows`, for inputs of 0 and 1. With torch's own gradient it takes twice as long."""
-    return cast(Tensor, _SummedRows.apply(rows, inputs))  # type: ignore[no-untyped-call]
+def summed_rows(rows: Tensor, keys: Keys) -> Tensor:
+    """For each position, the sum of the rows of its inputs. `embedding_bag` takes twice as long."""
+    hidden = rows.shape[1]
+    padded = nn.functional.pad(rows.cpu(), (0, -hidden % LANES))
+    sums = cast(Tensor, _SummedRows.apply(padded, keys))  # type: ignore[no-untyped-call]
+    return sums[:, :hidden].to(rows.device)
 
 
 class _SummedRows(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, rows: Tensor, inputs: sparse.csr_array) -> Tensor:
-        context.inputs = inputs
-        return _times(inputs, rows)
+    def forward(context: Any, rows: Tensor, keys: Keys) -> Tensor:
+        room = np.empty((len(keys), _most_on() + LANES), np.int16)
+        context.inputs = room, np.empty(len(keys), np.int64)
+        context.shape, sums = rows.shape, torch.zeros(len(keys), rows.shape[1])
+        _list_inputs(keys, *_key_inputs(), *context.inputs)
+        _gather(*context.inputs, rows.detach().numpy(), sums.numpy())
+        return sums
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _times(context.inputs.T.tocsr(), gradient.contiguous()), None
+        rows = torch.zeros(context.shape)
+        _scatter(*context.inputs, rows.numpy(), gradient.contiguous().numpy())
+        return rows, None
 
 
-def _times(ones: sparse.csr_array, rows: Tensor) -> Tensor:
-    which, starts = (torch.from_numpy(part).to(rows.device) for part in (ones.indices, ones.indptr))
-    return nn.functional.embedding_bag(
-        which, rows.detach(), starts, mode="sum", include_last_offset=True
-    )
+@functools.cache
+def _most_on() -> int:
+    return sum(int(part.sum(axis=1).max()) for part in part_inputs())
+
+
+@functools.cache
+def _key_inputs() -> tuple[Keys, Inputs]:
+    """Where each key's inputs start, in a list of them all."""
+    every = sparse.block_diag([sparse.csr_array(part) for part in part_inputs()], format="csr")
+    return every.indptr.astype(np.uint32), np.pad(every.indices.astype(np.int16), (0, LANES))
+
+
+@kernel
+def _list_inputs(keys: Keys, starts: Keys, every: Inputs, inputs: Inputs, counts: Counts) -> None:
+    """Each copy runs past its key's inputs, and the next one overwrites the excess."""
+    for position in range(len(keys)):
+        counts[position] = 0
+        for key in keys[position]:
+            store(inputs[position], counts[position], load(every, starts[key]))
+            counts[position] += starts[key + 1] - starts[key]
+
+
+@kernel
+def _gather(inputs: Inputs, counts: Counts, rows: Floats, sums: Floats) -> None:
+    for unit in range(0, rows.shape[1], LANES):
+        for position in range(len(counts)):
+            total = load(sums[position], unit)
+            for nth in range(counts[position]):
+                total = add_floats(total, load(rows[unsigned(inputs[position, nth])], unit))
+            store(sums[position], unit, total)
+
+
+@kernel
+def _scatter(inputs: Inputs, counts: Counts, rows: Floats, sums: Floats) -> None:
+    for unit in range(0, rows.shape[1], LANES):
+        for position in range(len(counts)):
+            share = load(sums[position], unit)
+            for nth in range(counts[position]):
+                row = rows[unsigned(inputs[position, nth])]
+                store(row, unit, add_floats(load(row, unit), share))

@@ -1,29 +1,31 @@
-"""An NNUE: one hidden layer with SCReLU, in 16-bit integers, that values every move at once.
+"""An NNUE: two hidden layers with SCReLU, in 16-bit integers, that values every move at once.
 
 Source: Nasu, "Efficiently Updatable Neural-Network-based Evaluation Functions" (2018).
 
 The accumulator is a sum of weight rows, one for each input that is on. A table adds those up in
 advance for every key, so a position costs 13 rows, of which siblings share eight. Whole numbers
 also give the same result on every processor.
+
+The second layer costs more than all the rest, and most moves are plainly bad. So only the best few
+get that second look, which corrects their values.
 """
 
 import functools
 import math
 import threading
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field, NonNegativeInt, field_validator
+from pydantic import Field
 
 from noughts.games.bits import COMPLETING, count, lowest, signed, single, unsigned
 from noughts.games.game import Game
 from noughts.games.registry import rule_sets
-from noughts.games.ultimate.state import MOVES, State
+from noughts.games.ultimate.state import ANYWHERE, MOVES, State
 from noughts.runtime import vectors
 from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.settings import Settings, validate
+from noughts.runtime.settings import validate
 from noughts.runtime.structs import Structs, aligned_zeros, allocate
 from noughts.search.evaluator import Evaluator, Layout, Net, Ratings
 from noughts.search.nnue import features
@@ -37,64 +39,34 @@ from noughts.search.nnue.features import (
     survey,
 )
 from noughts.search.nnue.patterns import FACTS, LOST, PATTERNS, pattern
+from noughts.search.nnue.shape import (
+    CORRECTION,
+    DRAW,
+    HIDDEN_ONE,
+    OUTPUT_ONE,
+    SECOND_SHIFT,
+    SUMS,
+    VALUE,
+    VOLATILITY,
+    Shape,
+)
 
 Integers = NDArray[np.int16]
 
-# With more units, the output's sum could overflow 32 bits.
-MAX_HIDDEN = 256
-OUTPUTS = ("value", "volatility")
-# What 1.0 is in the accumulator, and in the output weights.
-HIDDEN_ONE, OUTPUT_ONE = 255, 128
 _OUTPUT_SCALE = single(1 / (HIDDEN_ONE**2 * OUTPUT_ONE))
 # A line of the processor's cache.
 LINE_UNITS = 32
 _ONE_TABLE_AT_A_TIME = threading.Lock()
 
 
-class Shape(Settings):
-    hidden: int = Field(ge=1, le=MAX_HIDDEN)
-    inputs: tuple[NonNegativeInt, ...] = Field(default_factory=features.input_counts)
-    """How many of each part's inputs the net has weights for. The others count as zero."""
-    volatility: bool = False
-    """Whether it also says how far off each value is likely to be."""
-
-    @field_validator("inputs")
-    @classmethod
-    def _known_inputs(cls, inputs: tuple[int, ...]) -> tuple[int, ...]:
-        if any(held > known for held, known in zip(inputs, features.input_counts(), strict=True)):
-            raise ValueError("it has inputs that this Noughts does not know")
-        return inputs
-
-    def layout(self) -> Layout:
-        layout: Layout = {
-            "value_rows": (np.int16, (sum(self.inputs), self.hidden)),
-            "value_bias": (np.int16, (self.hidden,)),
-        }
-        for output in OUTPUTS[: 1 + self.volatility]:
-            layout[f"{output}_heads"] = np.int16, (features.HEADS, self.hidden)
-            layout[f"{output}_head_bias"] = np.float32, (features.HEADS,)
-        return layout
-
-    def heads(self, arrays: Mapping[str, NDArray[Any]]) -> tuple[Integers, NDArray[np.float32]]:
-        """(10, outputs, hidden) and (10, outputs), with zeros for an output that it lacks."""
-        weights = np.zeros((features.HEADS, len(OUTPUTS), self.hidden), np.int16)
-        bias = np.zeros(weights.shape[:2], np.float32)
-        for nth, output in enumerate(OUTPUTS[: 1 + self.volatility]):
-            weights[:, nth], bias[:, nth] = arrays[f"{output}_heads"], arrays[f"{output}_head_bias"]
-        return weights, bias
-
-    def rows_by_part(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
-        """Splits `value_rows`, and fills in zeros for the inputs that it lacks."""
-        parts = zip(
-            np.split(rows, np.cumsum(self.inputs)[:-1]), features.input_counts(), strict=True
-        )
-        return [np.pad(part, ((0, size - len(part)), (0, 0))) for part, size in parts]
-
-
 class Nnue(Evaluator):
     """A self-play net in place of playouts."""
 
     guide: Literal["value"]
+    second_look: float = Field(default=0.1, ge=0, le=1000)
+    """The second layer is run for the moves within this many volatilities of the best."""
+    free_move_penalty: float = Field(default=0.0, ge=0, le=100)
+    """With `puct`, a move that gives a free move gets e to this power less of the prior."""
 
     def can_play(self, game: str) -> bool:
         return game in rule_sets("ultimate")
@@ -109,22 +81,30 @@ class Nnue(Evaluator):
     def prepare(self, game: Game, net: Net | None) -> "ValueNet":
         assert net is not None
         shape = Shape(**net.shape)
+        hidden = math.ceil(shape.hidden / vectors.LANES) * vectors.LANES
+        weights, units = shape.filled_out(net.arrays, hidden), hidden + shape.units - shape.hidden
         with _ONE_TABLE_AT_A_TIME:
-            table = _table(net.arrays["value_rows"].tobytes(), shape)
-        heads, head_bias = shape.heads(net.arrays)
+            table = _table(weights["rows"].tobytes(), hidden)
         return ValueNet(
+            first=(0,) * (hidden // vectors.LANES),
+            both=(0,) * (units // vectors.LANES),
             table=table,
-            bias=_in_lines(net.arrays["value_bias"]),
-            heads=_in_lines(heads),
-            head_bias=head_bias,
-            rest=_in_lines(net.arrays["value_bias"]),
+            second=_aligned(weights["second"].reshape(SUMS, -1, 2).swapaxes(0, 1).ravel()),
+            bias=_aligned(weights["bias"][:units]),
+            heads=_aligned(weights["heads"][..., :units]),
+            head_bias=weights["head_bias"],
+            second_look=np.float32(self.second_look),
+            free_move_penalty=self.free_move_penalty,
             patterns=np.zeros(9, dtype=np.uint32),
             children=allocate(Child, MOVES),
+            rest=aligned_zeros((hidden,), np.int16),
+            squares=aligned_zeros((hidden,), np.int16),
+            units=aligned_zeros((MOVES, units), np.int16),
         )
 
 
 class Child:
-    """The keys that differ from move to move."""
+    """A move, and the keys that differ with it."""
 
     board: Annotated[int, "u4"]
     my_goals: Annotated[int, "u4"]
@@ -132,19 +112,31 @@ class Child:
     turn: Annotated[int, "u4"]
     exits: Annotated[int, "u4"]
     forced: Annotated[int, "u4"]
+    lead: Annotated[float, "f4"]
+    """Its value by the first layer, before that is squashed."""
 
 
 class ValueNet(NamedTuple):
+    first: tuple[int, ...]
+    """As long as the first layer has vectors. The compiler knows that, and unrolls the loops."""
+    both: tuple[int, ...]
     table: Integers
     """(keys, hidden): the sum of the rows of each key's inputs."""
+    second: Integers
+    """For each two units of the first layer, their weights in each sum."""
     bias: Integers
     heads: Integers
-    """(10, outputs, hidden): the output weights, which differ with the forced board."""
+    """(10, outputs, units): the output weights, which differ with the forced board."""
     head_bias: NDArray[np.float32]
-    rest: Integers
-    """Room for the bias plus the rows of the small boards that a move leaves alone."""
+    second_look: np.float32
+    free_move_penalty: float
     patterns: Keys
     children: Structs[Child]
+    rest: Integers
+    """Room for the bias plus the rows of the small boards that a move leaves alone."""
+    squares: Integers
+    units: Integers
+    """(moves, units): room for both layers, clipped but not yet squared."""
 
     def rate_moves(self, state: State, ratings: Ratings, count: int) -> tuple[int, bool]:
         _move_values(self, state, ratings, count)
@@ -152,10 +144,10 @@ class ValueNet(NamedTuple):
 
 
 @functools.lru_cache(maxsize=2)
-def _table(weights: bytes, shape: Shape) -> Integers:
+def _table(weights: bytes, hidden: int) -> Integers:
     """It takes 27 MB for 128 units, so all the searches of one net share it."""
-    parts = shape.rows_by_part(np.frombuffer(weights, dtype=np.int16).reshape(-1, shape.hidden))
-    table = _zero_lines((features.KEYS, shape.hidden))
+    parts = Shape(hidden=hidden).rows_by_part(np.frombuffer(weights, np.int16).reshape(-1, hidden))
+    table = aligned_zeros((features.KEYS, hidden), np.int16)
     for first, inputs, rows in zip(features.FIRST_KEY, features.part_inputs(), parts, strict=True):
         _add_rows(inputs, rows, table[first:])
     return table
@@ -170,17 +162,15 @@ def _add_rows(inputs: NDArray[np.bool_], rows: Integers, table: Integers) -> Non
                     table[key, unit] += rows[row, unit]
 
 
-def _zero_lines(shape: tuple[int, ...]) -> Integers:
-    """Each row is padded to fill whole cache lines, so that no vector is short or straddles two."""
-    return aligned_zeros(
-        (*shape[:-1], math.ceil(shape[-1] / vectors.LANES) * vectors.LANES), np.int16
-    )
-
-
-def _in_lines(array: Integers) -> Integers:
-    copy = _zero_lines(array.shape)
-    copy[..., : array.shape[-1]] = array
+def _aligned(array: Integers) -> Integers:
+    copy = aligned_zeros(array.shape, np.int16)
+    copy[...] = array
     return copy
+
+
+@inline
+def _starts(layers: tuple[int, ...]) -> range:
+    return range(0, len(layers) * vectors.LANES, vectors.LANES)
 
 
 @inline
@@ -190,16 +180,34 @@ def _move_values(net: ValueNet, state: State, ratings: Ratings, found: int) -> N
     So all that follows is from the side of the opponent, who will move there.
     """
     me = state.mover ^ 1
-    seen, first = survey(state, me, net.patterns), unsigned(0)
+    seen, first, best = survey(state, me, net.patterns), unsigned(0), unsigned(0)
     while first < unsigned(found):
         board = unsigned(ratings.moves[first] // 9)
         last = first + unsigned(count(state.free[board]))
         _find_keys(net, state, seen, board, first)
         _sum_rest(net, seen, board)
         for index in range(first, last):
-            value, ratings.volatilities[index] = _outputs(net, net.children[index])
-            ratings.estimates[index] = -value
+            _first_layer(net, index)
+            net.children[index].lead = _output(net, index, VALUE, net.first)
+            best = index if net.children[index].lead < net.children[best].lead else best
         first = last
+    _finish(net, ratings, found, best)
+
+
+@inline
+def _finish(net: ValueNet, ratings: Ratings, found: int, best: int) -> None:
+    """A move that gets no second look is given the best one's correction, and its share of draws."""
+    shared, one = _second_look(net, best), single(1)
+    error = _output(net, best, VOLATILITY, net.both)
+    ratings.volatility[0] = volatility = (error + np.sqrt(one + error * error)) ** 2
+    limit = net.children[best].lead + net.second_look * volatility
+    for index in range(unsigned(found)):
+        child = net.children[index]
+        is_close = child.lead < limit and index != best
+        correction, share = _second_look(net, index) if is_close else shared
+        ratings.estimates[index] = value = -_squashed(child.lead + correction)
+        ratings.draws[index] = (one - abs(value)) * share
+        ratings.priors[index] = -net.free_move_penalty * (child.forced == ANYWHERE)
 
 
 @inline
@@ -211,7 +219,7 @@ def _find_keys(net: ValueNet, state: State, seen: Survey, board: int, index: int
         cell, child = lowest(cells), net.children[index]
         net.patterns[board] = after = pattern(mine, yours | cells & -cells)
         child.board = unsigned(board * PATTERNS) + after
-        for unit in range(0, len(net.rest), LINE_UNITS):
+        for unit in range(0, len(net.first) * vectors.LANES, LINE_UNITS):
             vectors.prefetch(net.table[child.board], unit)
         now = _changed(seen, bit, after, state.won[me ^ 1])
         child.my_goals = FIRST_KEY[MY_GOALS] + now.my_goals
@@ -238,7 +246,7 @@ def _changed(seen: Survey, bit: int, after: int, you_won: int) -> Survey:
 
 @inline
 def _sum_rest(net: ValueNet, seen: Survey, board: int) -> None:
-    for unit in range(0, len(net.rest), vectors.LANES):
+    for unit in _starts(net.first):
         sums = vectors.load(net.bias, unit)
         for each in range(9):
             row = net.table[unsigned(each * PATTERNS) + net.patterns[each]]
@@ -249,17 +257,46 @@ def _sum_rest(net: ValueNet, seen: Survey, board: int) -> None:
 
 
 @inline
-def _outputs(net: ValueNet, child: Child) -> tuple[float, float]:
-    """SCReLU: each unit of the accumulator is clipped to 0-1 and squared. Then it is weighted."""
-    heads, leads, errors = net.heads[child.forced], vectors.no_products(), vectors.no_products()
-    for unit in range(0, len(net.rest), vectors.LANES):
+def _first_layer(net: ValueNet, index: int) -> None:
+    child = net.children[index]
+    for unit in _starts(net.first):
         sums = vectors.load(net.rest, unit)
         for key in (child.board, child.my_goals, child.your_goals, child.turn, child.exits):
             sums = sums + vectors.load(net.table[key], unit)
-        active = vectors.clip(sums, HIDDEN_ONE)
-        leads = vectors.add_squares(leads, active, vectors.load(heads[0], unit))
-        errors = vectors.add_squares(errors, active, vectors.load(heads[1], unit))
-    lead = single(vectors.total(leads)) * _OUTPUT_SCALE + net.head_bias[child.forced, 0]
-    error = single(vectors.total(errors)) * _OUTPUT_SCALE + net.head_bias[child.forced, 1]
-    one = single(1)
-    return lead / np.sqrt(one + lead * lead), (error + np.sqrt(one + error * error)) ** 2
+        vectors.store(net.units[index], unit, vectors.clip(sums, HIDDEN_ONE))
+
+
+@inline
+def _second_look(net: ValueNet, index: int) -> tuple[float, float]:
+    """The correction, and the share of the draws that the value leaves room for."""
+    if len(net.both) == len(net.first):
+        return single(0), single(0)
+    _second_layer(net, index)
+    share = (single(1) + _squashed(_output(net, index, DRAW, net.both))) * single(0.5)
+    return _output(net, index, CORRECTION, net.both), share
+
+
+@inline
+def _second_layer(net: ValueNet, index: int) -> None:
+    units, hidden, totals = net.units[index], len(net.first) * vectors.LANES, vectors.no_products()
+    for unit in _starts(net.first):
+        vectors.store(net.squares, unit, vectors.half_square(vectors.load(units, unit)))
+    for unit in range(0, hidden, 2):
+        totals = vectors.add_pairs(totals, net.squares, unit, vectors.load(net.second, SUMS * unit))
+    sums = vectors.narrowed(totals, SECOND_SHIFT) + vectors.load(net.bias, hidden)
+    vectors.store(units, hidden, vectors.clip(sums, HIDDEN_ONE))
+
+
+@inline
+def _output(net: ValueNet, index: int, output: int, layers: tuple[int, ...]) -> float:
+    """SCReLU: each unit has been clipped to 0-1, and is squared. Then it is weighted."""
+    forced, totals = net.children[index].forced, vectors.no_products()
+    for unit in _starts(layers):
+        weights = vectors.load(net.heads[forced, output], unit)
+        totals = vectors.add_squares(totals, vectors.load(net.units[index], unit), weights)
+    return single(single(vectors.total(totals)) * _OUTPUT_SCALE + net.head_bias[forced, output])
+
+
+@inline
+def _squashed(lead: float) -> float:
+    return single(lead / np.sqrt(single(1) + lead * lead))

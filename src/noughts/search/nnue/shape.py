@@ -1,0 +1,89 @@
+"""The sizes of a value net, and how its weights are stored as whole numbers."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field, NonNegativeInt, field_validator
+
+from noughts.runtime.settings import Settings
+from noughts.search.evaluator import Layout
+from noughts.search.nnue.features import HEADS, input_counts
+
+Arrays = Mapping[str, NDArray[Any]]
+
+# With many more units, a sum could overflow 32 bits.
+MAX_HIDDEN = 256
+# The second layer takes 32 weighted sums, which are what costs time. Each feeds two units.
+SUMS, SECOND_UNITS = 32, 64
+# The value reads the first layer alone. The others read both.
+OUTPUTS = ("value", "volatility", "correction", "draw")
+VALUE, VOLATILITY, CORRECTION, DRAW = range(len(OUTPUTS))
+# What 1.0 is in an accumulator, in the output weights, and in the second layer's.
+HIDDEN_ONE, OUTPUT_ONE, SECOND_SHIFT = 255, 128, 14
+SECOND_ONE = 2 ** (SECOND_SHIFT + 1) / HIDDEN_ONE
+
+
+class Shape(Settings):
+    hidden: int = Field(ge=1, le=MAX_HIDDEN)
+    inputs: tuple[NonNegativeInt, ...] = Field(default_factory=input_counts)
+    """How many of each part's inputs the net has weights for. The others count as zero."""
+    volatility: bool = False
+    """Whether it also says how far off each value is likely to be."""
+    second_layer: bool = False
+    """Whether it has one, and so also corrects its value and says how likely a draw is."""
+
+    @field_validator("inputs")
+    @classmethod
+    def _known_inputs(cls, inputs: tuple[int, ...]) -> tuple[int, ...]:
+        if any(held > known for held, known in zip(inputs, input_counts(), strict=True)):
+            raise ValueError("it has inputs that this Noughts does not know")
+        return inputs
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return OUTPUTS if self.second_layer else OUTPUTS[: 1 + self.volatility]
+
+    @property
+    def units(self) -> int:
+        return self.hidden + self.second_layer * SECOND_UNITS
+
+    def layout(self) -> Layout:
+        layout: Layout = {
+            "value_rows": (np.int16, (sum(self.inputs), self.hidden)),
+            "value_bias": (np.int16, (self.units,)),
+        }
+        if self.second_layer:
+            layout["second_rows"] = np.int16, (SUMS, self.hidden)
+        for output in self.outputs:
+            layout[f"{output}_heads"] = np.int16, (HEADS, self.units)
+            layout[f"{output}_head_bias"] = np.float32, (HEADS,)
+        return layout
+
+    def rows_by_part(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
+        """Splits `value_rows`, and fills in zeros for the inputs that it lacks."""
+        parts = zip(np.split(rows, np.cumsum(self.inputs)[:-1]), input_counts(), strict=True)
+        return [np.pad(part, ((0, size - len(part)), (0, 0))) for part, size in parts]
+
+    def filled_out(self, arrays: Arrays, hidden: int) -> dict[str, NDArray[Any]]:
+        """As a net with everything, and so many units in its first layer. What it lacks is zero."""
+        more, second = hidden - self.hidden, SECOND_UNITS - (self.units - self.hidden)
+
+        def widened(rows: NDArray[Any], at_end: int = second) -> NDArray[Any]:
+            places = [self.hidden] * more + [rows.shape[-1]] * at_end
+            return np.insert(rows, np.array(places, dtype=int), 0, axis=-1)
+
+        heads = np.zeros((HEADS, len(OUTPUTS), self.units), np.int16)
+        head_bias = np.zeros(heads.shape[:2], np.float32)
+        for output in self.outputs:
+            heads[:, OUTPUTS.index(output)] = arrays[f"{output}_heads"]
+            head_bias[:, OUTPUTS.index(output)] = arrays[f"{output}_head_bias"]
+        none = np.zeros((SUMS, self.hidden), np.int16)
+        return {
+            "rows": widened(np.concatenate(self.rows_by_part(arrays["value_rows"])), 0),
+            "second": widened(arrays["second_rows"] if self.second_layer else none, 0),
+            "bias": widened(arrays["value_bias"]),
+            "heads": widened(heads),
+            "head_bias": head_bias,
+        }
