@@ -58,7 +58,7 @@ selfplay:
     game: ultimate-count
     start: models/champion
     hidden: 128
-    generations: 40
+    generations: 56
     games: 8000
     simulations: 64
     opening_plies: 6
@@ -75,7 +75,7 @@ selfplay:
     game: ultimate
     start: models/champion
     hidden: 128
-    generations: 18
+    generations: 28
     games: 8000
     simulations: 64
     opening_plies: 6
