@@ -2,12 +2,15 @@ import json
 import shutil
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 from noughts.agents.names import BUILTIN, CHAMPION_SETTINGS, champion_folder
 from noughts.agents.store import MODEL_FILE, Stored
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing
 from noughts.runtime.files import atomic, write_json
+
+Runs = dict[str, dict[str, Any]]
 
 
 def main() -> None:
@@ -17,22 +20,36 @@ def main() -> None:
     record = Record("champion", "agent", "champion", "all", last_runs)
     # The package is no DVC output: the main pipeline depends on it, and would then train it.
     with publishing(project, project.report("champion"), record, ("train/*",)) as folder:
-        core_seconds: dict[str, float] = {}
+        core_seconds = 0.0
         for game in BUILTIN["champion"].games:
             last, shipped = project.root / last_runs[game], champion_folder(game)
             runs = _lineage(project, last)
             record.uses(game, last)
             record.metrics |= {f"{game}_{key}": value for key, value in runs[-1].metrics.items()}
-            core_seconds |= {run.name: run.metrics.get("train/core_seconds", 0) for run in runs}
             with atomic(shipped / MODEL_FILE) as model:
                 shutil.copy(last / MODEL_FILE, model)
             write_json(shipped / CHAMPION_SETTINGS, Stored.load(last).details["settings"])
-            history, goes_on = shipped / "training_runs.json", runs[0].params.get("start")
-            before = json.loads(history.read_bytes()) if goes_on == "models/champion" else {}
-            earlier = dict(takewhile(lambda run: run[0] != runs[0].name, before.items()))  # noqa: B023
-            write_json(history, earlier | {run.name: run.params for run in runs})
+            history = shipped / "training_runs.json"
+            made = continued(json.loads(history.read_bytes()), dict(map(_account, runs)))
+            write_json(history, made)
+            core_seconds += sum(run["core_seconds"] for run in made.values())
             shutil.copytree(shipped, folder / game)
-        record.metrics["train/core_hours"] = sum(core_seconds.values()) / 3600
+        record.metrics["train/core_hours"] = core_seconds / 3600
+
+
+def continued(before: Runs, runs: Runs) -> Runs:
+    """Runs that go on from the champion follow those that made it, and replace only themselves."""
+    first = next(iter(runs.items()))
+    if first[1].get("start", first[1].get("net")) != "models/champion":
+        return runs
+    earlier = takewhile(lambda run: run != first, before.items())
+    return {
+        f"{name}_of_{run['commit'][:7]}" if name in runs else name: run for name, run in earlier
+    } | runs
+
+
+def _account(run: Record) -> tuple[str, dict[str, Any]]:
+    return run.name, run.params | {"core_seconds": round(run.metrics["train/core_seconds"])}
 
 
 def _lineage(project: Project, last: Path) -> list[Record]:

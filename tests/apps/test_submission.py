@@ -12,7 +12,7 @@ from noughts.apps.submission.source import source_of
 from noughts.games.game import new_game
 from noughts.games.ultimate.grid import MOVE_OF_TEXT, TEXT_OF_MOVE
 from noughts.search.evaluator import Net
-from noughts.search.nnue.evaluator import Shape
+from noughts.search.nnue.shape import Shape
 from support import builtin, noughts, noughts_json, random_game, root_children, run
 
 GAME = "ultimate-count"
@@ -28,7 +28,7 @@ int main() {
     unpack(), fill_tables();
     for (int move; scanf("%d", &move) == 1; puts("")) {
         Node root = {};
-        used = 1, expand(root, s, s.free);
+        used = 1, my_side = s.mover, expand(root, s, s.free);
         children_of(root) printf("%d:%.7f:%.7f ", child->move, child->estimate, child->prior);
         printf("%d", book_move(s, s.free));
         s.play(move);
@@ -69,15 +69,17 @@ def test_it_values_positions_as_the_champion_does(folder):
     assert_same_values(builtin("champion", GAME), folder)
 
 
-def test_a_small_net_for_the_other_rules_does_too(tmp_path):
-    shape, rng = Shape(hidden=20), np.random.default_rng(1)
+@pytest.mark.parametrize("shape", [{"hidden": 20}, {"hidden": 70, "second_layer": True}])
+def test_a_small_net_for_the_other_rules_does_too(tmp_path, shape):
+    shape, rng = Shape(**shape), np.random.default_rng(1)
     arrays = {
         name: rng.normal(0, 30 if kind == np.int16 else 0.1, size).astype(kind)
         for name, (kind, size) in shape.layout().items()
     }
     net = Net("value", shape.model_dump(), arrays)
     book = {at.board: at.legal[-1] for at in random_game("ultimate", 2)[1][:9]}
-    agent = SearchAgent(builtin("champion", GAME).config, net, book, game="ultimate")
+    config = builtin("champion", GAME, contempt=0.3, free_move_penalty=1, second_look=0.5).config
+    agent = SearchAgent(config, net, book, game="ultimate")
     (tmp_path / "bot.cpp").write_text(source_of(agent, 5), "utf-8")
     assert_same_values(agent, tmp_path)
 

@@ -55,6 +55,15 @@ def test_late_targets_are_the_true_values():
     assert checked > 10
 
 
+def test_each_position_knows_whether_its_game_was_drawn():
+    plan = GamePlan(simulations=300, opening_plies=2, noise=0, trace=0.7)
+    states, targets, drawn = play_generation(champion("ultimate").as_judge(), plan, 20, seed=1)
+    last = np.flatnonzero(np.roll(states["marks"].sum(axis=(1, 2)) == 0, -1))
+    assert (len(last), set(drawn)) == (20, {False, True})
+    assert np.array_equal(drawn[last], targets[last] == 0)
+    assert all(len(set(game)) == 1 for game in np.split(drawn, last[:-1] + 1))
+
+
 @pytest.mark.slow
 def test_self_play_learns():
     def trained(**settings):
@@ -82,9 +91,12 @@ def test_the_shipped_champion_says_how_it_was_made(game):
     assert (shipped / MODEL_FILE).stat().st_size < 500_000
     runs = json.loads((shipped / "training_runs.json").read_text())
     assert entries["champion"][game].endswith(f"/{list(runs)[-1]}")
-    for name, run in runs.items():
-        entry = (entries["selfplay"] | entries["search"])[name]
-        assert {key: run[key] for key in entry} == entry
+    for name, entry in (entries["selfplay"] | entries["search"]).items():
+        assert name not in runs or {key: runs[name][key] for key in entry} == entry
+    starts = [run.get("start") or run["net"] for run in runs.values()]
+    assert starts[0] == "models/champion_v1"
+    for start, before in zip(starts[1:], runs, strict=False):
+        assert start == "models/champion" or start.endswith(f"/{before}")
     assert all(len(run["commit"]) == 40 for run in runs.values())
 
 

@@ -12,8 +12,9 @@ from noughts.learn.selfplay.model import ValueModel
 from noughts.learn.selfplay.pruning import pruned
 from noughts.learn.selfplay.sparse_inputs import batch_of, summed_rows
 from noughts.runtime.errors import NoughtsError
-from noughts.search.nnue.evaluator import Nnue, Shape
-from noughts.search.nnue.features import FIRST_KEY
+from noughts.search.nnue.evaluator import Nnue
+from noughts.search.nnue.features import FIRST_KEY, part_inputs
+from noughts.search.nnue.shape import SECOND_UNITS, Shape
 from noughts.search.tree import UNPROVEN
 from support import builtin, random_game, root_children, turned
 
@@ -25,6 +26,11 @@ LINES = [{0, 1, 2}, {3, 4, 5}, {6, 7, 8}, {0, 3, 6}, {1, 4, 7}, {2, 5, 8}, {0, 4
 
 def batch(position, symmetry=0):
     return batch_of(position.state, np.array([symmetry]))
+
+
+def dense(batch):
+    parts = zip(part_inputs(), batch.keys.T, FIRST_KEY, strict=True)
+    return np.hstack([inputs[keys - first] for inputs, keys, first in parts])
 
 
 def has_line(cells):
@@ -79,7 +85,7 @@ def plain_inputs(position):
 
 def test_the_inputs_are_those_of_a_plain_reading_of_the_board():
     for position in POSITIONS:
-        assert batch(position).inputs.toarray()[0].tolist() == plain_inputs(position)
+        assert dense(batch(position))[0].tolist() == plain_inputs(position)
 
 
 @pytest.mark.parametrize("symmetry", range(8))
@@ -87,15 +93,15 @@ def test_turning_the_inputs_is_turning_the_board(symmetry):
     images = batch_of(STATES, np.full(len(STATES), symmetry))
     states = np.concatenate([turned(position, symmetry).state for position in POSITIONS])
     expected = batch_of(states, np.zeros(len(STATES), dtype=np.int64))
-    assert np.array_equal(images.inputs.toarray(), expected.inputs.toarray())
+    assert np.array_equal(dense(images), dense(expected))
     assert np.array_equal(images.forced, expected.forced)
 
 
 def test_the_sparse_sum_and_its_gradient_are_the_dense_ones():
-    inputs = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64)).inputs
+    positions = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64))
     torch.manual_seed(1)
-    rows = torch.randn(inputs.shape[1], 5, requires_grad=True)
-    sums = summed_rows(rows, inputs), torch.tensor(inputs.toarray()).float() @ rows
+    rows = torch.randn(885, 5, requires_grad=True)
+    sums = summed_rows(rows, positions.keys), torch.tensor(dense(positions)).float() @ rows
     gradients = [torch.autograd.grad(one.sin().sum(), rows)[0] for one in sums]
     assert torch.allclose(*sums, atol=1e-4)
     assert torch.allclose(*gradients, atol=1e-3)
@@ -106,8 +112,9 @@ def estimates(agent, position):
     return {move: child.estimate for move, child in children if child.proof == UNPROVEN}
 
 
-def value_agent(game, net):
-    return SearchAgent(builtin("champion", game).config, net, game=game)
+def value_agent(game, net, **settings):
+    config = builtin("champion", game, **{"contempt": 0} | settings).config
+    return SearchAgent(config, net, game=game)
 
 
 def value_net(net):
@@ -115,29 +122,59 @@ def value_net(net):
 
 
 @pytest.mark.parametrize("hidden", [1, 40, 256])
-def test_the_compiled_net_agrees_with_torch(hidden):
+@pytest.mark.parametrize("contempt", [0, 0.5])
+def test_the_compiled_net_agrees_with_torch(hidden, contempt):
     torch.manual_seed(1)
     model = ValueModel(hidden)
     for weights in model.parameters():
         torch.nn.init.normal_(weights, std=0.1)  # so that every input counts, and some sums clip
+    model.second.data /= 4
     net = model.integers()
-    model = ValueModel.of(net)
-    agent = value_agent(GAME, net).changed(puct=1, volatility=0.5)
+    model, agent = ValueModel.of(net), value_agent(GAME, net, second_look=1000, contempt=contempt)
     for position in POSITIONS[::3]:
         for move, estimate in estimates(agent, position).items():
-            value, _ = model(batch(position.play(move)))
-            assert estimate == pytest.approx(-value.item(), abs=1e-4)
+            after = model(batch(position.play(move)))
+            wanted = -after.values - contempt * after.draws
+            # The second layer's sums are rounded down to 255ths.
+            assert estimate == pytest.approx(wanted.item(), abs=0.012)
+
+
+def test_only_the_moves_near_the_best_get_a_second_look():
+    net, looked = builtin("champion", GAME).net, dict.fromkeys([0, 0.1, 1000], 0)
+    for position in POSITIONS[:40]:
+        found = {
+            margin: estimates(value_agent(GAME, net, second_look=margin), position)
+            for margin in looked
+        }
+        for margin, values in found.items():
+            looked[margin] += sum(values[move] == found[1000][move] for move in values)
+        assert any(found[0][move] == value for move, value in found[1000].items())
+    assert looked[0] < looked[0.1] < looked[1000] / 2
+
+
+def test_a_move_that_gives_a_free_move_gets_less_of_the_prior():
+    net, giving = builtin("champion", GAME).net, 0
+    for position in POSITIONS[20:45]:
+        plain, wary = (
+            root_children(value_agent(GAME, net, free_move_penalty=penalty), position)
+            for penalty in (0, 1)
+        )
+        frees = {move: position.play(move).board.endswith(":any") for move in plain}
+        shares = [wary[move].prior / plain[move].prior * np.e ** frees[move] for move in plain]
+        assert shares == pytest.approx(shares[:1] * len(shares), rel=0.02)
+        giving += len(set(frees.values())) == 2
+    assert giving > 3
 
 
 def test_the_priors_add_up_to_the_best_moves_volatility():
-    agent = builtin("champion", GAME, volatility=0.5)
+    agent = builtin("champion", GAME, volatility=0.5, second_look=0, contempt=0)
     model, found = ValueModel.of(agent.net), []
     for position in POSITIONS[:40]:
         children = root_children(agent, position)
         best = max(children, key=lambda move: children[move].estimate)
-        found.append(model(batch(position.play(best)))[1].item())
+        found.append(model(batch(position.play(best))).volatilities.item())
         total = sum(child.prior for child in children.values())
-        assert total == pytest.approx((1 + found[-1]) / 2, rel=0.02)
+        assert total == pytest.approx((1 + found[-1]) / 2, rel=0.03)
     assert np.mean(found[-5:]) > 2 * np.mean(found[:5]), "an opening is calmer than a middle game"
 
 
@@ -169,7 +206,7 @@ def test_inputs_and_an_output_that_a_net_lacks_count_as_zero():
         assert estimates(value_agent(GAME, model.integers()), position) == estimates(
             agent, position
         )
-        assert model(batch(position))[1].item() == 1
+        assert model(batch(position)).volatilities.item() == 1
 
 
 def test_pruning_keeps_more_of_a_net_than_cutting_does():
@@ -179,7 +216,7 @@ def test_pruning_keeps_more_of_a_net_than_cutting_does():
     )
     sample, others = (batch_of(states, np.full(len(states), turn)) for turn in (0, 3))
     wanted, smaller = model(others)[0], pruned(model, 128, sample)
-    model.heads.data[..., 128:] = 0
+    model.heads.data[..., 128:-SECOND_UNITS] = 0
     kept, cut = ((one(others)[0] - wanted).square().mean() for one in (smaller, model))
     assert smaller.integers().arrays["value_rows"].shape == (885, 128)
     assert kept < cut / 3
@@ -189,7 +226,8 @@ def test_pruning_keeps_more_of_a_net_than_cutting_does():
 def test_no_position_can_overflow_the_champions_sums(game):
     by_part = np.split(value_net(builtin("champion", game).net).table, FIRST_KEY[1:])
     furthest = sum(np.abs(rows).max(axis=0).astype(int) for rows in by_part)
-    assert (furthest + np.abs(builtin("champion", game).net.arrays["value_bias"])).max() < 2**15
+    bias = builtin("champion", game).net.arrays["value_bias"][:-SECOND_UNITS]
+    assert (furthest + np.abs(bias)).max() < 2**15
 
 
 def test_threads_share_one_table():
@@ -199,7 +237,7 @@ def test_threads_share_one_table():
     assert all(net.table is nets[0].table for net in nets)
 
 
-@pytest.mark.parametrize("name", Shape(hidden=8, volatility=True).layout())
+@pytest.mark.parametrize("name", Shape(hidden=8, second_layer=True).layout())
 @pytest.mark.parametrize("spoil", [np.float64, lambda array: array[:-1], lambda array: array[None]])
 def test_a_stored_net_of_the_wrong_type_or_shape_is_refused(tmp_path, name, spoil):
     stored = value_agent(GAME, ValueModel(8).integers()).stored()

@@ -66,10 +66,14 @@ class SearchAgent(Agent):
         return self.searcher.best_move
 
     def view(self, position: Position, clock: Clock | None) -> View:
-        player = replace(self, book={}).fresh(self.seed)
+        player = self.as_judge().fresh(self.seed)
         move, moves = player.choose(position, clock), player.searcher.reports()
         move = self.book.get(position.board, move)
         return View(move, {at: asdict(moves[at]) if at in moves else {} for at in position.legal})
+
+    def as_judge(self) -> Self:
+        """With no book, and with values that mean the same for both sides."""
+        return replace(self, book={}).changed(contempt=0)
 
     def changed(self, /, **settings: object) -> Self:
         config = self.config.changed(settings, self.name)

@@ -70,7 +70,7 @@ def _slips(record: GameRecord, simulations: int) -> Iterator[Mistake]:
 @functools.cache
 def _judge(game: GameName, simulations: int) -> Agent:
     name = "champion" if game in BUILTIN["champion"].games else "mcts"
-    return load_builtin(name, game).changed(simulations=simulations)
+    return load_builtin(name, game).changed(simulations=simulations, contempt=0)
 
 
 def _judged(judge: Agent, position: Position, move: str) -> tuple[dict[str, float], bool]:

@@ -67,7 +67,7 @@ class DeepBook(SearchEntry):
 
     def _replies(self, agent: SearchAgent, line: Line) -> list[tuple[Line, float]]:
         """Symmetric ones count as one."""
-        game, searcher = get_game(self.game), agent.fresh(agent.seed).searcher
+        game, searcher = get_game(self.game), agent.as_judge().fresh(agent.seed).searcher
         if (position := new_game(self.game, moves=line)).result is not None:
             return []
         searcher.search(position, simulations=self.book_simulations // REPLY_SHARE + 1)

@@ -29,7 +29,8 @@ def canonical(game: Game, line: Line) -> str:
 
 def balanced_openings(judge: SearchAgent, plies: int, rng: np.random.Generator) -> Iterator[Line]:
     """Random ones that the judge finds level, at a glance and then in full, and no two alike."""
-    game, searcher, seen = get_game(judge.game), judge.fresh(judge.seed).searcher, set[str]()
+    game, seen = get_game(judge.game), set[str]()
+    searcher = judge.as_judge().fresh(judge.seed).searcher
 
     def is_level(simulations: int, within: float) -> bool:
         searcher.restart(judge.seed)

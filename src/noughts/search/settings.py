@@ -45,7 +45,7 @@ class Search(Settings):
     volatility: float = Field(default=0.0, ge=0, le=0.95)
     """How far `puct` and `temperature` follow the error that a self-play net expects to make."""
     contempt: Share = 0.0
-    """How much worse than level it finds a draw that is proven, or that a self-play net expects."""
+    """How much it dislikes a draw, proven or expected by a self-play net. Analysis ignores it."""
     burst: Share = 0.125
     """A chosen move gets this share of its visits again before the next choice. It saves time."""
     reduction: float = Field(default=8.0, ge=0, le=1000)

@@ -8,6 +8,8 @@ struct Facts {
     unsigned char standing, i_threaten, you_threaten, is_open;
 } facts[11096];
 unsigned char up_to_3[512];
+// For each two units of the first layer, their weights in each sum.
+alignas(32) short pairs[HIDDEN / 2][32][2];
 
 void add(Lanes* sums, int input) { each(i, HIDDEN / 16) sums[i] += ((Lanes*)weights[input])[i]; }
 
@@ -33,6 +35,7 @@ void fill_pattern(int id, int mine, int yours) {
 
 void fill_tables() {
     int next = 3;
+    each(unit, HIDDEN) each(sum, 32) pairs[unit / 2][sum][unit % 2] = weights[SECOND + sum][unit];
     each(mask, 512) up_to_3[mask] = ones(mask) > 3 ? 3 : ones(mask);
     each(mine, 512) each(yours, 512) if (!(mine & yours)) {
         int id = has_line[mine] ? 0 : has_line[yours] ? 1 : mine + yours == 511 ? 2 : next++;
@@ -58,34 +61,55 @@ void fill_tables() {
 
 int pattern(int mine, int yours) { return patterns[base_3[mine] + 2 * base_3[yours]]; }
 
-float output(__v8si sums, float bias) {
-    __m128i half = _mm_add_epi32(_mm256_castsi256_si128((__m256i)sums), _mm256_extracti128_si256((__m256i)sums, 1));
-    half = _mm_add_epi32(half, _mm_shuffle_epi32(half, 78));
-    return _mm_cvtsi128_si32(_mm_add_epi32(half, _mm_shuffle_epi32(half, 177))) * (1.f / (255 * 255 * 128)) + bias;
-}
-
-// The rows that differ from move to move, and the forced board.
+// The rows that differ from move to move, and both layers' units, clipped but not yet squared.
 struct Child {
-    Lanes* rows[5];
+    Lanes units[HIDDEN / 16 + 4], *rows[5];
     int forced;
+    float lead;
 };
 
-// What `head` makes of a position, before it is squashed. `rest` has the bias and eight boards.
-float lead(Child& child, Lanes* rest, int head) {
-    int at = 2 * child.forced + head;
+Lanes clipped(Lanes x) { return x = x < 0 ? 0 : x, x > 255 ? 255 : x; }
+__v8si products(Lanes a, Lanes b) { return (__v8si)_mm256_madd_epi16((__m256i)a, (__m256i)b); }
+float squashed(float x) { return x / root_of(1 + x * x); }
+
+// The outputs are the value, the volatility, the correction and the share of draws.
+template <int nth> float output(Child& child) {
+    int at = 4 * child.forced + nth;
     __v8si sums = {};
-    each(i, HIDDEN / 16) {
-        Lanes x = rest[i];
-        each(row, 5) x += child.rows[row][i];
-        x = x < 0 ? 0 : x, x = x > 255 ? 255 : x;
-        sums += (__v8si)_mm256_madd_epi16((__m256i)(x * ((Lanes*)weights[HEADS + at])[i]), (__m256i)x);
-    }
-    return output(sums, HEAD_BIAS[at]);
+    each(i, HIDDEN / 16 + 4 * (nth && SECOND_LAYER)) sums += products(child.units[i] * ((Lanes*)weights)[(HEADS + 2 * at) * HIDDEN / 16 + i], child.units[i]);
+    __m128i half = _mm_add_epi32(_mm256_castsi256_si128((__m256i)sums), _mm256_extracti128_si256((__m256i)sums, 1));
+    half = _mm_add_epi32(half, _mm_shuffle_epi32(half, 78));
+    return _mm_cvtsi128_si32(_mm_add_epi32(half, _mm_shuffle_epi32(half, 177))) * (1.f / (255 * 255 * 128)) + HEAD_BIAS[at];
 }
 
-// Lists the moves in `allowed` with their values to the mover, and gives the best one's volatility.
+struct Look {
+    float correction, share;
+};
+
+Look second_look(Child& child) {
+    if (!SECOND_LAYER) return {};
+    union {
+        __m256i vectors[HIDDEN / 16];
+        int two[HIDDEN / 2];
+    } squares;
+    __v8si sums[4] = {};
+    each(i, HIDDEN / 16) squares.vectors[i] = _mm256_srli_epi16(__m256i(child.units[i] * child.units[i]), 1);
+    each(i, HIDDEN / 2) each(j, 4) sums[j] += products((Lanes)_mm256_set1_epi32(squares.two[i]), ((Lanes*)pairs[i])[j]);
+    each(i, 4) {
+        __m256i narrow = _mm256_permute4x64_epi64(_mm256_packs_epi32(__m256i(sums[i % 2 * 2] >> 14), __m256i(sums[i % 2 * 2 + 1] >> 14)), 216);
+        child.units[HIDDEN / 16 + i] = clipped((Lanes)_mm256_adds_epi16(narrow, ((__m256i*)weights[BIAS + 1])[i]));
+    }
+    return {output<2>(child), (1 + squashed(output<3>(child))) / 2};
+}
+
+struct Rating {
+    float value, draw;
+    int move, gives_free_move;
+};
+
+// Lists the moves in `allowed` with their worth to the mover, and gives the best one's volatility.
 // "Mine" is the opponent's, who moves next.
-int rate_moves(State& s, Bits* allowed, int* moves, float* values, float& volatility) {
+int rate_moves(State& s, Bits* allowed, Rating* ratings, float& volatility) {
     int me = s.mover ^ 1, ids[9], mine = 0, yours = 0, count = 0, best = 0;
     Child children[81];
     Row all, rests[9];
@@ -105,19 +129,28 @@ int rate_moves(State& s, Bits* allowed, int* moves, float* values, float& volati
             int my_threats = (mine & ~bit) | bit * played.i_threaten, your_threats = (yours & ~bit) | bit * played.you_threaten;
             int my_goals = completing[s.won[me]] & open, your_goals = completing[s.won[me ^ 1] | bit * (id == 1)] & open;
             int confining = next.free & open, safe = confining & ~your_threats, takes = next.takes & ~(1 << cell);
-            moves[count] = 9 * board + cell;
-            children[count++] = {{boards[board][id], goals[0][my_goals], goals[1][your_goals],
-                turns[at][next.standing][!!(my_goals & my_threats & (1 << cell | (next.is_open - 1)))][!!(your_goals & your_threats)],
-                exits[at][up_to_3[confining]][up_to_3[safe]][up_to_3[confining & ~my_threats]][!!(takes & confining) + !!(takes & safe)]}, at};
+            Lanes** rows = children[count].rows;
+            rows[0] = boards[board][id], rows[1] = goals[0][my_goals], rows[2] = goals[1][your_goals];
+            rows[3] = turns[at][next.standing][!!(my_goals & my_threats & (1 << cell | (next.is_open - 1)))][!!(your_goals & your_threats)];
+            rows[4] = exits[at][up_to_3[confining]][up_to_3[safe]][up_to_3[confining & ~my_threats]][!!(takes & confining) + !!(takes & safe)];
+            children[count].forced = at, ratings[count++] = {0, 0, 9 * board + cell, at == ANYWHERE};
         }
         ids[board] = before;
         each(i, HIDDEN / 16) rests[board][i] = all[i] - boards[board][before][i];
     }
-    each(i, count) {
-        float x = lead(children[i], rests[moves[i] / 9], 0);
-        values[i] = -x / root_of(1 + x * x), best = values[i] > values[best] ? i : best;
+    each(nth, count) {
+        Child& child = children[nth];
+        Lanes *rest = rests[ratings[nth].move / 9], *a = child.rows[0], *b = child.rows[1], *c = child.rows[2], *d = child.rows[3], *e = child.rows[4];
+        each(i, HIDDEN / 16) child.units[i] = clipped(rest[i] + a[i] + b[i] + c[i] + d[i] + e[i]);
+        child.lead = output<0>(child), best = child.lead < children[best].lead ? nth : best;
     }
-    float x = lead(children[best], rests[moves[best] / 9], 1);
-    x += root_of(1 + x * x), volatility = x * x;
+    Look shared = second_look(children[best]);
+    float error = output<1>(children[best]);
+    error += root_of(1 + error * error), volatility = error * error;
+    each(i, count) {
+        Look look = i != best && children[i].lead < children[best].lead + SECOND_LOOK * volatility ? second_look(children[i]) : shared;
+        float value = ratings[i].value = -squashed(children[i].lead + look.correction);
+        ratings[i].draw = (1 - __builtin_fabsf(value)) * look.share;
+    }
     return count;
 }

@@ -6,15 +6,16 @@ struct Node {
     int visits, first;
     signed char children, move, proof;
 
-    void prove(int result) { estimate = proof = result, score = result < 0 ? -1e9 : result, spread = 0; }
+    void prove(int result, float drawn) { proof = result, estimate = result ? result : drawn, score = result < 0 ? -1e9 : estimate, spread = 0; }
 } pools[2][POOL], *nodes = pools[0];
-int used;
+int used, my_side;
 #define children_of(node) for (Node *child = nodes + node.first, *end = child + node.children; child < end; child++)
 
 void prove_from_children(Node& node) {
     int best = -1, all = 1;
-    children_of(node) if (child->proof == UNPROVEN) all = 0; else if (child->proof > best) best = child->proof;
-    if (best == 1 || all) node.prove(-best);
+    float drawn = 0;
+    children_of(node) if (child->proof == UNPROVEN) all = 0; else if (child->proof > best) best = child->proof, drawn = -child->estimate;
+    if (best == 1 || all) node.prove(-best, drawn);
 }
 
 float minimax(Node& node) {
@@ -25,18 +26,21 @@ float minimax(Node& node) {
 
 // `allowed` has the cells of each small board that may get a child.
 void expand(Node& node, State& s, Bits* allowed) {
-    int moves[81];
-    float values[81], volatility, whole = 0;
-    node.first = used, used += node.children = rate_moves(s, allowed, moves, values, volatility);
-    each(i, node.children) nodes[node.first + i] = {values[i], FIRST_SPREAD, values[i], 0, values[i], 0, 0, 0, (signed char)moves[i], UNPROVEN};
+    Rating ratings[81];
+    float volatility, whole = 0, drawn = s.mover == my_side ? -CONTEMPT : CONTEMPT;
+    node.first = used, used += node.children = rate_moves(s, allowed, ratings, volatility);
+    each(i, node.children) {
+        float value = ratings[i].value + drawn * ratings[i].draw, penalty = FREE_MOVE_PENALTY * ratings[i].gives_free_move;
+        nodes[node.first + i] = {value, FIRST_SPREAD, value, -penalty, value, 0, 0, 0, (signed char)ratings[i].move, UNPROVEN};
+    }
     float scale = 1 + VOLATILITY * (volatility - 1), coldness = 1 / (TEMPERATURE * scale), least = minimax(node);
-    children_of(node) whole += child->prior = __builtin_expf((child->estimate + least) * coldness);
+    children_of(node) whole += child->prior = __builtin_expf(child->prior + (child->estimate + least) * coldness);
     children_of(node) child->prior *= scale / whole;
     if (!s.may_end()) return;
     children_of(node) {
         State after = s;
         after.play(child->move);
-        if (after.result != ONGOING) child->prove(after.result == DRAW ? 0 : after.result == s.mover ? 1 : -1);
+        if (after.result != ONGOING) child->prove(after.result == DRAW ? 0 : after.result == s.mover ? 1 : -1, drawn);
     }
     prove_from_children(node);
 }
@@ -70,7 +74,7 @@ int simulate(Node& node, State& s, int most, float& total) {
         if (node.proof == UNPROVEN && node.visits >= EXPAND_AFTER && used < POOL - 81) expand(node, s, s.free);
         done = 1, node.visits++, total = minimax(node);
     }
-    if (node.proof != UNPROVEN) return total = node.proof * done, done;
+    if (node.proof != UNPROVEN) return total = node.estimate * done, done;
     float weight = 1.f / (node.visits + PRIOR_VISITS);
     node.spread = root_of(weight), node.average += (total - done * node.average) * weight;
     node.estimate = minimax(node);
@@ -99,7 +103,7 @@ int best_move() {
         merit += child->proof == UNPROVEN ? 0 : 1e10 * child->proof;
         if (merit > top) top = merit, best = child;
     }
-    if (best->proof == UNPROVEN && best->average < 0) children_of(nodes[0]) if (!child->proof) return child->move;
+    if (best->proof == UNPROVEN) children_of(nodes[0]) if (!child->proof && best->average < child->estimate) return child->move;
     return best->move;
 }
 
@@ -148,14 +152,15 @@ int main() {
         double deadline = turn ? now() + MOVE_TIME : first_deadline;
         Bits offered[9] = {};
         if (last >= 0) advance(s, last);
+        my_side = s.mover;
         if (used > POOL / 2) compact();
         if (scanf("%d", &count) < 1) return 0;
         each(i, count) last = read_move(), offered[last / 9] |= 1 << last % 9;
         each(board, 9) legal += (s.playable() >> board & 1) * ones(s.free[board]);
         // A referee forces an opening by offering fewer moves.
         if (!nodes[0].children || count < legal) nodes[0] = {}, nodes[0].proof = UNPROVEN, used = 1, expand(nodes[0], s, offered);
-        // It searches in the book too, since the tree is kept for the next move.
-        for (float total; count > 1 && nodes[0].proof == UNPROVEN && now() < deadline;) simulate(nodes[0], s, 128, total);
+        // It searches in the book and on a forced move too, since the tree is kept for the next move.
+        for (float total; nodes[0].proof == UNPROVEN && now() < deadline;) simulate(nodes[0], s, 128, total);
         int move = book_move(s, offered);
         move = move < 0 ? best_move() : move;
         // The width makes the space, since those beside a symbol are taken out of the file.

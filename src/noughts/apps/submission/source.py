@@ -11,7 +11,8 @@ from noughts.apps.submission.book import book_text
 from noughts.apps.submission.packing import pack
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.progress import notice
-from noughts.search.nnue.evaluator import LINE_UNITS, Shape
+from noughts.search.nnue.evaluator import Nnue
+from noughts.search.nnue.shape import SECOND_UNITS, Shape
 
 MAX_LENGTH, MOST_BOARDS = 100_000, 15_000
 # The contest gives no -O flag.
@@ -31,7 +32,7 @@ FIRST_MOVE_TURNS = 7
 
 def source_of(agent: Agent, move_time: float) -> str:
     if not (
-        isinstance(agent, SearchAgent) and agent.net and agent.config.evaluator.guide == "value"
+        isinstance(agent, SearchAgent) and agent.net and isinstance(agent.config.evaluator, Nnue)
     ):
         raise NoughtsError(
             f"{agent.name} has no self-play net. Try champion, or a `selfplay` entry."
@@ -40,21 +41,24 @@ def source_of(agent: Agent, move_time: float) -> str:
         raise NoughtsError("A submission searches by MCTS alone. Add `:method=mcts` to the name.")
     if len(agent.book) > MOST_BOARDS:
         raise NoughtsError(f"A submission's book has at most {MOST_BOARDS:,} boards.")
-    shape, arrays = Shape(**agent.net.shape), agent.net.arrays
-    rows = np.concatenate(shape.rows_by_part(arrays["value_rows"]))
-    hidden, tuning = shape.hidden + -shape.hidden % LINE_UNITS, agent.config.tuning
+    shape, tuning = Shape(**agent.net.shape), agent.config.tuning
+    hidden = shape.hidden + -shape.hidden % SECOND_UNITS
+    weights = shape.filled_out(agent.net.arrays, hidden)
+    tuning |= agent.config.evaluator.model_dump(include={"second_look", "free_move_penalty"})
     constants = {key.upper(): tuning[key] for key in tuning if key != "estimate_weight"}
+    constants |= {"SECOND_LAYER": int(shape.second_layer)}
     constants |= {"HIDDEN": hidden, "COUNT_RULES": int(agent.game == "ultimate-count")}
     constants |= {"MOVE_TIME": move_time, "FIRST_MOVE_TIME": FIRST_MOVE_TURNS * move_time}
     constants |= {"KEEP_AFTER": agent.config.search.keep_after}
     constants |= {"FIRST_SPREAD": max(tuning["prior_visits"], 1) ** -0.5}
-    heads, biases = shape.heads(arrays)
-    head_bias = f"const float HEAD_BIAS[]={{{','.join(map(str, biases.ravel()))}}};"
+    head_bias = f"const float HEAD_BIAS[]={{{','.join(map(str, weights['head_bias'].ravel()))}}};"
+    both_layers = np.vstack([weights["bias"], *weights["heads"]])
+    by_layer = np.pad(both_layers, ((0, 0), (0, hidden - SECOND_UNITS))).reshape(-1, hidden)
     code = "".join(Path(__file__).with_name(f"{part}.cpp").read_text("utf-8") for part in PARTS)
     code, step = _tightened(code).replace("BOOK", book_text(agent.book)), 1
     while True:
-        weights = np.vstack([np.rint(rows / step), arrays["value_bias"], *heads])
-        text = pack(np.pad(weights, ((0, 0), (0, hidden - shape.hidden))).astype(np.int64))
+        rows = np.vstack([np.rint(weights["rows"] / step), weights["second"], by_layer])
+        text = pack(rows.astype(np.int64))
         settings = "".join(map(_constant, (constants | {"STEP": step}).items()))
         source = f"{HEAD}{settings}{head_bias}{code.replace('WEIGHTS', text)}\n"
         if len(source) <= MAX_LENGTH:

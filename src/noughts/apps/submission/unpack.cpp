@@ -20,8 +20,9 @@ int decide(int context, int question) {
     return bit;
 }
 
-// The inputs' rows, the bias, and the two outputs' weights for each forced board.
-const int BIAS = 885, HEADS = 886, ROWS = 906;
+// The inputs' rows, the second layer's, the bias, and four outputs for each forced board.
+// The bias and the outputs have a row for each layer.
+const int SECOND = 885, BIAS = 917, HEADS = 919, ROWS = 999;
 alignas(32) short weights[ROWS][HIDDEN];
 
 int sign(int row, int column) { return row < 0 || !weights[row][column] ? 1 : weights[row][column] > 0 ? 2 : 0; }
@@ -40,7 +41,7 @@ void unpack() {
                 weight = 2 * weight + (place > 1 ? read_bit(2048) : decide(size, 20 + length));
             in_row += weight, in_column[column] += weight, in_all += weight;
             if (weight && decide(24, sign(row - 71, column) + 3 * sign(row - 2, column) + 9 * sign(row - 1, column))) weight = -weight;
-            weights[row][column] = weight * (row < BIAS ? STEP : 1);
+            weights[row][column] = weight * (row < SECOND ? STEP : 1);
         }
     }
 }

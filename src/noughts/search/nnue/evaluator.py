@@ -196,7 +196,7 @@ def _move_values(net: ValueNet, state: State, ratings: Ratings, found: int) -> N
 
 @inline
 def _finish(net: ValueNet, ratings: Ratings, found: int, best: int) -> None:
-    """A move that gets no second look is given the best one's correction, and its share of draws."""
+    """A move with no second look gets the best one's correction, and its share of draws."""
     shared, one = _second_look(net, best), single(1)
     error = _output(net, best, VOLATILITY, net.both)
     ratings.volatility[0] = volatility = (error + np.sqrt(one + error * error)) ** 2
