@@ -30,9 +30,9 @@ def main() -> None:
                 shutil.copy(last / MODEL_FILE, model)
             write_json(shipped / CHAMPION_SETTINGS, Stored.load(last).details["settings"])
             history = shipped / "training_runs.json"
-            made = continued(json.loads(history.read_bytes()), dict(map(_account, runs)))
-            write_json(history, made)
-            core_seconds += sum(run["core_seconds"] for run in made.values())
+            before = json.loads(history.read_bytes())
+            write_json(history, continued(before, dict(map(_account, runs))))
+            core_seconds += sum(run.metrics["train/core_seconds"] for run in runs)
             shutil.copytree(shipped, folder / game)
         record.metrics["train/core_hours"] = core_seconds / 3600
 

@@ -42,6 +42,7 @@ def test_our_bot_beats_an_independent_one_through_the_protocol(tmp_path, contest
     report = noughts_json("match", *players, "--games", "2", *PATIENT, cwd=tmp_path)
     assert (report["forfeits"], report["opening_plies"], report["wins"]) == ([], 3, 2)
     assert report["longest_ms_a"] >= report["mean_ms_a"] > 0
+    assert report["longest_ms_a"] >= report["median_ms_a"] > 0
     assert report["game"] == ("ultimate-count" if contest == "codingame" else "ultimate")
 
 

@@ -13,6 +13,7 @@ from noughts.learn.selfplay.games import GamePlan, play_generation
 from noughts.learn.selfplay.learner import SelfPlay
 from noughts.runtime.seeds import make_reproducible
 from noughts.search.alpha_beta import solve_moves
+from pipeline.champion import continued
 from support import SHIPPED, builtin, random_game, snapshots
 
 GAME, RULE_SETS = "ultimate-count", ["ultimate", "ultimate-count"]
@@ -98,6 +99,21 @@ def test_the_shipped_champion_says_how_it_was_made(game):
     for start, before in zip(starts[1:], runs, strict=False):
         assert start == "models/champion" or start.endswith(f"/{before}")
     assert all(len(run["commit"]) == 40 for run in runs.values())
+
+
+def test_the_record_of_a_champion_grows_by_the_runs_that_go_on_from_it():
+    def run(start, commit):
+        return {"start": start, "commit": commit * 40}
+
+    first = {"one": run("models/champion_v1", "a")}
+    more = {"two": run("models/champion", "b"), "three": run("selfplay/two", "b")}
+    both = continued(first, more)
+    assert list(both.items()) == [*first.items(), *more.items()]
+    assert continued(both, more) == both
+    again = {"two": run("models/champion", "c")}
+    assert list(continued(both, again)) == ["one", "two_of_bbbbbbb", "three", "two"]
+    afresh = {"four": run("models/none", "d")}
+    assert continued(both, afresh) == afresh
 
 
 def test_the_champions_search_settings_are_the_file_beside_its_weights(tmp_path, monkeypatch):

@@ -9,7 +9,7 @@ import hashlib
 import math
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
-from statistics import NormalDist, fmean
+from statistics import NormalDist, fmean, median
 from typing import Literal
 
 from noughts.games.record import GameRecord
@@ -140,6 +140,7 @@ class Tally:
         for player, counts in self._times.items():
             if counts:
                 times[f"mean_ms_{player}"] = fmean(counts.keys(), counts.values())
+                times[f"median_ms_{player}"] = median(counts.elements())
                 times[f"longest_ms_{player}"] = max(counts)
         return {
             "games": self.wins + self.draws + self.losses,
