@@ -76,7 +76,7 @@ class ValueModel(nn.Module):
         weights = torch.cat(
             [self.second * SECOND_GAIN, self.heads[..., :-SECOND_UNITS].flatten(0, 1)]
         )
-        sums, direct = (first @ weights.T).split([SUMS, HEADS * len(OUTPUTS)], dim=1)
+        sums, direct = torch.split(first @ weights.T, [SUMS, HEADS * len(OUTPUTS)], dim=1)
         second = _screlu(sums[:, None] + self.bias[-SECOND_UNITS:].view(-1, SUMS)).flatten(1)
         weights = self.heads[..., -SECOND_UNITS:] * _READS_SECOND.to(first.device)
         every = torch.addmm(direct + self.head_bias.ravel(), second, weights.flatten(0, 1).T)

@@ -17,7 +17,9 @@ from noughts.runtime.structs import allocate
 from noughts.runtime.vectors import LANES, add_floats, load, store
 from noughts.search.nnue.features import PARTS, Keys, fill_keys, part_inputs
 
-Floats, Inputs, Counts = NDArray[np.float32], NDArray[np.int16], NDArray[np.int64]
+Floats = NDArray[np.float32]
+Inputs = NDArray[np.int16]
+Counts = NDArray[np.int64]
 
 
 class Batch(NamedTuple):
