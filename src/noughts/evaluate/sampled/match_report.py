@@ -57,9 +57,12 @@ def play_and_report(
     report["notes"] = plan.notes()
     for side, agent in (("a", a), ("b", b)):
         if plan.control and f"mean_ms_{side}" in report:
+            mean, median, longest = (
+                report[f"{of}_ms_{side}"] for of in ("mean", "median", "longest")
+            )
             report["notes"].append(
-                f"{agent.name} took {report[f'mean_ms_{side}']:.1f} ms a move of "
-                f"{plan.control.per_move * 1000:g}, and at most {report[f'longest_ms_{side}']:.1f}."
+                f"{agent.name} took {mean:.1f} ms a move of {plan.control.per_move * 1000:g}, "
+                f"with a median of {median:.1f} and at most {longest:.1f}."
             )
     if sprt:
         verdict, ratio = sprt.verdict(tally.sample), sprt.log_likelihood_ratio(tally.sample)

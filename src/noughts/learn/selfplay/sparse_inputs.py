@@ -46,16 +46,16 @@ class _SummedRows(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, rows: Tensor, keys: Keys) -> Tensor:
         room = np.empty((len(keys), _most_on() + LANES), np.int16)
-        context.inputs = room, np.empty(len(keys), np.int64)
+        context.inputs, context.counts = room, np.empty(len(keys), np.int64)
         context.shape, sums = rows.shape, torch.zeros(len(keys), rows.shape[1])
-        _list_inputs(keys, *_key_inputs(), *context.inputs)
-        _gather(*context.inputs, rows.detach().numpy(), sums.numpy())
+        _list_inputs(keys, *_key_inputs(), context.inputs, context.counts)
+        _gather(context.inputs, context.counts, rows.detach().numpy(), sums.numpy())
         return sums
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None]:
         rows = torch.zeros(context.shape)
-        _scatter(*context.inputs, rows.numpy(), gradient.contiguous().numpy())
+        _scatter(context.inputs, context.counts, rows.numpy(), gradient.contiguous().numpy())
         return rows, None
 
 
