@@ -115,6 +115,11 @@ def add_floats(_: Any, one: Any, other: Any) -> Any:
 
 
 @_operation
+def add_totals(_: Any, one: Any, other: Any) -> Any:
+    return _TOTALS(_TOTALS, _TOTALS), lambda context, builder, __, values: builder.add(*values)
+
+
+@_operation
 def full(_: Any, number: Any) -> Any:
     return _SHORTS(number), lambda context, builder, __, values: _lanes(
         context, builder, number, *values

@@ -281,10 +281,18 @@ def _second_layer(net: ValueNet, index: int) -> None:
     units, hidden, totals = net.units[index], len(net.first) * vectors.LANES, vectors.no_products()
     for unit in _starts(net.first):
         vectors.store(net.squares, unit, vectors.half_square(vectors.load(units, unit)))
-    for unit in range(0, hidden, 2):
-        totals = vectors.add_pairs(totals, net.squares, unit, vectors.load(net.second, SUMS * unit))
+    # Each product waits for the total before it, so two totals are twice as fast as one.
+    others = totals
+    for unit in range(0, hidden, 4):
+        totals, others = _add_pairs(net, totals, unit), _add_pairs(net, others, unit + 2)
+    totals = vectors.add_totals(totals, others)
     sums = vectors.narrowed(totals, SECOND_SHIFT) + vectors.load(net.bias, hidden)
     vectors.store(units, hidden, vectors.clip(sums, HIDDEN_ONE))
+
+
+@inline
+def _add_pairs(net: ValueNet, totals: Any, unit: int) -> Any:
+    return vectors.add_pairs(totals, net.squares, unit, vectors.load(net.second, SUMS * unit))
 
 
 @inline
