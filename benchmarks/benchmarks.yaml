@@ -71,6 +71,25 @@ selfplay:
     learning_rate_end: 0.00015
     rating_games: 100
     baseline_games: 20
+  count_run_4:
+    game: ultimate-count
+    start: benchmarks/selfplay/count_run_3
+    hidden: 128
+    generations: 42
+    games: 5000
+    simulations: 200
+    exploration: 0.04
+    training_search: {puct: 0.6, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
+    opening_plies: 8
+    noise: 0.2
+    window: 30
+    passes: 10
+    weighting: 1.0
+    batch_size: 4096
+    learning_rate: 0.0004
+    learning_rate_end: 0.00007
+    rating_games: 100
+    baseline_games: 20
   draw_run_2:
     game: ultimate
     start: models/champion

@@ -28,6 +28,8 @@ from noughts.search.settings import SearchConfig
 FRESH_SAMPLE = 20_000
 # So few that hundreds of games take seconds.
 RATING_SIMULATIONS = 50
+# One tree serves both sides of a game, so it can't have contempt.
+_NOT_FOR_TRAINING = {"guide", "method", "simulations", "exploration", "contempt"}
 _FOR_PLAY: dict[str, JsonValue] = {"exploration": 0.12, "puct": 0.7, "expand_after": 0}
 _FOR_PLAY |= {"prior_visits": 3, "minimax": 0.35, "confidence_bound": 0.6}
 
@@ -51,7 +53,9 @@ class SelfPlay(Learner):
     simulations: int = Field(default=100, ge=1, le=10_000)
     """Simulations for each move of those games. Each one values all of a leaf's children."""
     exploration: float = Field(default=0.15, ge=0, le=100)
-    """Exploration in those games and in rating, where the search is too short to need `puct`."""
+    """Exploration in those games and in rating."""
+    training_search: dict[str, JsonValue] = Field(default_factory=dict)
+    """Other search settings for both. From some 200 simulations, `puct` and `volatility` pay."""
     opening_plies: int = Field(default=6, ge=0, le=81)
     """Each game starts with up to this many random moves."""
     noise: float = Field(default=0.3, ge=0, le=100)
@@ -93,6 +97,7 @@ class SelfPlay(Learner):
     def search_config(self, inputs: Mapping[str, SearchConfig]) -> SearchConfig:
         if self.start != NOTHING and ("start" not in inputs or inputs["start"].net_kind != "value"):
             raise NoughtsError(f"start: {self.start} has no value net.")
+        self._brief_search(self.simulations)
         return self._finished
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
@@ -154,11 +159,15 @@ class SelfPlay(Learner):
         return SearchConfig.of({"guide": "value", **self.search}, "value", "search")
 
     def _briefly_searching(self, model: ValueModel, simulations: int) -> SearchAgent:
-        """PUCT gains little in so short a search."""
+        return SearchAgent(self._brief_search(simulations), model.integers(), game=self.game)
+
+    def _brief_search(self, simulations: int) -> SearchConfig:
         settings = {"guide": "value", "simulations": simulations, "exploration": self.exploration}
         settings |= {"nodes": max(100 * simulations, 1000), "expand_after": 0, "prior_visits": 5}
         settings |= {"minimax": 0.35, "confidence_bound": 0.3, "burst": 0.25}
-        return SearchAgent(SearchConfig.of(settings, "value"), model.integers(), game=self.game)
+        for key in sorted(self.training_search.keys() & _NOT_FOR_TRAINING):
+            raise NoughtsError(f"training_search.{key}: self-play does not take it from here.")
+        return SearchConfig.of(settings | self.training_search, "value", "training_search")
 
 
 def _check_size(hidden: int, earlier: int, start: str) -> None:
