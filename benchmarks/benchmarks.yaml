@@ -3,57 +3,8 @@
 # A tournament of two is a match, reported from the first player's side.
 seed: 2
 
+# The champion's latest runs. All of them are in training_runs.json, beside its weights.
 selfplay:
-  count_run_1:
-    game: ultimate-count
-    start: models/champion_v1
-    hidden: 128
-    generations: 44
-    games: 8000
-    simulations: 48
-    opening_plies: 8
-    noise: 0.3
-    window: 16
-    passes: 3.5
-    batch_size: 2048
-    learning_rate: 0.0007
-    learning_rate_end: 0.00007
-    rating_games: 2
-    baseline_games: 20
-  count_run_2:
-    game: ultimate-count
-    start: benchmarks/selfplay/count_run_1
-    hidden: 128
-    generations: 22
-    games: 8000
-    simulations: 80
-    opening_plies: 8
-    noise: 0.3
-    window: 22
-    passes: 4.5
-    weighting: 1.5
-    batch_size: 4096
-    learning_rate: 0.0004
-    learning_rate_end: 0.00006
-    rating_games: 20
-    baseline_games: 20
-  draw_run_1:
-    game: ultimate
-    start: models/champion_v1
-    hidden: 128
-    generations: 26
-    games: 8000
-    simulations: 48
-    opening_plies: 8
-    noise: 0.3
-    window: 16
-    passes: 3.5
-    weighting: 1.5
-    batch_size: 2048
-    learning_rate: 0.0007
-    learning_rate_end: 0.00007
-    rating_games: 20
-    baseline_games: 20
   count_run_3:
     game: ultimate-count
     start: models/champion
@@ -165,57 +116,41 @@ deep_rl:
     snapshots: 10
     baseline_games: 200
 
+# The settings are those that SPSA found for the run before, with a contempt chosen by matches.
 search:
-  count_tuned:
-    algorithm: spsa
-    game: ultimate-count
-    net: benchmarks/selfplay/count_run_2
-    book: models/none
-    burst: 0.4
-    keep_after: 6
-    prior_visits: 4
-    exploration: 0.05
-    puct: 0.8
-    temperature: 0.22
-    volatility: 0.7
-    minimax: 0.33
-    confidence_bound: 0.8
-    tune: {exploration: 0.06, puct: 0.3, temperature: 0.07, volatility: 0.25, minimax: 0.17}
-    pairs: 800
-    tuning_simulations: 4000
-    rate: 0.025
-    games: 2
-    baseline_games: 2
-  # It has the settings that count_tuned starts from.
-  draw_for_play:
-    game: ultimate
-    net: benchmarks/selfplay/draw_run_1
-    book: models/none
-    burst: 0.4
-    keep_after: 6
-    prior_visits: 4
-    exploration: 0.05
-    puct: 0.8
-    temperature: 0.22
-    volatility: 0.7
-    minimax: 0.33
-    confidence_bound: 0.8
-    games: 2
-    baseline_games: 2
-  count_with_book:
+  count_booked:
     algorithm: deep_book
     game: ultimate-count
-    net: benchmarks/search/count_tuned
+    net: benchmarks/selfplay/count_run_3
     book: models/none
-    positions: 200
-    book_simulations: 600000
-    games: 2
-    baseline_games: 2
+    <<: &for_play
+      burst: 0.4
+      keep_after: 6
+      prior_visits: 4
+      exploration: 0.039
+      puct: 1.029
+      temperature: 0.201
+      volatility: 0.616
+      minimax: 0.249
+      confidence_bound: 0.8
+      free_move_penalty: 0.7
+      games: 2
+      baseline_games: 2
+    contempt: 0.14
+    positions: 20
+    book_simulations: 100000
+  draw_with_contempt:
+    game: ultimate
+    net: benchmarks/selfplay/draw_run_2
+    book: models/none
+    <<: *for_play
+    second_look: 0.05
+    contempt: 0.22
 
 # The results that ship in the package.
 champion:
-  ultimate: benchmarks/search/draw_for_play
-  ultimate-count: benchmarks/search/count_with_book
+  ultimate: benchmarks/search/draw_with_contempt
+  ultimate-count: benchmarks/search/count_booked
 
 # Why the move-value net falls short of its published accuracy.
 ultimate_datasets:

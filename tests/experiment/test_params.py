@@ -109,6 +109,8 @@ MISTAKES = [
     ("search.mcts_smart.net", "models/apprentice", "it is for ultimate-count"),
     ("selfplay.apprentice.start", "models/mcts", "models/mcts has no value net"),
     ("selfplay.apprentice.search", {"pcut": 1}, "apprentice.search.pcut: unknown setting"),
+    ("selfplay.apprentice.training_search", {"pcut": 1}, "training_search.pcut: unknown setting"),
+    ("selfplay.apprentice.training_search", {"contempt": 0.1}, "training_search.contempt: self-"),
     ("tabular.sarsa.opponent", "models/champion", "'models/champion' is not a choice"),
     ("custom.plain_q.settings", {"episods": 5}, "plain_q.settings.episods: unknown setting. Did"),
     ("custom.plain_q.grid", {"settings.alfa": [1]}, "plain_q.settings.alfa: unknown setting"),

@@ -80,6 +80,11 @@ def test_self_play_learns():
     assert against(after, replace(before, name="before"), 200, 1)["vs_before/score_low"] > 0.7
 
 
+def test_the_search_in_training_is_not_the_one_that_is_stored():
+    learner = SelfPlay(start="", hidden=8, generations=1, games=1, training_search={"puct": 0.25})
+    assert [one.model.config.search.puct for one in snapshots(learner)] == [0.25, 0.7]
+
+
 @pytest.mark.parametrize("game", RULE_SETS)
 def test_the_champion_beats_mcts_at_equal_simulations(game):
     ours, mcts = (builtin(name, game, simulations=300) for name in ("champion", "mcts"))
