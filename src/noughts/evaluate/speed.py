@@ -26,9 +26,11 @@ def measure_speed(
 ) -> dict[str, dict[str, float | None]]:
     """Rates per second. The two sides take turns, so that a noisy moment hits both alike."""
     peer = importlib.util.find_spec("pyspiel") is not None
+    peer_search = speed_peer.simulations(SIMULATIONS) if peer else None
     contests: dict[str, tuple[Work, Work | None]] = {
         "playouts": (_playouts, speed_peer.playouts if peer else None),
-        "simulations": (_simulations(), speed_peer.simulations(SIMULATIONS) if peer else None),
+        "simulations": (_simulations(guide="lockstep"), peer_search),
+        "serial_simulations": (_simulations(playout="uniform"), peer_search),
         "episodes": (_episodes, speed_peer.episodes() if peer else None),
         **more,
         "games": (_games(workers=2), _games(workers=1)),
@@ -58,9 +60,9 @@ def _playouts() -> int:
     return int(Playouts(playout="uniform").results(new_game("ultimate"), 50_000, seed=1).sum())
 
 
-def _simulations() -> Work:
+def _simulations(**settings: str) -> Work:
     game = get_game("ultimate")
-    searcher = mcts(game).changed(playout="uniform", reuse=False).searcher
+    searcher = mcts(game).changed(reuse=False, **settings).searcher
     return lambda: searcher.search(game.start, simulations=SIMULATIONS)
 
 

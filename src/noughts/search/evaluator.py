@@ -112,3 +112,8 @@ def rate_moves(evaluator: Any, state: GameState, ratings: Ratings, count: int) -
 def leaf_value(evaluator: Any, state: GameState, rng: Rng) -> float:
     """What a position with no values is worth to whoever just moved. It may use up `state`."""
     return 0.0
+
+
+@polymorphic
+def note_path(evaluator: Any, path: NDArray[np.uint32], depth: int) -> None:
+    """The nodes down to the next leaf, for an evaluator that will know its value only later."""

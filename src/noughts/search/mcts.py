@@ -15,13 +15,14 @@ net's own expected error much as in KataGo.
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noughts.games.bits import single, unsigned
 from noughts.games.state import ONGOING, GameState, list_moves, may_end, play, value_for
 from noughts.runtime.kernels import inline, subroutine
 from noughts.runtime.rng import Rng, below
 from noughts.runtime.structs import Structs
-from noughts.search.evaluator import Ratings, leaf_value, rate_moves
+from noughts.search.evaluator import Ratings, leaf_value, note_path, rate_moves
 from noughts.search.tree import (
     DRAWN,
     LOSS,
@@ -111,6 +112,7 @@ def _descend(
     tree.bursts[unsigned(depth)].quota = 1
     if node.proof != UNPROVEN or node.status & VALUED:
         return depth, node.estimate
+    note_path(evaluator, tree.path, depth)
     return depth, single(leaf_value(evaluator, state, rng))
 
 
@@ -227,6 +229,15 @@ def back_up_one(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> N
     for level in range(depth + 1):
         _enter(tree, tuning, level, tree.path[level], 1)
     _back_up(tree, tuning, depth, single(value))
+
+
+@inline
+def back_up_late(nodes: Structs[Node], path: NDArray[np.uint32], depth: int, value: float) -> None:
+    """For a playout that was counted as a draw. A proven node has no uncertainty, and stays so."""
+    for level in range(depth, -1, -1):
+        node = nodes[path[unsigned(level)]]
+        change, value = value * node.uncertainty * node.uncertainty, -value
+        node.average, node.score = node.average + change, node.score + change
 
 
 @inline

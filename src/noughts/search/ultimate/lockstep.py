@@ -1,4 +1,4 @@
-"""Uniform playouts from one position, 64 at a time, with a game in each lane of a vector.
+"""Uniform playouts, 64 at a time, with a game in each lane of a vector.
 
 No step has a branch: a condition is a mask of all bits or none, and a small board or a cell is its
 one bit. The random numbers are xoroshiro32++ (Blackman and Vigna, 2021).
@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.bits import count, signed
+from noughts.games.bits import count
 from noughts.games.state import ONGOING
 from noughts.games.ultimate.state import ANYWHERE, State, judge
 from noughts.runtime.kernels import inline
@@ -17,39 +17,50 @@ from noughts.runtime.rng import Rng, below
 from noughts.runtime.vectors import LANES, any_set, full, load, scaled, store
 
 Room = NDArray[np.int16]
-# Its rows: each side's marks, the free cells and how many they are, for each small board.
-MARKS, FREE, LEFT, WON, SEEDS, ROWS = 0, 18, 27, 36, 38, 40
+# Its rows: each side's marks, the free cells and how many they are, for each small board. Side 0 is
+# whoever moves first in that lane.
+MARKS, FREE, LEFT, WON, OPEN, FORCED, SEEDS, ROWS = 0, 18, 27, 36, 38, 39, 40, 42
 
 
 @inline
 def tally(start: State, end: State, room: Room, games: int, rng: Rng, results: Any) -> None:
     """`end` is a copy of `start`, in which to judge each game."""
     for first in range(0, games, LANES):
-        _set_up(start, room, rng)
-        _play_out(start, room)
+        enter(room, 0, start)
+        for row in range(SEEDS):
+            store(room[row], 0, full(room[row, 0]))
+        play_out(room, rng)
         for lane in range(min(LANES, games - first)):
-            end.won[0], end.won[1], end.open = room[WON, lane], room[WON + 1, lane], 0
-            results[judge(end)] += 1
+            results[result_of(room, lane, end)] += 1
 
 
 @inline
-def _set_up(start: State, room: Room, rng: Rng) -> None:
-    for board in range(9):
-        for side in range(2):
-            store(room[MARKS + 9 * side + board], 0, full(start.marks[side, board]))
-        store(room[FREE + board], 0, full(start.free[board]))
-        store(room[LEFT + board], 0, full(count(start.free[board])))
+def enter(room: Room, lane: int, start: State) -> None:
     for side in range(2):
-        store(room[WON + side], 0, full(start.won[side]))
+        room[WON + side, lane] = start.won[start.mover ^ side]
+        for board in range(9):
+            room[MARKS + 9 * side + board, lane] = start.marks[start.mover ^ side, board]
+    for board in range(9):
+        room[FREE + board, lane] = start.free[board]
+        room[LEFT + board, lane] = count(start.free[board])
+    room[OPEN, lane] = start.open if start.result == ONGOING else 0
+    room[FORCED, lane] = 0 if start.forced == ANYWHERE else 1 << start.forced
+
+
+@inline
+def result_of(room: Room, lane: int, end: State) -> int:
+    """Under the rules of `end`, whose mover stands for side 0."""
+    end.won[end.mover], end.won[end.mover ^ 1], end.open = room[WON, lane], room[WON + 1, lane], 0
+    return judge(end)
+
+
+@inline
+def play_out(room: Room, rng: Rng) -> None:
     for lane in range(LANES):
         bits = 1 + below(rng, 2**32 - 1)
         room[SEEDS, lane], room[SEEDS + 1, lane] = bits, bits >> 16
-
-
-@inline
-def _play_out(start: State, room: Room) -> None:
-    side, unfinished = signed(start.mover), full(start.open if start.result == ONGOING else 0)
-    forced = full(0 if start.forced == ANYWHERE else 1 << start.forced)
+    side, unfinished, forced = 0, load(room[OPEN], 0), load(room[FORCED], 0)
+    store(room[OPEN], 0, full(0))
     while any_set(unfinished):
         # A game that is over has no board, so nothing of it changes.
         board = (forced | _any_board(room) & (forced == 0)) & unfinished

@@ -36,11 +36,7 @@ class UltimatePlayouts(NamedTuple):
         return not self.smart
 
     def rate_moves(self, state: State, ratings: Ratings, count: int) -> tuple[int, bool]:
-        """Taking a small board is good, and giving a free move is twice as bad."""
-        for index in range(count):
-            board, cell = ratings.moves[index] // 9, ratings.moves[index] % 9
-            takes = holds(taking_cells(state, state.mover, board), cell)
-            ratings.priors[index] = self.progressive_bias * (takes - 2 * (state.free[cell] == 0))
+        bias_moves(state, ratings, count, self.progressive_bias)
         return count, False
 
     def leaf_value(self, state: State, rng: Rng) -> float:
@@ -56,6 +52,15 @@ def prepare(settings: WithPlayouts) -> UltimatePlayouts:
     smart = settings.playout == "smart"
     upcoming, lanes = np.zeros(9, np.uint8), aligned_zeros((lockstep.ROWS, LANES), np.int16)
     return UltimatePlayouts(smart, settings.progressive_bias, upcoming, lanes)
+
+
+@inline
+def bias_moves(state: State, ratings: Ratings, count: int, weight: float) -> None:
+    """Taking a small board is good, and giving a free move is twice as bad."""
+    for index in range(count):
+        board, cell = ratings.moves[index] // 9, ratings.moves[index] % 9
+        takes = holds(taking_cells(state, state.mover, board), cell)
+        ratings.priors[index] = weight * (takes - 2 * (state.free[cell] == 0))
 
 
 @inline
