@@ -121,7 +121,7 @@ search:
   count_booked:
     algorithm: deep_book
     game: ultimate-count
-    net: benchmarks/selfplay/count_run_3
+    net: benchmarks/selfplay/count_run_4
     book: models/none
     <<: &for_play
       burst: 0.4
@@ -137,8 +137,8 @@ search:
       games: 2
       baseline_games: 2
     contempt: 0.14
-    positions: 20
-    book_simulations: 100000
+    positions: 400
+    book_simulations: 700000
   draw_with_contempt:
     game: ultimate
     net: benchmarks/selfplay/draw_run_2
