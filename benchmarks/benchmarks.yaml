@@ -202,7 +202,7 @@ tournaments:
     anchor: champion
     openings: balanced
     move_time: 90
-    games: 160
+    games: 240
   v1_draw_90ms:
     game: ultimate
     players: [champion, champion_v1]
