@@ -146,6 +146,18 @@ search:
     <<: *for_play
     second_look: 0.05
     contempt: 0.22
+  # No part of the champion yet. Its result is what to copy into the entries above.
+  count_retuned:
+    algorithm: spsa
+    game: ultimate-count
+    net: models/champion
+    book: models/none
+    tune: {exploration: 0.06, puct: 0.3, temperature: 0.07, volatility: 0.25, minimax: 0.17, free_move_penalty: 0.7}
+    pairs: 800
+    tuning_simulations: 4000
+    rate: 0.025
+    games: 2
+    baseline_games: 2
 
 # The results that ship in the package.
 champion:

@@ -26,7 +26,7 @@ def played(game, **terms):
 def test_balanced_openings_are_more_level_than_random_ones_to_another_judge(game):
     balanced, rng = listed_openings("balanced", get_game(game)), np.random.default_rng(1)
     drawn = [random_opening(new_game(game), 6, rng)[0] for _ in range(50)]
-    searcher = builtin("champion", game).searcher
+    searcher = builtin("champion", game).as_judge().searcher
 
     def lead(line):
         searcher.search(new_game(game, moves=line), simulations=1000)

@@ -32,6 +32,7 @@ SMALL |= {deep: {"steps": 200, "environments": 8} for deep in ("dqn", "ppo", "al
 SMALL["spsa"] = {"pairs": 2, "tuning_simulations": 5, "tune": {"exploration": 0.1}}
 SMALL["deep_book"] = {"positions": 3, "book_simulations": 50}
 SMALL["custom"] = {"settings": {"episodes": 1}}
+IMPROVE_AN_AGENT = {"spsa", "deep_book"}
 
 
 @functools.cache
@@ -53,6 +54,8 @@ def train(entry, seed):
             inputs[key] = rows_of(game)
         elif "file" in mark.kinds:
             inputs[key] = ROOT / getattr(learner, key)
+        elif key == "net" and learner.algorithm in IMPROVE_AN_AGENT:
+            inputs[key] = builtin("champion", game).as_judge()
         else:
             inputs[key] = None if mark.blank else builtin("random", game)
     make_reproducible(seed)

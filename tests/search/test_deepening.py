@@ -23,7 +23,8 @@ def negamax(judge, position, depth):
 
 @pytest.mark.parametrize("ply", [2, 9, 16])
 def test_without_reductions_each_iteration_is_plain_negamax(ply):
-    position, judge = random_game(GAME, ply)[1][ply], builtin("champion", GAME, nodes=1000)
+    position = random_game(GAME, ply)[1][ply]
+    judge = builtin("champion", GAME, nodes=1000).as_judge()
     engine, values = alpha_beta(reduction=0).searcher, {}
     engine._begin(position)
     progress = engine._stack.progress[0]

@@ -265,7 +265,8 @@ def test_a_stored_agent_whose_header_does_not_fit_its_net_is_refused(tmp_path, n
 
 
 def test_integer_weights_lose_little():
-    torch.manual_seed(1)
-    rounded = ValueModel.of((floats := ValueModel(64)).integers())
+    floats = ValueModel.of(builtin("champion", GAME).net)
+    floats.set_floats({name: 0.93 * part for name, part in floats.floats().items()})
     positions = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64))
-    assert torch.allclose(floats(positions)[0], rounded(positions)[0], atol=0.02)
+    exact, rounded = (one(positions).values for one in (floats, ValueModel.of(floats.integers())))
+    assert 0 < (exact - rounded).abs().mean() < 0.05 * exact.std()

@@ -52,8 +52,10 @@ def play_game(
     # Each side has a search of its own only where they differ.
     shares = rng.choice(settings.strengths, 2).tolist() if settings.strengths else []
     drawn = [max(round(share * (settings.simulations or 0)), 1) for share in shares]
+    # Contempt would throw away level games, whose results then say less about their moves.
     sides = [
-        agent.changed(simulations=count, nodes=min(200 * count + 100, 10**7)) for count in drawn
+        agent.changed(simulations=count, nodes=min(200 * count + 100, 10**7), contempt=0)
+        for count in drawn
     ] or [agent]
     players = [side.fresh(derive(seed, "dataset player", index)) for side in sides]
     moves, rows = list(opening), []
