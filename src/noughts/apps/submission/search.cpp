@@ -1,5 +1,5 @@
 // The search, as in search/mcts.py. A node's figures are from the side of whoever moved into it.
-const int UNPROVEN = 2, POOL = 6000000;
+const int UNPROVEN = 2, POOL = 2000000;
 // `spread` is 1 / sqrt(visits).
 struct Node {
     float score, spread, average, prior, estimate;
@@ -147,6 +147,8 @@ int main() {
     State s = new_game();
     use_large_pages(pools, sizeof pools), use_large_pages(boards, sizeof boards);
     unpack(), fill_tables();
+    // A virtual machine can take tens of milliseconds to supply a page, which only the first move can spare.
+    for (int at = 0; at < POOL && now() < first_deadline; at += 128) each(pool, 2) ((volatile Node*)pools[pool])[at].visits = 0;
     for (int turn = 0;; turn++) {
         int last = read_move(), count = 0, legal = 0;
         double deadline = turn ? now() + MOVE_TIME : first_deadline;
