@@ -84,7 +84,7 @@ def _simulate(
         done += mcts.simulate(tree, queue, tuning, rng, batch, batch)
         lockstep.play_out(queue.lanes, rng)
         tree.spare[0] = tree.root[0]
-        end = tree.spare[0]
+        end: Any = tree.spare[0]
         for lane in range(queue.size[0]):
             end.result = lockstep.result_of(queue.lanes, lane, end)
             value = single(value_for(end, end.mover ^ 1))
