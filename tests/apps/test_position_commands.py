@@ -44,7 +44,7 @@ def test_bench_reports_both_sides(tmp_path):
     assert {
         "playouts",
         "simulations",
-        "serial_simulations",
+        "lockstep_simulations",
         "episodes",
         "tictactoe_steps",
         "ultimate_steps",

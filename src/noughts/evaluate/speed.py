@@ -29,8 +29,8 @@ def measure_speed(
     peer_search = speed_peer.simulations(SIMULATIONS) if peer else None
     contests: dict[str, tuple[Work, Work | None]] = {
         "playouts": (_playouts, speed_peer.playouts if peer else None),
-        "simulations": (_simulations(guide="lockstep"), peer_search),
-        "serial_simulations": (_simulations(playout="uniform"), peer_search),
+        "simulations": (_simulations(playout="uniform"), peer_search),
+        "lockstep_simulations": (_simulations(guide="lockstep"), peer_search),
         "episodes": (_episodes, speed_peer.episodes() if peer else None),
         **more,
         "games": (_games(workers=2), _games(workers=1)),
