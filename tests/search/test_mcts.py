@@ -1,4 +1,5 @@
 import numpy as np
+import psutil
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -210,3 +211,12 @@ def test_in_a_solved_game_a_search_plays_the_table_that_was_graded(tree):
         for ply in range(int(game.o == "mcts"), len(game.moves), 2):
             assert table.view(new_game(moves=game.moves[:ply]), None).move == game.moves[ply]
     assert (agent.changed(table_seed=2).table().probabilities != table.probabilities).any()
+
+
+def test_reserving_memory_takes_the_whole_pool_and_keeps_the_tree():
+    agent, process = builtin("mcts", "ultimate", simulations=300).fresh(1), psutil.Process()
+    agent.choose(new_game("ultimate"), None)
+    reports, before = agent.searcher.reports(), process.memory_info().rss
+    agent.reserve_memory()
+    assert process.memory_info().rss - before > 0.9 * 64 * agent.config.search.nodes
+    assert agent.searcher.reports() == reports

@@ -115,6 +115,9 @@ class Agent(ABC):
         """Loads or compiles the kernels that it needs, which must not happen on a clock."""
         get_game(self.game).start.play(0).action_mask()
 
+    def reserve_memory(self) -> None:
+        """For a strict clock: the first use of a page of memory can take milliseconds."""
+
     # The rest is for programs that run outside.
 
     @property

@@ -87,6 +87,9 @@ class SearchAgent(Agent):
         brief = replace(self, book={}).changed(simulations=1, nodes=100)
         brief.choose(get_game(self.game).start.play(0), None)
 
+    def reserve_memory(self) -> None:
+        self.searcher.reserve_memory()
+
     def stored(self) -> Stored:
         details = {
             "settings": self.config.as_dict(),

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import mmap
 from collections.abc import Iterator
 from typing import Any, Protocol, TypeVar, cast, get_type_hints
 
@@ -33,6 +34,11 @@ STRUCTS: dict[str, type] = {}
 def allocate(struct: type[Struct], count: int) -> Structs[Struct]:
     """Zeroed structs. Each field of the class is annotated with its NumPy type, as in "u2"."""
     return cast(Structs[Struct], np.zeros(count, _layout(cast(type, struct))))
+
+
+def touch_pages(structs: Structs[Struct]) -> None:
+    """The system provides a page only once it is written to. This writes and changes nothing."""
+    np.asarray(structs).view(np.uint8)[:: mmap.PAGESIZE] += 0
 
 
 @functools.cache

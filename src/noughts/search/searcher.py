@@ -11,7 +11,7 @@ from noughts.runtime.errors import NoughtsError
 from noughts.runtime.kernels import kernel
 from noughts.runtime.parallel import checkpoint
 from noughts.runtime.rng import new_rng
-from noughts.runtime.structs import allocate
+from noughts.runtime.structs import allocate, touch_pages
 from noughts.search import deepening, mcts
 from noughts.search.evaluator import Net
 from noughts.search.settings import SearchConfig
@@ -42,6 +42,9 @@ class Searcher(ABC):
     @abstractmethod
     def restart(self, seed: int) -> None:
         """Forgets all that it has found."""
+
+    @abstractmethod
+    def reserve_memory(self) -> None: ...
 
     @abstractmethod
     def _begin(self, position: Position) -> None: ...
@@ -94,6 +97,10 @@ class TreeSearcher(Searcher):
     def restart(self, seed: int) -> None:
         self.rng, self.tree.size[0] = new_rng(seed), 0
 
+    def reserve_memory(self) -> None:
+        touch_pages(self.tree.nodes)
+        touch_pages(self.other_tree.nodes)
+
     def _begin(self, position: Position) -> None:
         # With contempt, the tree's values hold for one side alone.
         is_valid = not self.settings.contempt or self.tree.root[0].mover == position.state[0].mover
@@ -134,6 +141,9 @@ class AlphaBetaSearcher(Searcher):
 
     def restart(self, seed: int) -> None:
         self.rng, self._stack, self._entered = new_rng(seed), deepening.new_stack(self._game), 0
+
+    def reserve_memory(self) -> None:
+        touch_pages(self._stack.table)
 
     def _begin(self, position: Position) -> None:
         self._stack = self._stack if self.settings.reuse else deepening.new_stack(self._game)

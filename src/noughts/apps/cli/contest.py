@@ -34,6 +34,7 @@ def bot(
     require_playable(protocol, game)
     player = load(Spec.parse(agent), game, Project.nearest()).fresh(seed)
     player.warm_up()
+    player.reserve_memory()
     gc.freeze()
     gc.enable()
     lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
