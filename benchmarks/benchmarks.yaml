@@ -58,6 +58,25 @@ selfplay:
     learning_rate_end: 0.00015
     rating_games: 100
     baseline_games: 20
+  draw_run_3:
+    game: ultimate
+    start: models/champion
+    hidden: 128
+    generations: 56
+    games: 7000
+    simulations: 128
+    exploration: 0.06
+    training_search: {puct: 0.7, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
+    opening_plies: 8
+    noise: 0.25
+    window: 36
+    passes: 9
+    weighting: 1.0
+    batch_size: 4096
+    learning_rate: 0.0006
+    learning_rate_end: 0.00005
+    rating_games: 100
+    baseline_games: 20
   # No part of the champion: it is the yardstick of the entries of `deep_rl`.
   nnue_ultimate:
     game: ultimate
@@ -146,6 +165,26 @@ search:
     <<: *for_play
     second_look: 0.05
     contempt: 0.22
+  draw_tuned:
+    algorithm: spsa
+    game: ultimate
+    net: models/champion
+    book: models/none
+    tune:
+      exploration: 0.035
+      puct: 0.4
+      temperature: 0.08
+      volatility: 0.22
+      minimax: 0.18
+      free_move_penalty: 0.6
+      confidence_bound: 0.5
+      second_look: 0.05
+    contempt: 0.3
+    pairs: 4000
+    tuning_simulations: 8000
+    rate: 0.03
+    games: 2
+    baseline_games: 2
   # No part of the champion yet. Its result is what to copy into the entries above.
   count_retuned:
     algorithm: spsa
