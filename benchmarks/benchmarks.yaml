@@ -77,6 +77,25 @@ selfplay:
     learning_rate_end: 0.00005
     rating_games: 100
     baseline_games: 20
+  draw_run_4:
+    game: ultimate
+    start: benchmarks/selfplay/draw_run_3
+    hidden: 128
+    generations: 42
+    games: 7000
+    simulations: 160
+    exploration: 0.06
+    training_search: {puct: 0.7, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
+    opening_plies: 8
+    noise: 0.25
+    window: 42
+    passes: 9
+    weighting: 1.0
+    batch_size: 4096
+    learning_rate: 0.0003
+    learning_rate_end: 0.00005
+    rating_games: 100
+    baseline_games: 20
   # No part of the champion: it is the yardstick of the entries of `deep_rl`.
   nnue_ultimate:
     game: ultimate
