@@ -41,23 +41,6 @@ selfplay:
     learning_rate_end: 0.00007
     rating_games: 100
     baseline_games: 20
-  draw_run_2:
-    game: ultimate
-    start: models/champion
-    hidden: 128
-    generations: 28
-    games: 8000
-    simulations: 64
-    opening_plies: 6
-    noise: 0.25
-    window: 18
-    passes: 12
-    weighting: 1.0
-    batch_size: 4096
-    learning_rate: 0.0009
-    learning_rate_end: 0.00015
-    rating_games: 100
-    baseline_games: 20
   draw_run_3:
     game: ultimate
     start: models/champion
@@ -154,7 +137,7 @@ deep_rl:
     snapshots: 10
     baseline_games: 200
 
-# The settings are those that SPSA found for the run before, with a contempt chosen by matches.
+# SPSA found most of these settings, for an earlier net. Matches chose the contempt and the penalty.
 search:
   count_booked:
     algorithm: deep_book
@@ -177,33 +160,13 @@ search:
     contempt: 0.14
     positions: 400
     book_simulations: 700000
-  draw_with_contempt:
+  draw_for_matches:
     game: ultimate
-    net: benchmarks/selfplay/draw_run_2
+    net: benchmarks/selfplay/draw_run_4
     book: models/none
     <<: *for_play
     second_look: 0.05
     contempt: 0.22
-  draw_tuned:
-    algorithm: spsa
-    game: ultimate
-    net: models/champion
-    book: models/none
-    tune:
-      exploration: 0.035
-      puct: 0.4
-      temperature: 0.08
-      volatility: 0.22
-      minimax: 0.18
-      free_move_penalty: 0.6
-      confidence_bound: 0.5
-      second_look: 0.05
-    contempt: 0.3
-    pairs: 4000
-    tuning_simulations: 8000
-    rate: 0.03
-    games: 2
-    baseline_games: 2
   # No part of the champion yet. Its result is what to copy into the entries above.
   count_retuned:
     algorithm: spsa
@@ -217,9 +180,9 @@ search:
     games: 2
     baseline_games: 2
 
-# The results that ship in the package.
+# The results that ship in the package. `models/champion` keeps a rule set's as it is.
 champion:
-  ultimate: benchmarks/search/draw_with_contempt
+  ultimate: benchmarks/search/draw_for_matches
   ultimate-count: benchmarks/search/count_booked
 
 # Why the move-value net falls short of its published accuracy.
@@ -279,7 +242,7 @@ tournaments:
     anchor: champion
     openings: balanced
     move_time: 90
-    games: 120
+    games: 300
   v1_count_10ms:
     game: ultimate-count
     players: [champion, champion_v1]

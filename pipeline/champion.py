@@ -23,16 +23,18 @@ def main() -> None:
         core_seconds = 0.0
         for game in BUILTIN["champion"].games:
             last, shipped = project.root / last_runs[game], champion_folder(game)
-            runs = _lineage(project, last)
             record.uses(game, last)
-            record.metrics |= {f"{game}_{key}": value for key, value in runs[-1].metrics.items()}
-            with atomic(shipped / MODEL_FILE) as model:
-                shutil.copy(last / MODEL_FILE, model)
-            write_json(shipped / CHAMPION_SETTINGS, Stored.load(last).details["settings"])
             history = shipped / "training_runs.json"
-            before = json.loads(history.read_bytes())
-            write_json(history, continued(before, dict(map(_account, runs))))
-            core_seconds += sum(run.metrics["train/core_seconds"] for run in runs)
+            if last_runs[game] != "models/champion":
+                runs = _lineage(project, last)
+                record.metrics |= {f"{game}_{key}": x for key, x in runs[-1].metrics.items()}
+                with atomic(shipped / MODEL_FILE) as model:
+                    shutil.copy(last / MODEL_FILE, model)
+                write_json(shipped / CHAMPION_SETTINGS, Stored.load(last).details["settings"])
+                before = json.loads(history.read_bytes())
+                write_json(history, continued(before, dict(map(_account, runs))))
+            accounts = json.loads(history.read_bytes()).values()
+            core_seconds += sum(run.get("core_seconds", 0) for run in accounts)
             shutil.copytree(shipped, folder / game)
         record.metrics["train/core_hours"] = core_seconds / 3600
 
