@@ -1,4 +1,5 @@
 import os
+import runpy
 import shutil
 
 import pytest
@@ -7,7 +8,10 @@ from hypothesis import settings
 from noughts.experiment.tracking.store import QUIET_MLFLOW
 from noughts.games.game import get_game
 from noughts.search.minimax import solve
+from support import STARTUP
 
+runpy.run_path(STARTUP)
+os.environ["PYTHONPATH"] = str(STARTUP.parent)
 os.environ.update(QUIET_MLFLOW)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)

@@ -24,6 +24,7 @@ from noughts.learn.learner import LEARNERS, Context
 from noughts.runtime.files import digest
 
 ROOT = Path(__file__).parent.parent
+STARTUP = ROOT / "tests/startup/sitecustomize.py"
 SHIPPED = Project(ROOT)
 # These are cheap, and look for changes that DVC can't see.
 ALWAYS_RUN = {"sources", "contents", "track"}
@@ -161,7 +162,7 @@ def stages_in(output):
 
 def tracing(folder):
     """Variables under which each stage, and each process that it starts, logs the files it runs."""
-    (folder / "sitecustomize.py").write_text(TRACER)
+    (folder / "sitecustomize.py").write_text(STARTUP.read_text() + TRACER)
     return {"PYTHONPATH": str(folder)}
 
 
