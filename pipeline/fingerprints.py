@@ -12,7 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 from noughts.agents.names import is_code
-from noughts.agents.own.modules import sources
+from noughts.guests.sources import sources
 from noughts.games.registry import GAMES
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.files import digest

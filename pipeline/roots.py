@@ -3,7 +3,7 @@
 from typing import Any
 
 from noughts.agents.names import BUILTIN, CHAMPIONS, Spec, champion_folder, is_code
-from noughts.agents.own.agent import SEARCHING
+from noughts.guests.agent import SEARCHING
 from noughts.agents.store import AGENT_MODULES
 from noughts.evaluate.method import module_name
 from noughts.experiment import lookup

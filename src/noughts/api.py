@@ -8,15 +8,15 @@ from typing import Any, Protocol
 from noughts.agents.agent import Agent
 from noughts.agents.clock import Clock
 from noughts.agents.names import Spec
-from noughts.agents.own import agent as own
+from noughts.guests import agent as own
 from noughts.agents.protocols.contests import contests_game
 from noughts.agents.terms import Terms
 from noughts.evaluate import analysis
-from noughts.evaluate.method import method
+from noughts.evaluate.method import method, seats_to_grade
 from noughts.evaluate.sampled.match_report import play_and_report
 from noughts.experiment import lookup
 from noughts.experiment.project import Project
-from noughts.games.game import Position, get_game, new_game, split_moves
+from noughts.games.game import Position, Seat, get_game, new_game, split_moves
 from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.settings import validate
@@ -52,16 +52,20 @@ def load_agent(
         loaded = loaded.changed(simulations=simulations)
     elif isinstance(loaded, own.OwnAgent) and get_game(game).solved and loaded.origin is None:
         loaded = loaded.table(strict=True)
-    return loaded.fresh(seed)
+    return loaded.sharing(True).fresh(seed)
 
 
-def grade(agent: AnyAgent, *, game: GameName = "tictactoe", games: int = 20) -> dict[str, Any]:
-    """What `noughts grade --json` gives: in tic-tac-toe, the exact report card."""
-    loaded = _load(agent, game)
-    if isinstance(loaded, own.OwnAgent) and get_game(loaded.game).solved:
-        loaded = loaded.table(strict=True)
+def grade(
+    agent: AnyAgent, *, game: GameName = "tictactoe", games: int = 20, seat: Seat | None = None
+) -> dict[str, Any]:
+    """What `noughts grade --json` gives. In tic-tac-toe, `seat` grades one seat alone."""
     games = validate({"games": games}, "grade", Terms).games
-    return {"agent": loaded.name, **method(loaded.game, "measures").report_card(loaded, games)}
+    seats = seats_to_grade(game, None if seat is None else [seat])
+    loaded = _load(agent, game)
+    if isinstance(loaded, own.OwnAgent) and get_game(game).solved:
+        loaded = loaded.table(seats, strict=True)
+    card = method(game, "measures").report_card(loaded, games, seats)
+    return {"agent": loaded.name, **card}
 
 
 def analyse(
@@ -111,7 +115,7 @@ def _load(agent: AnyAgent, game: GameName) -> Agent:
     get_game(game)
     if isinstance(agent, Agent):
         if agent.game == game:
-            return replace(agent)
+            return replace(agent.sharing(False))
         if agent.origin is None:
             raise NoughtsError(f"{agent.name} plays {agent.game}, not {game}.")
         agent = agent.origin

@@ -11,7 +11,7 @@ import numpy as np
 
 from noughts.agents.clock import Clock, TimeControl
 from noughts.agents.terms import Terms
-from noughts.games.game import Position, get_game
+from noughts.games.game import SEATS, Position, Seat, get_game
 from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.settings import validate
@@ -26,7 +26,7 @@ class ForfeitError(NoughtsError):
 
 
 class StoppedError(ForfeitError):
-    """It hung or died, so asking it about more positions is no use."""
+    """It hung or died."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +48,8 @@ class Agent(ABC):
     seed: int = 1
     origin: str | os.PathLike[str] | None = None
     """What the API loaded it from, and can load again for another game."""
+    doubts: tuple[str, ...] = ()
+    """Sentences that say why this may not be the agent that its author meant."""
     workers: ClassVar[int | None] = None
     """How many of its fresh copies may play at once, if they share something."""
 
@@ -88,8 +90,11 @@ class Agent(ABC):
         """A copy that remembers nothing. Each game gets one, so that none depends on another."""
         return replace(self, seed=seed)
 
-    def table(self) -> "TableAgent":
-        """Its choice at every position of a solved game. One that draws lots must override this."""
+    def table(self, seats: Sequence[Seat] = SEATS) -> "TableAgent":
+        """Its choice at every position of a solved game, to be graded in those seats.
+
+        An agent that draws lots, or that remembers, must override this.
+        """
         from noughts.agents.table import TableAgent
 
         game, player = get_game(self.game), self.fresh(self.seed)
@@ -97,7 +102,8 @@ class Agent(ABC):
             chosen = [
                 game.actions[player.legal_choice(at, None)] for at in game.tree.open_positions
             ]
-        return TableAgent(np.eye(len(game.moves))[chosen], game=self.game, name=self.name)
+        probabilities = np.eye(len(game.moves))[chosen]
+        return TableAgent(probabilities, game=self.game, name=self.name, seats=tuple(seats))
 
     def stored(self) -> "Stored":
         return self.table().stored()
@@ -118,7 +124,7 @@ class Agent(ABC):
     def reserve_memory(self) -> None:
         """For a strict clock: the first use of a page of memory can take milliseconds."""
 
-    # The rest is for programs that run outside.
+    # The rest is for other people's code, and for programs that run outside.
 
     @property
     def time_control(self) -> TimeControl | None:
@@ -126,6 +132,14 @@ class Agent(ABC):
 
     def follow(self, moves: Sequence[str], clock: Clock | None) -> None:
         """These moves lead to the position that it will be asked about next."""
+
+    def sharing(self, is_shared: bool) -> Self:
+        """Whether its `fresh` copies all play on one copy of the user's code, or on one each."""
+        return self
+
+    def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
+        """Like `follow`, but it also takes on the memory that playing those moves would give it."""
+        self.follow(moves, clock)
 
     def takes_openings(self, clock: Clock | None) -> bool:
         return True

@@ -10,12 +10,15 @@ import shutil
 import sys
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from noughts.agents.agent import Agent
 from noughts.games.game import get_game
 from noughts.games.registry import GAMES, SOLVED, GameName, rule_sets
 from noughts.runtime.errors import NoughtsError
+
+if TYPE_CHECKING:
+    from noughts.guests.confinement.cell import Cell
 
 Contest = Literal["codingame", "theaigames", "riddles"]
 CONTESTS: tuple[Contest, ...] = get_args(Contest)
@@ -68,6 +71,8 @@ class Spec:
     timeout: float | None = None
     quiet: bool = False
     """Whether to drop what it prints."""
+    cell: "Cell | None" = None
+    """Where it is confined, if it is somebody else's."""
 
     @classmethod
     def of_file(cls, path: str, **options: Any) -> "Spec":

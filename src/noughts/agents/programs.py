@@ -1,25 +1,26 @@
 """Outside programs as agents: the referee's side of the contest protocols."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from typing import Self
-
-import numpy as np
 
 from noughts.agents.agent import Agent, ForfeitError, StoppedError
 from noughts.agents.clock import Clock, TimeControl
 from noughts.agents.names import Contest, Spec
+from noughts.agents.played import Fault
 from noughts.agents.protocols import codingame, theaigames
 from noughts.agents.protocols.contests import RULES, require_playable
+from noughts.agents.questioning import question
+from noughts.agents.subject import MAX_HANGS, Answer, Past, Reply
 from noughts.agents.table import TableAgent
-from noughts.agents.tabulate import Questioning, Sample
 from noughts.agents.terms import Terms
-from noughts.games.game import SEATS, Position, get_game, new_game
+from noughts.games.game import SEATS, Position, Seat, get_game, new_game
 from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError
-from noughts.runtime.parallel import default_workers
+from noughts.runtime.parallel import default_workers, ordered_map
 from noughts.runtime.processes import NoAnswerError, Process, ProcessError
 
 _FLUSH = (
@@ -110,32 +111,21 @@ class CodinGameProgram(Program):
                     return not isinstance(error, IgnoredListError)
         return True
 
-    def table(self) -> TableAgent:
-        """A process for each question. Its own games come first: those need nothing forced."""
-        game, lines = get_game(self.game), dict[str, tuple[str, ...]]()
+    def table(self, seats: Sequence[Seat] = SEATS) -> TableAgent:
+        """One that ignores the moves on offer can be asked only where its own games lead."""
+        can_be_forced = self.takes_openings(None)
+        table = question(get_game(self.game), _Replayed(self), seats, survey=can_be_forced)
+        return replace(table, name=self.name)
 
-        def ask(position: Position, times: int) -> Sample:
-            began, line = time.monotonic(), lines.get(position.board) or _any_line(position)
-            with closing(self.fresh(0)) as player:
-                try:
-                    player.follow(line, None)
-                    move = player.legal_choice(position, None)
-                except ForfeitError as error:
-                    raise type(error)(f"failed on the board {position.board}: it {error}") from None
-            after = position.play(move)
-            for reply in after.legal if len(line) < 2 or position.board in lines else []:
-                lines.setdefault(after.play(reply).board, (*line, move, reply))
-            return Sample([at == move for at in game.moves], 1, False, time.monotonic() - began)
-
-        questioning = Questioning(game, ask)
-        asked = np.zeros(game.tree.decisions, dtype=bool)
-        for rows in questioning.reached():
-            questioning.ask_once(rows, default_workers())
-            asked[rows] = True
-        if can_be_forced := self.takes_openings(None):
-            questioning.ask_once(range(game.tree.decisions), default_workers())
-        questioning.sample()
-        return replace(questioning.table(), name=self.name, asked=None if can_be_forced else asked)
+    def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
+        """It chooses its earlier moves freely, as it would in a game, and is forced if it strays."""
+        if not self._heard:
+            for ply in range(len(moves) % 2, len(moves), 2):
+                before = tuple(moves[:ply])
+                legal = new_game(self.game, moves=before).legal
+                if self._offer(before, legal, clock) != moves[ply]:
+                    break
+        self.follow(moves, clock)
 
     def _line_to(self, position: Position) -> tuple[str, ...]:
         if new_game(self.game, moves=self._line) == position:
@@ -163,6 +153,47 @@ class CodinGameProgram(Program):
         answer = self._ask(lines, seconds)
         self._heard = (*before, _understood(codingame.read_move(self.game, answer), answer))
         return self._heard[-1]
+
+
+@dataclass
+class _Replayed:
+    """A program as a `Subject`. It can't be copied, so each question replays the game so far."""
+
+    program: CodinGameProgram
+    hangs: int = 0
+
+    @property
+    def has_time(self) -> bool:
+        return self.hangs < MAX_HANGS
+
+    def ask(
+        self, past: Past, position: Position, times: int, *, isolate: bool
+    ) -> tuple[Reply, Past]:
+        line = tuple(map(str, past))
+        before = new_game(position.game, moves=line)
+        line += tuple(move for move in before.legal if before.play(move) == position)
+        reply = self._reply(position, line)
+        return reply, (*line, *reply.answers[0].chances)
+
+    def ask_each(self, positions: Sequence[Position]) -> Generator[Reply, None, None]:
+        with closing(ordered_map(self._reply, positions, default_workers())) as replies:
+            yield from takewhile(lambda _: self.has_time, replies)
+
+    def _reply(self, position: Position, line: tuple[str, ...] | None = None) -> Reply:
+        """With no line of its own play, it is forced into the position."""
+        began = time.monotonic()
+        with closing(self.program.fresh(0)) as player:
+            try:
+                if line is None:
+                    player.follow(_any_line(position), None)
+                else:
+                    player.recall(line, None)
+                answer = Answer({player.legal_choice(position, None): 1.0})
+            except ForfeitError as error:
+                hung = isinstance(error, StoppedError)
+                self.hangs += hung
+                answer = Answer({}, fault=Fault(position.board, f"it {error}", hung=hung))
+        return Reply([answer], [1], time.monotonic() - began)
 
 
 def _any_line(position: Position) -> tuple[str, ...]:

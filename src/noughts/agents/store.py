@@ -27,9 +27,10 @@ AGENT_MODULES = {
     "table": "noughts.agents.table",
     "search": "noughts.agents.searching",
     "network": "noughts.agents.network",
-    "code": "noughts.agents.own.stored",
+    "code": "noughts.guests.stored",
 }
 MAX_UNPACKED_BYTES = 10**9
+MAX_TIMEOUT = 86_400.0
 _SIGNS_OF_DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError),
     *(KeyError, TypeError, ValueError, MemoryError, RuntimeError),
@@ -46,6 +47,8 @@ class Stored:
     game: GameName
     details: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
+    timeout: float = MAX_TIMEOUT
+    """The most seconds that the user allows any code in it. This is not stored."""
 
     @property
     def games(self) -> tuple[GameName, ...]:
@@ -89,8 +92,8 @@ class Stored:
             raise damaged(path) from None
 
 
-def load_agent(path: Path, game: GameName) -> "Agent":
-    stored = Stored.load(path)
+def load_agent(path: Path, game: GameName, timeout: float = MAX_TIMEOUT) -> "Agent":
+    stored = replace(Stored.load(path), timeout=timeout)
     if stored.kind not in AGENT_MODULES:
         raise NoughtsError(f"{path} is no agent, but a part of one ({stored.kind}).")
     if game not in stored.games:

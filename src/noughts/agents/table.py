@@ -2,15 +2,17 @@
 
 import functools
 import random
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from itertools import product
 
 import numpy as np
 
 from noughts.agents.agent import Agent, ForfeitError, View
 from noughts.agents.clock import Clock
+from noughts.agents.played import START, UNPLAYED, Fault, Played, Turn, from_arrays, to_arrays
 from noughts.agents.store import Stored
-from noughts.games.game import Position, get_game
+from noughts.games.game import SEATS, Position, Seat, get_game
 from noughts.games.registry import GameName
 from noughts.games.tree import Flags, Floats
 from noughts.runtime.errors import NoughtsError
@@ -18,6 +20,8 @@ from noughts.runtime.errors import NoughtsError
 # Scores closer than this are tied. Otherwise rounding would decide between equal moves.
 TOLERANCE = 1e-9
 ONLY_ITS_OWN_GAMES = "ignores the moves on offer, so it can be asked only where its own play leads."
+CHANCE = "It draws random numbers, or its answers vary."
+MEMORY = "Its answer to a position depends on what it was asked before."
 
 
 @dataclass(eq=False, repr=False)
@@ -28,36 +32,77 @@ class TableAgent(Agent):
     """(decisions, actions): Q, from the mover's side, if it has that."""
     predictions: Floats | None = None
     """(decisions, actions): a classifier's scores, before masking."""
-    exact: bool = True
-    """False if the agent's answers vary, and the probabilities are those of a sample."""
+
+    # The rest is for an agent that had to be asked. See `questioning.py`.
+    caveat: str | None = None
+    """A sentence that says why it is not exact, if it is not."""
     fault: str | None = None
-    """What it did in the first position where it fails."""
-    asked: Flags | None = None
+    """What it did in the first position where it fails, and how far it got."""
+    faults: list[Fault] = field(default_factory=list)
+    played: Played | None = None
+    """Its games, where the table may not tell them. They then count in its place."""
+    seats: tuple[Seat, ...] = SEATS
+    rated: Flags | None = None
     """(decisions,): where its own play leads, if it can be asked nowhere else."""
+    unasked: Flags | None = None
+    """(decisions,): the positions that were left out because it hung."""
+    _state: int = field(default=START, init=False)
+
+    @property
+    def exact(self) -> bool:
+        return self.caveat is None
+
+    @property
+    def graded(self) -> Flags:
+        """(decisions,): the positions that its rates are taken over."""
+        tree = get_game(self.game).tree
+        in_its_seats = np.isin(tree.ply % 2, [SEATS.index(seat) for seat in self.seats])
+        return in_its_seats if self.rated is None else in_its_seats & self.rated
 
     @functools.cached_property
     def _rng(self) -> random.Random:
         return random.Random(self.seed)
 
+    def turn(self, state: int, row: int) -> Turn:
+        """What it does in a position, with its memory in that state."""
+        if self.played and (state, row) in self.played:
+            return self.played[state, row]
+        probabilities = self.probabilities[row].tolist()
+        return Turn(probabilities, [UNPLAYED] * len(probabilities))
+
     def choose(self, position: Position, clock: Clock | None) -> str:
-        chances = self.probabilities[self._row(position)]
-        return self._rng.choices(get_game(self.game).moves, chances.tolist())[0]
+        turn = self._turn_at(position)
+        (action,) = self._rng.choices(range(len(turn.probabilities)), turn.probabilities)
+        self._state = turn.next_states[action]
+        return get_game(self.game).moves[action]
+
+    def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
+        game, row, self._state = get_game(self.game), 0, START
+        for ply, move in enumerate(moves):
+            if ply % 2 == len(moves) % 2:
+                self._state = self.turn(self._state, row).next_states[game.actions[move]]
+            row = int(game.tree.children[row, game.actions[move]])
 
     def view(self, position: Position, clock: Clock | None) -> View:
-        game, row = get_game(self.game), self._row(position)
-        tables = {"probability": self.probabilities}
-        tables |= {name.removesuffix("s"): table for name, table in self.opinions.items()}
+        game = get_game(self.game)
+        row, probabilities = game.tree.rows[position.board], self._turn_at(position).probabilities
+        figures = {name.removesuffix("s"): table[row] for name, table in self.opinions.items()}
+        figures = {"probability": np.array(probabilities)} | figures
         moves: dict[str, dict[str, float | None]] = {move: {} for move in position.legal}
-        for (key, table), move in product(tables.items(), moves):
-            moves[move][key] = float(table[row, game.actions[move]]) + 0.0
-        return View(game.moves[self.probabilities[row].argmax()], moves)
+        for (key, numbers), move in product(figures.items(), moves):
+            moves[move][key] = float(numbers[game.actions[move]]) + 0.0
+        return View(game.moves[np.argmax(probabilities)], moves)
 
-    def _row(self, position: Position) -> int:
-        row = get_game(self.game).tree.rows[position.board]
-        if not self.probabilities[row].any():
+    def _turn_at(self, position: Position) -> Turn:
+        tree = get_game(self.game).tree
+        row = tree.rows[position.board]
+        # A caller may use one agent for game after game.
+        is_first_turn = tree.ply[row] < 2
+        turn = self.turn(START if is_first_turn else self._state, row)
+        if not any(turn.probabilities):
             reason = self.fault or ONLY_ITS_OWN_GAMES
             raise ForfeitError(f"has no move on the board {position.board}. It {reason}")
-        return row
+        return turn
 
     @property
     def opinions(self) -> dict[str, Floats]:
@@ -65,26 +110,52 @@ class TableAgent(Agent):
         tables = {"values": self.values, "predictions": self.predictions}
         return {name: table for name, table in tables.items() if table is not None}
 
-    def table(self) -> "TableAgent":
-        return self
+    def table(self, seats: Sequence[Seat] = SEATS) -> "TableAgent":
+        kept = tuple(seat for seat in self.seats if seat in seats)
+        return self if kept == self.seats else replace(self, seats=kept)
 
     def complete(self) -> Floats:
-        """Its probabilities, for work that needs a move in every position."""
-        if self.fault or self.asked is not None:
+        """Its probabilities, for work that needs one answer for every position."""
+        if self.fault or self.rated is not None:
             raise NoughtsError(f"{self.name} {self.fault or ONLY_ITS_OWN_GAMES}")
+        if self.caveat == MEMORY:
+            self._require_games_that_the_table_tells()
         return self.probabilities
+
+    def _require_games_that_the_table_tells(self) -> None:
+        for (_, row), turn in (self.played or {}).items():
+            if not np.allclose(turn.probabilities, self.probabilities[row]):
+                board = get_game(self.game).tree.positions[row].board
+                raise NoughtsError(
+                    f"No table can stand for {self.name}: its move on the board {board} depends "
+                    "on how the game got there."
+                )
 
     def stored(self) -> Stored:
         arrays = {"probabilities": self.probabilities} | self.opinions
-        return Stored("table", self.game, {"exact": self.exact, "fault": self.fault}, arrays)
+        details: dict[str, object] = {"exact": self.exact, "fault": self.fault}
+        if self.caveat or self.doubts:
+            details |= {"caveat": self.caveat, "doubts": self.doubts}
+        if self.played:
+            arrays |= to_arrays(self.played)
+        return Stored("table", self.game, details, arrays)
 
 
 def from_stored(stored: Stored, game: GameName) -> TableAgent:
     details, arrays, legal = stored.details, stored.arrays, get_game(game).tree.legal
-    opinions = arrays.get("values"), arrays.get("predictions")
     table = TableAgent(
-        arrays["probabilities"], *opinions, details["exact"], details["fault"], game=game
+        arrays["probabilities"],
+        arrays.get("values"),
+        arrays.get("predictions"),
+        caveat=None if details["exact"] else details.get("caveat", CHANCE),
+        fault=details["fault"],
+        doubts=tuple(details.get("doubts", ())),
+        played=from_arrays(arrays),
+        game=game,
     )
+    for (_, row), turn in (table.played or {}).items():
+        if not 0 <= row < len(legal) or (np.array(turn.probabilities) * ~legal[row]).any():
+            raise NoughtsError("its games have moves that are not legal.")
     if table.probabilities.shape == legal.shape:
         totals = (table.probabilities * legal).sum(axis=1)
         if np.allclose(totals[totals > 0] if table.fault else totals, 1):

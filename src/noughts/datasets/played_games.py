@@ -69,6 +69,8 @@ def play_game(
         rows.append(row | {"noise": noise} if settings.noise else row)
         moves.append(move)
         position = position.play(move)
+    for player in players:
+        player.close()
     winner = ("draw", "x", "o").index(str(position.result))
     record = GameRecord(tuple(moves), game.name, agent.name, agent.name, position.result)
     return record, [row | {"winner": winner} for row in rows]

@@ -17,14 +17,14 @@ SOLVER_STEPS = 10_000_000
 def analyse(
     agent: Agent, position: Position, clock: Clock | None, moves: Sequence[str] | None = None
 ) -> View:
-    """An outside program may need the `moves` that lead to the position."""
+    """With the `moves` that lead to the position, an agent answers as it would in that game."""
     if position.result is not None:
         return View(None, {})
     if clock:
         agent.warm_up()
     with closing(agent.fresh(agent.seed)) as player, agent.blamed():
         if moves is not None:
-            player.follow(moves, clock)
+            player.recall(moves, clock)
         view = player.view(position, clock)
     for move, value in true_values(position).items():
         view.moves[move]["true_value"] = value

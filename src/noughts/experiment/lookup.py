@@ -18,6 +18,9 @@ from noughts.games.registry import GAMES, GameName, rule_sets
 from noughts.runtime.errors import NoughtsError, suggest
 from noughts.runtime.settings import NOTHING
 
+# A stored file may come from anybody, so its code may not take all the time that it asks for.
+STORED_FILE_SECONDS = 300.0
+
 
 @dataclass(frozen=True)
 class Listing:
@@ -96,7 +99,7 @@ def loader_of(spec: Spec) -> str | None:
     if spec.file is None or is_stored(spec.file):
         return None
     return (
-        "noughts.agents.own.agent" if is_code(spec.file) else "noughts.datasets.readers.agent_table"
+        "noughts.guests.agent" if is_code(spec.file) else "noughts.datasets.readers.agent_table"
     )
 
 
@@ -105,7 +108,7 @@ def load(spec: Spec, game: GameName, project: Project | None) -> Agent:
     if loader := loader_of(spec):
         agent: Agent = importlib.import_module(loader).load(spec, game)
     elif spec.file:
-        agent = load_agent(spec.file, game)
+        agent = load_agent(spec.file, game, spec.timeout or STORED_FILE_SECONDS)
     elif project is None or spec.name in BUILTIN:
         agent = load_builtin(spec.name, game)
     else:

@@ -1,24 +1,30 @@
 """`Game` and `Position`: what every game offers, and all that other code may assume of one.
 
 A move is text, such as "44". An action is the number of its square, counting row by row.
+
+NumPy is imported only where it is used. A user's agent runs in a process that is copied for each
+game, and without NumPy that process starts and copies in half the time.
 """
+
+from __future__ import annotations
 
 import functools
 import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from numbers import Integral
 from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
-import numpy as np
-from numpy.typing import NDArray
-
 from noughts.games.registry import GAMES, GameName
-from noughts.games.tree import Tree
 from noughts.runtime.errors import NoughtsError, suggest
 
 if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
     from noughts.games.state import GameState
+    from noughts.games.tree import Tree
     from noughts.runtime.structs import Structs
 
 Seat = Literal["x", "o"]
@@ -70,6 +76,8 @@ class Position(ABC):
         raise NoughtsError(f"{move!r} is not legal here. Legal moves: {' '.join(self.legal)}.")
 
     def action_mask(self) -> NDArray[np.bool_]:
+        import numpy as np
+
         game = get_game(self.game)
         mask = np.zeros(len(game.moves), dtype=np.bool_)
         mask[[game.actions[move] for move in self.legal]] = True
@@ -77,13 +85,15 @@ class Position(ABC):
 
     def observation(self) -> NDArray[np.float32]:
         """(3, rows, columns): the mover's marks, the opponent's, and the legal moves."""
+        import numpy as np
+
         game = get_game(self.game)
         cells = np.array(list(self.board[: len(game.moves)]))
         planes = [cells == self.mover, (cells != self.mover) & (cells != "."), self.action_mask()]
         return np.array(planes, dtype=np.float32).reshape(3, game.side, game.side)
 
     @property
-    def state(self) -> "Structs[GameState]":
+    def state(self) -> Structs[GameState]:
         """The position for kernels to read, as an array of one."""
         return get_game(self.game).state_class.of(self)
 
@@ -131,8 +141,8 @@ class Game:
 
     def text_of(self, move: object) -> str | None:
         """Of a move or an action, or None for anything else."""
-        if isinstance(move, int | np.integer) and not isinstance(move, bool):
-            return self.moves[move] if 0 <= move < len(self.moves) else None
+        if isinstance(move, int | Integral) and not isinstance(move, bool):
+            return self.moves[move] if 0 <= int(move) < len(self.moves) else None
         return move if isinstance(move, str) and move in self.actions else None
 
     @property
@@ -146,12 +156,14 @@ class Game:
     @functools.cached_property
     def tree(self) -> Tree:
         """Every position, which only a solved game can offer."""
+        from noughts.games.tree import Tree
+
         if not self.solved:
             raise NoughtsError(f"{self.name} is too big to solve. Measure it with `noughts match`.")
         return Tree.grown_from(self.start, self.actions)
 
     @functools.cached_property
-    def state_class(self) -> "type[GameState]":
+    def state_class(self) -> type[GameState]:
         """The rules for kernels. They are loaded on first use, because numba is slow to."""
         found: type[GameState] = importlib.import_module(f"{GAMES[self.name].package}.state").State
         return found
@@ -183,6 +195,8 @@ def new_game(
 
 def symmetries(side: int) -> NDArray[np.int64]:
     """(8, squares): where each ends up as a grid is turned and mirrored. The first keeps all."""
+    import numpy as np
+
     squares = np.arange(side * side).reshape(side, side)
     return np.array([np.rot90(grid, k).ravel() for grid in (squares, squares.T) for k in range(4)])
 

@@ -87,24 +87,18 @@ class Tree:
         for ply in reversed(range(self.longest_game)):
             yield ply, slice(starts[ply], starts[ply + 1])
 
-    def reached(self, moves: Floats) -> Iterator[list[int]]:
-        """A ply at a time, the decisions that a player with these moves can meet in either seat."""
-        games = [np.zeros(1, np.int64), np.zeros(1, np.int64)]
-        for ply in range(self.longest_game):
-            yield games[ply % 2].tolist()
-            for seat, rows in enumerate(games):
-                possible = moves[rows] > 0 if seat == ply % 2 else self.legal[rows]
-                after = np.unique(self.children[rows][possible])
-                games[seat] = after[after < self.decisions]
-
     def outcome_chances(self, x: Floats, o: Floats) -> Floats:
         """That X wins, that it is a draw, and that O wins, given each side's move probabilities.
 
         A side that has no move in some position forfeits there.
         """
+        return np.asarray(self.outcome_chances_everywhere(x, o)[0])
+
+    def outcome_chances_everywhere(self, x: Floats, o: Floats) -> Floats:
+        """(positions, 3): the same, for play that starts in each position."""
         chances = (self.result[:, None] == (1, 0, -1)).astype(np.float64)
         for ply, rows in self.backwards():
             moves = (x, o)[ply % 2][rows]
             chances[rows] = (moves[:, :, None] * chances[self.children[rows]]).sum(axis=1)
             chances[rows, 0 if ply % 2 else 2] += ~moves.any(axis=1)
-        return np.asarray(chances[0])
+        return np.asarray(chances)

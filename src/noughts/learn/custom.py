@@ -3,6 +3,7 @@
 import functools
 import importlib
 from collections.abc import Iterator
+from dataclasses import replace
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self, cast
@@ -10,10 +11,10 @@ from typing import Annotated, ClassVar, Literal, Self, cast
 from pydantic import Field, JsonValue, model_validator
 
 from noughts.agents.names import Spec, is_code
-from noughts.agents.own import stored
-from noughts.agents.own.agent import SEARCHING, OwnAgent
-from noughts.agents.own.modules import adapter_file
-from noughts.agents.own.remote import Remote
+from noughts.guests import stored
+from noughts.guests.agent import SEARCHING, OwnAgent, doubts_about
+from noughts.guests.hosts import Remote
+from noughts.guests.sources import adapter_file
 from noughts.agents.store import AGENT_MODULES, is_stored, load_agent
 from noughts.games.registry import GAMES, GameName
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
@@ -91,33 +92,38 @@ class Custom(Learner):
             yield Snapshot(0, table, files=copy)
             return
         adapter = adapter_file(self.adapter) if self.adapter else None
-        code = Remote(
+        host = Remote(
             path, self.game, self.class_name, adapter, self.settings, context.seed, self.timeout
         )
-        code.start()
+        host.start()
         search = {"simulations": self.simulations} if self.simulations else {}
-        plain = OwnAgent(code, game=self.game, name=path.name)
-        agent, step, is_solved = plain.changed(**search), None, context.game.solved
-        while report := code.call("learn"):
-            (step, metrics), spent = report, code.spent
-            yield Snapshot(step, plain.glance() if is_solved and not search else agent, metrics)
-            # Its moves in the games that measured it have a limit of their own.
-            code.spent = max(code.spent, spent) if is_solved else spent
+        plain = OwnAgent(host, game=self.game, name=path.name)
+        step, is_solved = None, context.game.solved
+        while report := host.call("learn"):
+            step, metrics = report
+            is_quick = is_solved and not search
+            shown = plain.table(sample=False) if is_quick else plain.changed(**search)
+            yield Snapshot(step, shown, metrics)
+
+        plain = replace(plain, doubts=doubts_about(host))
+        for doubt in plain.doubts:
+            notice(doubt)
+        agent = plain.changed(**search)
         final = agent.table() if is_solved else agent
         if is_solved and final.fault:
             if not final.probabilities.any():
                 final.complete()
             notice(f"{path.name} {final.fault} It forfeits in the others.")
-        files = stored.files_of(code)
-        kept = None if is_solved else stored.to_stored(code, files, search)
+        files = stored.files_of(host)
+        kept = None if is_solved else stored.to_stored(plain, files, search)
         yield Snapshot(0 if step is None else None, final, files=files | copy, stored=kept)
 
 
 @functools.cache
 def _mistake(path: Path, member: str | None, keys: tuple[str, ...]) -> str | None:
     """In the entry. A file that is slow or fails to load is left to its own stage."""
-    with closing(Remote(path, "tictactoe", timeout=CHECK_SECONDS, quiet=True)) as code:
-        code.launch()
+    with closing(Remote(path, "tictactoe", timeout=CHECK_SECONDS, quiet=True)) as host:
+        host.launch()
         with suppress(NoughtsError):
-            return cast(str | None, code.call("mistake_in", member, keys))
+            return cast(str | None, host.call("mistake_in", member, keys))
     return None

@@ -11,7 +11,8 @@ import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from typing import IO
+from pathlib import Path
+from typing import IO, Any
 
 import psutil
 
@@ -23,8 +24,6 @@ POLL_SECONDS = 0.1
 # Everything that the program starts inherits this variable, even if it leaves the process group.
 FAMILY_VARIABLE = "NOUGHTS_BOT_FAMILY"
 PR_SET_CHILD_SUBREAPER = 36
-INTERRUPTION = getattr(signal, "SIGBREAK", signal.SIGINT)
-"""What a child hears when it is interrupted."""
 
 _lock, _adopting = threading.Lock(), threading.Event()
 _running: set["Process"] = set()
@@ -48,6 +47,18 @@ def adopt_orphans() -> None:
         ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 
 
+def usage(pid: int) -> tuple[float, bool]:
+    """The CPU seconds of a process and its children, and whether any of them waits for a CPU."""
+    seconds, busy = 0.0, False
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        for member in (process, *process.children(recursive=True)):
+            seconds += sum(member.cpu_times()[:4])
+            busy |= member.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+    # The other systems call every process running.
+    return seconds, busy and sys.platform == "linux"
+
+
 def _kill_orphans() -> None:
     """Nothing says whose they were, so this waits until no program is running."""
     while orphans := [p for p in psutil.Process().children() if os.getsid(p.pid) != os.getsid(0)]:
@@ -62,6 +73,14 @@ def _chunks(pipe: IO[bytes] | None) -> Iterator[bytes]:
             yield from iter(lambda: os.read(pipe.fileno(), CHUNK), b"")
 
 
+def _inheriting(handles: Sequence[int]) -> dict[str, Any]:
+    if sys.platform == "win32":
+        for handle in handles:
+            os.set_handle_inheritable(handle, True)
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [*handles]})}
+    return {"pass_fds": handles}
+
+
 class Process:
     """A child that answers lines with lines. This contains accidents, not malice."""
 
@@ -69,11 +88,13 @@ class Process:
         self,
         command: Sequence[str],
         *,
-        variables: Mapping[str, str] = {},
+        environment: Mapping[str, str] = os.environ,
+        folder: Path | None = None,
         stderr: int = subprocess.PIPE,
-        max_output: int = CHUNK,
+        inherits: Sequence[int] = (),
     ) -> None:
-        self._family, self._max_output = uuid.uuid4().hex, max_output
+        """`inherits` has the numbers of the open files and sockets that it is to keep."""
+        self._family = uuid.uuid4().hex
         self._others = set(psutil.pids())
         self._output = self._errors = b""
         with _lock:
@@ -86,7 +107,9 @@ class Process:
                 stderr=stderr,
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
-                env={**os.environ, **variables, FAMILY_VARIABLE: self._family},
+                env={**environment, FAMILY_VARIABLE: self._family},
+                cwd=folder,
+                **_inheriting(inherits),
             )
         except OSError as error:
             _running.discard(self)
@@ -107,10 +130,8 @@ class Process:
         with self._news:
             while True:
                 checkpoint()
-                if len(self._output) > self._max_output:
-                    raise ProcessError(
-                        f"flooded its output with over {self._max_output // 1024} KB"
-                    )
+                if len(self._output) > CHUNK:
+                    raise ProcessError(f"flooded its output with over {CHUNK // 1024} KB")
                 line, newline, rest = self._output.lstrip().partition(b"\n")
                 if newline:
                     self._output = rest
@@ -138,20 +159,14 @@ class Process:
             self._input.put(b"")
             return self._news.wait_for(has_reacted, POLL_SECONDS * 5)
 
-    def usage(self) -> tuple[float, bool]:
-        """The CPU seconds that it and its children have used, and whether any waits for a CPU."""
-        seconds, busy = 0.0, False
-        with suppress(psutil.Error):
-            process = psutil.Process(self._child.pid)
-            for member in (process, *process.children(recursive=True)):
-                seconds += sum(member.cpu_times()[:4])
-                busy |= member.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-        # The other systems call every process running.
-        return seconds, busy and sys.platform == "linux"
+    @property
+    def pid(self) -> int:
+        return self._child.pid
 
-    def interrupt(self) -> None:
-        with suppress(OSError):
-            self._child.send_signal(getattr(signal, "CTRL_BREAK_EVENT", INTERRUPTION))
+    def wait(self, seconds: float) -> None:
+        """Gives it that long to end of its own accord."""
+        with self._news:
+            self._news.wait_for(lambda: not self._has_output, seconds)
 
     def standard_error(self) -> str:
         """The end of what the program wrote there."""
@@ -188,7 +203,7 @@ class Process:
     def _read_output(self) -> None:
         for chunk in _chunks(self._child.stdout):
             with self._news:
-                self._output = (self._output + chunk)[: self._max_output + 1]
+                self._output = (self._output + chunk)[: CHUNK + 1]
                 self._news.notify()
         with self._news:
             self._has_output = False

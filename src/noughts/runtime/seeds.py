@@ -4,8 +4,10 @@ import hashlib
 import os
 import random
 import sys
+from typing import TYPE_CHECKING
 
-import numpy as np
+if TYPE_CHECKING:
+    import numpy as np
 
 
 def derive(seed: int, *purpose: str | int) -> int:
@@ -14,12 +16,15 @@ def derive(seed: int, *purpose: str | int) -> int:
     return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little") >> 1
 
 
-def generator(seed: int, *purpose: str | int) -> np.random.Generator:
+def generator(seed: int, *purpose: str | int) -> "np.random.Generator":
+    import numpy as np
+
     return np.random.default_rng(derive(seed, *purpose))
 
 
 def make_reproducible(seed: int) -> None:
     """Seeds the shared generators, and keeps libraries to one thread: sums differ with more."""
+    import numpy as np
     from threadpoolctl import threadpool_limits
 
     random.seed(seed)

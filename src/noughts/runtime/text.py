@@ -15,6 +15,11 @@ def for_a_terminal(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
+def lines_for_a_terminal(text: str) -> str:
+    """The same, for a message of several lines."""
+    return "\n".join(map(for_a_terminal, text.split("\n")))
+
+
 def for_a_plot(text: str) -> str:
     """Shortened in the middle, and with no `$` that matplotlib would read as mathematics."""
     if len(text) > LONGEST_LABEL:

@@ -44,7 +44,7 @@ def grade(
 ) -> None:
     """Grade agents: in tic-tac-toe, exactly."""
     from noughts.agents.names import Spec
-    from noughts.agents.own.modules import adapter_file
+    from noughts.guests.sources import adapter_file
     from noughts.evaluate.method import method
     from noughts.experiment.lookup import games_of, load
     from noughts.experiment.project import Project
@@ -68,7 +68,7 @@ def grade(
         game = min(games_of(spec, project), key=lambda one: one not in SOLVED)
         notice(f"Grading it at {game}. --game chooses another.")
     agent = load(spec, game or "tictactoe", project)
-    card = {"agent": agents[0], **method(agent.game, "measures").report_card(agent, games)}
+    card = {"agent": agents[0], **method(agent.game, "measures").report_card(agent, games, "xo")}
     if card.get("answered_rate") != 0:
         (print_json if json else _print_card if agent.game in SOLVED else _print_measures)(card)
     if "error" in card:

@@ -80,7 +80,7 @@ def play(table: Table, players: dict[Seat, Agent], *, is_final: bool = False) ->
 
 def _answer(agent: Agent, position: Position, moves: list[str], clock: Clock | None) -> str:
     with agent.blamed():
-        agent.follow(moves, clock)
+        agent.recall(moves, clock)
         return agent.legal_choice(position, clock)
 
 

@@ -100,7 +100,7 @@ def play_routes(roster: Roster) -> APIRouter:
         agent, now = agent_of(asked), new_game(asked.game, moves=asked.moves)
         seed, clock = random.randrange(2**32), Clock.of(asked.move_time)
         with _turn_to_think(asked.game), closing(agent.fresh(seed)) as player, agent.blamed():
-            player.follow(asked.moves, clock)
+            player.recall(asked.moves, clock)
             return {"move": player.move(now, move_time=asked.move_time)}
 
     @router.post("/view")

@@ -1,13 +1,15 @@
-"""Exact grades. Nothing here is sampled: each figure is a sum or a minimum over the whole tree."""
+"""The report card of an agent in a solved game. Each figure is a sum or a minimum over the tree."""
 
 import functools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from noughts.agents.agent import Agent
 from noughts.agents.perfect import perfect
 from noughts.agents.table import ONLY_ITS_OWN_GAMES, TableAgent, evenly
+from noughts.evaluate.exact.outcomes import WorstCase, chances_in_seat, worst_case
 from noughts.games.game import SEATS, Seat, get_game, new_game
 from noughts.games.record import GameRecord
 from noughts.games.registry import GameName
@@ -17,72 +19,101 @@ from noughts.runtime.metrics import Metrics
 from noughts.search.minimax import solve
 
 GRADE_FILE = "grade.json"
-
-
-def chances_in_seat(tree: Tree, agent: Floats, opponent: Floats, seat: Seat) -> Floats:
-    """The agent's chances to win, draw and lose."""
-    if seat == "x":
-        return tree.outcome_chances(agent, opponent)
-    return tree.outcome_chances(opponent, agent)[::-1]
-
-
-def worst_case(tree: Tree, agent: Floats, seat: Seat) -> tuple[int, list[int]]:
-    """The worst result that an opponent can reach, and a shortest game that ends so.
-
-    Any move that the agent might play counts, however unlikely. Where it has none, it loses.
-    """
-    turn = SEATS.index(seat)
-    result = tree.result * (1 if seat == "x" else -1)
-    length = np.zeros_like(result)
-    worst_move = np.zeros(tree.decisions, dtype=np.int64)
-    for ply, rows in tree.backwards():
-        possible = agent[rows] > 0 if ply % 2 == turn else tree.legal[rows]
-        children = tree.children[rows]
-        harm = result[children] * (tree.longest_game + 1) + length[children]
-        worst_move[rows] = np.where(possible, harm, np.inf).argmin(axis=1)
-        reached = children[np.arange(len(children)), worst_move[rows]]
-        result[rows], length[rows] = result[reached], length[reached] + 1
-        failed = rows.start + np.flatnonzero(~possible.any(axis=1))
-        result[failed], length[failed] = -1, 0
-    game, position = [], 0
-    while length[position]:
-        game.append(int(worst_move[position]))
-        position = tree.children[position, game[-1]]
-    return int(result[0]), game
+OUTCOMES = ("win", "draw", "loss")
 
 
 @dataclass(frozen=True)
 class ReportCard:
+    table: TableAgent
     figures: Metrics
-    optimal_by_ply: list[float]
-    worst_games: dict[str, str]
-    exact: bool
-    remarks: dict[str, str]
-    """An `error` and a `note`, where there is one."""
+    optimal_by_ply: list[float | None]
+    """None for the plies of a seat that was not graded."""
+    worst_cases: dict[Seat, WorstCase]
 
-    def as_dict(self) -> dict[str, object]:
-        games = {f"worst_game_{seat}": game for seat, game in self.worst_games.items()}
-        card = {**self.figures, "optimal_move_rate_by_ply": self.optimal_by_ply, **games}
-        return card | {"exact": self.exact} | self.remarks
+    @property
+    def worst_games(self) -> dict[Seat, str]:
+        moves = get_game(self.table.game).moves
+        return {
+            seat: " ".join(moves[action] for action in worst.actions)
+            for seat, worst in self.worst_cases.items()
+            if worst.actions is not None
+        }
+
+    @property
+    def games(self) -> int:
+        return sum(worst.games for worst in self.worst_cases.values())
+
+    @property
+    def found_no_loss(self) -> bool:
+        return all(worst.result >= 0 for worst in self.worst_cases.values())
+
+    @property
+    def verdict(self) -> str:
+        """A sentence that says whether it can be beaten, and claims no more than is known."""
+        seats = self.table.seats
+        where = "" if len(seats) > 1 else f" as {seats[0].upper()}"
+        if self.found_no_loss and self.table.exact:
+            return f"No opponent can beat it{where}."
+        if self.found_no_loss:
+            return f"{self.games:,} different games{where} found no loss, but one may exist."
+        lost = [seat.upper() for seat in self.worst_games if self.worst_cases[seat].result < 0]
+        if not lost:
+            return "It ran out of time, and the games that were not played count as lost."
+        return f"It can be beaten as {' and as '.join(lost)}."
+
+    @property
+    def status(self) -> str:
+        if self.table.doubts:
+            return "incomplete"
+        return "partial" if self.table.fault else "ok"
+
+    def as_dict(self) -> dict[str, Any]:
+        """What is not known is None: the other seat's figures, and an inexact `unbeatable`."""
+        table = self.table
+        card: dict[str, Any] = dict(self.figures)
+        for seat in SEATS:
+            for name in _names_for(seat):
+                card.setdefault(name, None)
+        if self.found_no_loss and not table.exact:
+            card["unbeatable"] = None
+        card["optimal_move_rate_by_ply"] = self.optimal_by_ply
+        card |= {f"worst_game_{seat}": self.worst_games.get(seat) for seat in SEATS}
+        card |= {"exact": table.exact, "games": self.games, "verdict": self.verdict}
+        card["status"] = self.status
+        if table.fault:
+            card["error"] = f"It {table.fault}"
+            card["not_asked"] = 0 if table.unasked is None else int(table.unasked.sum())
+        notes = list(table.doubts)
+        if table.caveat:
+            notes.append(f"The grade is not exact. {table.caveat}")
+        if table.rated is not None:
+            rated = table.graded.sum()
+            notes.append(f"It {ONLY_ITS_OWN_GAMES} Its moves are rated in {rated} positions.")
+        if notes:
+            card["note"] = " ".join(notes)
+        return card
 
 
 def grade(agent: Agent) -> ReportCard:
     game, table = get_game(agent.game), agent.table()
-    tree, moves = game.tree, table.probabilities
-    # Counting the misses keeps 100% exact.
+    tree, moves, graded = game.tree, table.probabilities, table.graded
     answered, keeps_value = moves.any(axis=1), solve(tree).optimal
+    # Counting the misses keeps 100% exact.
     optimal = answered - (moves * ~keeps_value).sum(axis=1)
-    asked = np.ones_like(answered) if table.asked is None else table.asked
-    figures, worst_games = {"optimal_move_rate": float(optimal[asked].mean())}, dict[str, str]()
-    for seat in SEATS:
-        figures[f"worst_case_{seat}"], actions = worst_case(tree, moves, seat)
-        worst_games[seat] = " ".join(game.moves[action] for action in actions)
+    figures = {"optimal_move_rate": float(optimal[graded].mean())}
+
+    worst_cases = {seat: worst_case(table, seat) for seat in table.seats}
+    for seat, worst in worst_cases.items():
+        figures[f"worst_case_{seat}"] = worst.result
     for suffix, opponent in _opponents(game.name).items():
-        for seat in SEATS:
-            chances = chances_in_seat(tree, moves, opponent, seat)
-            for outcome, chance in zip(("win", "draw", "loss"), chances, strict=True):
+        for seat in table.seats:
+            chances = chances_in_seat(table, opponent, seat)
+            for outcome, chance in zip(OUTCOMES, chances, strict=True):
                 figures[f"{outcome}_rate_{seat}{suffix}"] = float(chance)
-    wins, blocks = (flags & asked[:, None] for flags in wins_and_blocks(game.name))
+
+    # A position that it was never asked about shows no weakness of any one kind.
+    seen = graded if table.unasked is None else graded & ~table.unasked
+    wins, blocks = (flags & seen[:, None] for flags in wins_and_blocks(game.name))
     figures["missed_win_rate"] = _miss_rate(moves, wins)
     figures["missed_block_rate"] = _miss_rate(moves, blocks)
     figures["illegal_pick_rate"] = _illegal_pick_rate(table, tree)
@@ -90,34 +121,46 @@ def grade(agent: Agent) -> ReportCard:
     figures["thrown_win_rate"] = _miss_rate(moves, wins, keeps_value)
     figures["slower_win_rate"] = figures["missed_win_rate"] - figures["thrown_win_rate"]
     figures["costly_missed_block_rate"] = _miss_rate(moves, blocks, keeps_value)
-    figures["answered_rate"] = float(answered.mean())
-    figures["unbeatable"] = int(min(figures["worst_case_x"], figures["worst_case_o"]) >= 0)
-    by_ply = [
-        float(optimal[asked & (tree.ply == ply)].mean()) for ply in np.unique(tree.ply[asked])
-    ]
-    remarks = {"error": f"It {table.fault}"} if table.fault else {}
-    if not asked.all():
-        remarks["note"] = f"It {ONLY_ITS_OWN_GAMES} Its moves are rated in {asked.sum()} positions."
-    return ReportCard(figures, by_ply, worst_games, table.exact, remarks)
+    figures["answered_rate"] = float(answered[graded].mean())
+    never_loses = all(worst.result >= 0 for worst in worst_cases.values())
+    figures["unbeatable"] = int(never_loses and table.exact)
+
+    plies = [graded & (tree.ply == ply) for ply in range(tree.ply[graded].max() + 1)]
+    by_ply = [float(optimal[rows].mean()) if rows.any() else None for rows in plies]
+    return ReportCard(table, figures, by_ply, worst_cases)
 
 
 def beating_game(agent: Agent) -> GameRecord:
     """The shortest game that it can lose, in either seat."""
     card = grade(agent)
-    lost = [seat for seat in SEATS if card.figures[f"worst_case_{seat}"] < 0]
-    if not lost:
+    if lost := lost_game(card):
+        return lost
+    if card.figures["unbeatable"]:
         raise NoughtsError(f"No game beats {agent.name}: it never loses, in either seat.")
-    seat = min(lost, key=lambda seat: len(card.worst_games[seat]))
-    x, o = (agent.name, "its opponent") if seat == "x" else ("its opponent", agent.name)
-    moves = tuple(card.worst_games[seat].split())
-    forfeit = None if new_game(agent.game, moves=moves).result else f"{seat} has no move here"
-    return GameRecord(moves, agent.game, x, o, "o" if seat == "x" else "x", forfeit)
+    raise NoughtsError(f"No game that beats {agent.name} is known. {card.verdict}")
+
+
+def lost_game(card: ReportCard) -> GameRecord | None:
+    table, games = card.table, card.worst_games
+    lost = [seat for seat in games if card.worst_cases[seat].result < 0]
+    if not lost:
+        return None
+    seat = min(lost, key=lambda seat: len(games[seat]))
+    x, o = (table.name, "its opponent") if seat == "x" else ("its opponent", table.name)
+    moves = tuple(games[seat].split())
+    forfeit = None if new_game(table.game, moves=moves).result else f"{seat} has no move here"
+    return GameRecord(moves, table.game, x, o, "o" if seat == "x" else "x", forfeit)
+
+
+def _names_for(seat: Seat) -> list[str]:
+    rates = [f"{outcome}_rate_{seat}" for outcome in OUTCOMES]
+    return [f"worst_case_{seat}", *rates, *(f"{rate}_vs_perfect" for rate in rates)]
 
 
 @functools.cache
-def _opponents(name: GameName) -> dict[str, Floats]:
+def _opponents(name: GameName) -> dict[str, TableAgent]:
     game = get_game(name)
-    return {"": evenly(game.tree.legal), "_vs_perfect": perfect(game).probabilities}
+    return {"": TableAgent(evenly(game.tree.legal), game=name), "_vs_perfect": perfect(game)}
 
 
 @functools.cache
@@ -137,7 +180,7 @@ def _illegal_pick_rate(table: TableAgent, tree: Tree) -> float:
     if table.predictions is None:
         return 0.0
     is_legal = tree.legal[np.arange(tree.decisions), table.predictions.argmax(axis=1)]
-    return float((~is_legal & table.predictions.any(axis=1)).mean())
+    return float((~is_legal & table.predictions.any(axis=1))[table.graded].mean())
 
 
 def _miss_rate(moves: Floats, wanted: Flags, as_good: Flags | bool = False) -> float:

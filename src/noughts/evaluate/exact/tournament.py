@@ -8,16 +8,16 @@ import pandas as pd
 
 from noughts.agents.agent import Agent
 from noughts.agents.terms import Terms
+from noughts.evaluate.exact.outcomes import outcome_chances
 from noughts.evaluate.standings import Standings
-from noughts.games.game import get_game
 
 
 def round_robin(
     agents: Sequence[Agent], terms: Terms, anchor: str, seed: int, games_file: Path
 ) -> Standings:
     """Players are ranked by their mean score over all opponents and both seats."""
-    tree, moves = get_game(agents[0].game).tree, {a.name: a.table().probabilities for a in agents}
-    rows = [(x, o, *tree.outcome_chances(moves[x], moves[o])) for x, o in permutations(moves, 2)]
+    tables = {agent.name: agent.table() for agent in agents}
+    rows = [(x, o, *outcome_chances(tables[x], tables[o])) for x, o in permutations(tables, 2)]
     pairings = pd.DataFrame(rows, columns=["x", "o", "x_wins", "draw", "o_wins"])
 
     as_x = {"x": "player", "o": "opponent", "x_wins": "win", "o_wins": "loss"}

@@ -1,8 +1,9 @@
 """What the training stage measures: games against fixed baselines, and solved endgames."""
 
+import json
 import math
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from noughts.agents.uniform import RandomAgent
 from noughts.evaluate.sampled import endgames
 from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.evaluate.sampled.statistics import ELO_LIMIT, expected_score
-from noughts.games.game import get_game
+from noughts.games.game import Seat, get_game
 from noughts.games.record import GAMES_FILE, GameRecord
 from noughts.games.registry import GameName
 from noughts.learn.learner import Evaluation
@@ -108,8 +109,19 @@ def of_result(agent: Agent, evaluation: Evaluation, seed: int, folder: Path) -> 
     return metrics
 
 
-def report_card(agent: Agent, games: int) -> dict[str, object]:
-    """What stands in for an exact grade."""
+def report_card(agent: Agent, games: int, seats: Sequence[Seat]) -> dict[str, object]:
+    """What stands in for an exact grade. Games come in pairs, so it is for both seats."""
     with tempfile.TemporaryDirectory() as folder:
         metrics = of_result(agent, Evaluation(0, games, games, simulations=None), 1, Path(folder))
-    return {**metrics, "exact": False}
+        lost = _first_forfeit(Path(folder, GAMES_FILE))
+    card: dict[str, object] = {**metrics, "exact": False, "status": "partial" if lost else "ok"}
+    if lost:
+        card["forfeit"] = f"It forfeited {metrics['games/forfeits']} games. In the first, {lost}"
+    if agent.doubts:
+        card |= {"status": "incomplete", "note": " ".join(agent.doubts)}
+    return card
+
+
+def _first_forfeit(games_file: Path) -> str | None:
+    tags = (json.loads(line.partition("#")[2]) for line in games_file.read_text().splitlines())
+    return next((tag["forfeit"] for tag in tags if "forfeit" in tag), None)

@@ -40,7 +40,10 @@ def _tictactoe(lab: Lab) -> Iterator[Finding]:
         f"{len(safe)} of {len(agents)} trained agents can't be beaten.",
         f"No opponent wins against {_listed(safe)}, in either seat, on any seed." if safe else "",
     )
-    beatable = [agent for agent in agents if not agent.is_unbeatable]
+    beatable = [agent for agent in agents if agent.weakest_seed.loss]
+    if sampled := [a.name for a in agents if not a.is_unbeatable and a not in beatable]:
+        details = f"No game found a loss for {_listed(sampled)}, but those grades are not exact."
+        yield Finding("Some grades are sampled.", details)
     if lucky := [agent for agent in beatable if agent.unbeaten_seeds]:
         counts = (f"{a.name} on {a.seeds - a.unbeaten_seeds} of {a.seeds}" for a in lucky)
         yield Finding("It depends on the seed.", f"These can be beaten: {_listed(counts)}.")

@@ -65,7 +65,7 @@ class Result:
     def loss(self) -> tuple[str, list[str]] | None:
         """The seat and the moves of a shortest game that this seed can lose."""
         seats = [seat for seat in "xo" if self.card[f"worst_case_{seat}"] < 0]
-        games = [(seat, self.card[f"worst_game_{seat}"].split()) for seat in seats]
+        games = [(seat, (self.card[f"worst_game_{seat}"] or "").split()) for seat in seats]
         return min(games, key=lambda game: len(game[1]), default=None)
 
     @property
@@ -75,7 +75,8 @@ class Result:
 
     @property
     def unbeaten_seeds(self) -> int:
-        return sum(seed.loss is None for seed in self.by_seed)
+        """Those that are known never to lose, which a sample of games can't show."""
+        return sum(seed.loss is None and seed.card.get("exact", True) for seed in self.by_seed)
 
     @property
     def is_unbeatable(self) -> bool:

@@ -8,6 +8,7 @@ from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError
 
 LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
+_LINE_SLICES = [slice(first, last + 1, middle - first) for first, middle, last in LINES]
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class TicTacToe(Position):
 
 
 def _has_line(board: str, mark: str) -> bool:
-    return any(mark == board[a] == board[b] == board[c] for a, b, c in LINES)
+    return mark * 3 in [board[line] for line in _LINE_SLICES]
 
 
 @functools.cache

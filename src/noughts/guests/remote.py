@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from noughts.agents.agent import ForfeitError, StoppedError
-from noughts.agents.own import worker
+from noughts.guests import worker
 from noughts.games.registry import GameName
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.imports import SOURCE

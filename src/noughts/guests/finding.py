@@ -4,14 +4,18 @@ import inspect
 import re
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 from noughts.runtime.errors import NoughtsError, suggest
 
 # In the order in which they count, each with how many arguments it takes.
 METHODS = {"probabilities": 1, "move": 1, "evaluate": 2}
-_USUAL_NAME = re.compile(r"move|choose|play|agent|policy|act", re.IGNORECASE)
+USUAL_NAME = re.compile(r"move|choose|play|agent|policy|act", re.IGNORECASE)
 WHAT_COUNTS = "`move(position)`, `probabilities(position)` or `evaluate(observations, masks)`"
+
+
+class NoAgentError(NoughtsError):
+    """The file follows some other convention."""
 
 
 def takes(function: Any, count: int) -> bool:
@@ -39,12 +43,19 @@ def as_agent(candidate: Any) -> Any:
     return SimpleNamespace(**{name if name in METHODS else "move": candidate})
 
 
-def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Any:
+class Found(NamedTuple):
+    agent: Any
     """An object, or a class to make one of."""
+    name: str
+    others: dict[str, Any]
+    """What else in the file might be the agent that its author meant."""
+
+
+def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Found:
     names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
     if member:
         if member in names and methods_of(as_agent(names[member])):
-            return as_agent(names[member])
+            return Found(as_agent(names[member]), member, {})
         hint = suggest(member, [name for name in names if methods_of(names[name])] or names)
         raise NoughtsError(f"it has no {member} with {WHAT_COUNTS}. {hint}")
 
@@ -56,30 +67,49 @@ def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Any:
     public = {n: v for n, v in names.items() if callable(v) and own(v) and not n.startswith("_")}
     functions = {n: as_agent(v) for n, v in public.items() if inspect.isroutine(inspect.unwrap(v))}
     functions = {name: agent for name, agent in functions.items() if methods_of(agent)}
+    outer = _not_called_by_another(functions, public)
+    named = {name: agent for name, agent in outer.items() if USUAL_NAME.search(name)}
     with_probabilities = {n: v for n, v in classes.items() if "probabilities" in methods_of(v)}
+    methods = [name for name in methods_of(module) if own(names.get(name))]
     kinds = [
         # In a notebook the object is the one that was trained.
         {} if is_notebook else with_probabilities,
         objects,
         classes,
-        {"": module}
-        if methods_of(module) and any(own(names.get(name)) for name in METHODS)
-        else {},
-        _not_called_by_another(functions, public),
+        {methods[0]: module} if methods else {},
+        named or outer,
     ]
     # A board's `move(cell)` is no agent, so what takes a `position` comes first.
-    likely = [{name: one for name, one in kind.items() if _takes_a_position(one)} for kind in kinds]
-    for found in filter(None, [kinds[0], *likely, *kinds]):
-        if len({id(one) for one in found.values()}) > 1:
-            example = f"{Path(module.__file__ or '').name}:{list(found)[-1]}"
-            raise NoughtsError(
-                f"it has the agents {' and '.join(found)}. Choose one, as in "
-                f"{example}, or with `class_name` in an entry"
-            )
-        return next(iter(found.values()))
-    raise NoughtsError(
-        f"it has no class, object or function with {WHAT_COUNTS}. For other code, use --adapter"
-    )
+    likely = [{name: one for name, one in kind.items() if takes_a_position(one)} for kind in kinds]
+    found = next(filter(None, [kinds[0], *likely, *kinds]), None)
+    if found is None:
+        raise NoAgentError(f"it has no class, object or function with {WHAT_COUNTS}.")
+    name, agent = next(iter(found.items()))
+    if any(one is not agent for one in found.values()):
+        if found is kinds[-1] and not named:
+            raise NoAgentError(f"it has no class, object or function with {WHAT_COUNTS}.")
+        example = f"{Path(module.__file__ or '').name}:{list(found)[-1]}"
+        raise NoughtsError(
+            f"it has the agents {' and '.join(found)}. Choose one, as in {example}, or with "
+            "`class_name` in an entry."
+        )
+    # A function that is called `move` has said that it is the one, among the functions.
+    candidates = objects | classes | kinds[3] | ({} if methods else outer)
+    return Found(agent, name, _rivals(agent, candidates))
+
+
+def _rivals(agent: Any, candidates: dict[str, Any]) -> dict[str, Any]:
+    """Leaves out the agent itself, its class and their bases, and classes that have an object."""
+    is_a_class = inspect.isclass(agent)
+    own_objects = [one for one in candidates.values() if is_a_class and type(one) is agent]
+    its_own = [agent, *own_objects] if len(own_objects) == 1 else [agent]
+    kinds = {base for one in candidates.values() for base in type(one).__mro__}
+    kinds.update(agent.__mro__ if is_a_class else ())
+    return {
+        name: one
+        for name, one in candidates.items()
+        if not any(one is own for own in its_own) and not (inspect.isclass(one) and one in kinds)
+    }
 
 
 def _not_called_by_another(functions: dict[str, Any], public: dict[str, Any]) -> dict[str, Any]:
@@ -90,10 +120,9 @@ def _not_called_by_another(functions: dict[str, Any], public: dict[str, Any]) ->
         return {called for code in filter(None, codes) for called in code.co_names} - {name}
 
     helpers = set().union(*map(calls, functions))
-    outer = {name: agent for name, agent in functions.items() if name not in helpers}
-    return {name: agent for name, agent in outer.items() if _USUAL_NAME.search(name)} or outer
+    return {name: agent for name, agent in functions.items() if name not in helpers}
 
 
-def _takes_a_position(agent: Any) -> bool:
+def takes_a_position(agent: Any) -> bool:
     signatures = (inspect.signature(getattr(agent, name)) for name in methods_of(agent))
     return any({"position", "observations"} & set(one.parameters) for one in signatures)

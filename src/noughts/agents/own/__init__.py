@@ -1,1 +1,0 @@
-"""A user's own code as an agent. Start at `agent.py`."""

@@ -1,0 +1,222 @@
+"""Turns an agent that can only be asked into a `TableAgent`, from its games and a survey.
+
+Its games give its results. They reach only some positions, so a survey asks a fresh copy about all
+the positions of each seat. The table is exact only if all those answers agree.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from itertools import chain
+
+import numpy as np
+
+from noughts.agents.exploring import Explorer, Step
+from noughts.agents.played import Fault
+from noughts.agents.subject import Answer, Chances, Subject, agree
+from noughts.agents.table import CHANCE, MEMORY, TableAgent
+from noughts.games.game import Game, Position, Seat
+from noughts.runtime.progress import progress
+
+OPENING_PLIES = 4
+# A position that took this long in a game is not asked again.
+SLOW_SECONDS = 0.05
+# For each seat, the agent's time that goes into looking for chance that no generator shows.
+LOOKING_SECONDS = 1.0
+# The survey of an agent that draws lots is repeated, while it has taken less than this.
+SURVEYS, SURVEY_SECONDS = 8, 5.0
+
+TOO_MANY_GAMES = "It can play too many different games for all of them to be played."
+OUT_OF_TIME = "It ran out of time before all its games were played."
+
+
+def question(
+    game: Game,
+    subject: Subject,
+    seats: Sequence[Seat],
+    *,
+    survey: bool = True,
+    sample: bool = True,
+) -> TableAgent:
+    """With no `survey` only its own games count. With no `sample` each turn is asked only once."""
+    return _Questioning(game, subject, seats).run(survey=survey, sample=sample)
+
+
+class _Questioning:
+    def __init__(self, game: Game, subject: Subject, seats: Sequence[Seat]) -> None:
+        self._game, self._subject, self._seats = game, subject, seats
+        self._explorer = Explorer(game, subject)
+        self._surveyed: defaultdict[str, list[Answer]] = defaultdict(list)
+        self._survey_seconds = 0.0
+        self._drew = self._changed = False
+        self._suspects = set[str]()
+        """The boards on which its answers vary, though no generator moved."""
+        self._inconsistent = False
+        """Whether its games were played again, because answers had differed."""
+
+    def run(self, *, survey: bool, sample: bool) -> TableAgent:
+        # The last plies come first, so that a slow search gets as far as it can.
+        every = self._game.tree.open_positions[::-1] if survey else []
+        self._survey([at for at in every if _ply(at) >= OPENING_PLIES])
+        self._explorer.play_every_line(self._seats)
+        slow = {step.position for step in self._explorer.steps if step.seconds > SLOW_SECONDS}
+        self._survey([at for at in every if _ply(at) < OPENING_PLIES and at not in slow])
+
+        self._drew |= any(step.drew for step in self._explorer.steps)
+        if sample and not self._drew:
+            self._look_for_unseen_chance()
+            self._play_again_if_unexplained()
+        self._explorer.play_other_moves(self._suspects, sample=sample)
+        if sample and self._drew:
+            self._survey_again([at for at in every if at not in slow])
+        return self._table(survey)
+
+    def _survey(self, positions: list[Position]) -> None:
+        for seat in self._seats:
+            waiting = [position for position in positions if position.mover == seat]
+            while waiting:
+                waiting = self._survey_until_it_hangs(waiting)
+
+    def _survey_until_it_hangs(self, positions: list[Position]) -> list[Position]:
+        """Gives those that are still to be asked. A hang ends the questions about its ply."""
+        asked = progress(self._answers(positions), "Asking", len(positions))
+        for position, answer in asked:
+            self._surveyed[position.board].append(answer)
+            if answer.fault and answer.fault.hung:
+                return [other for other in positions if _ply(other) < _ply(position)]
+        return []
+
+    def _survey_again(self, positions: list[Position]) -> None:
+        for _ in range(SURVEYS - 1):
+            if self._survey_seconds < SURVEY_SECONDS and not self._faults():
+                self._survey(positions)
+
+    def _answers(self, positions: list[Position]) -> Iterator[tuple[Position, Answer]]:
+        waiting = iter(positions)
+        with closing(self._subject.ask_each(positions)) as replies:
+            for reply in replies:
+                self._drew |= reply.drew
+                self._changed |= reply.changed
+                self._survey_seconds += reply.seconds
+                for answer in reply.answers:
+                    yield next(waiting), answer
+
+    def _look_for_unseen_chance(self) -> None:
+        """Asks the opening again and again, since chance can come from a clock or from C code."""
+        quick = [s for s in self._explorer.steps if s.chances and s.seconds <= SLOW_SECONDS]
+        for seat in self._seats:
+            own = dict.fromkeys(step.position for step in quick if step.position.mover == seat)
+            first = [position for position in own if _ply(position) < 2]
+            second = [position for position in own if 2 <= _ply(position) < OPENING_PLIES]
+            deadline = self._survey_seconds + LOOKING_SECONDS
+            heard: defaultdict[str, list[Chances]] = defaultdict(list)
+            for position, answer in self._answers(first * 128 + second * 16):
+                heard[position.board].append(answer.chances)
+                if self._survey_seconds > deadline or answer.fault:
+                    break
+            # An agent may well answer otherwise the first time, and remember that it has.
+            self._suspects |= {board for board in heard if not _all_agree(heard[board][1:])}
+
+    def _play_again_if_unexplained(self) -> None:
+        """Answers that differ may come from a memory that we can't see, so none is trusted."""
+        differing = self._boards_that_differ()
+        steps = self._explorer.steps
+        if not self._changed and not any(step.changes for step in steps):
+            self._suspects |= differing
+        is_isolated = all(step.changes for step in steps)
+        if (differing or self._suspects) and not is_isolated and self._subject.has_time:
+            self._explorer = Explorer(self._game, self._subject, isolate=True)
+            self._explorer.play_every_line(self._seats)
+            self._inconsistent = True
+
+    def _steps_by_board(self) -> dict[str, list[Step]]:
+        steps = defaultdict(list)
+        for step in self._explorer.steps:
+            if step.first:
+                steps[step.position.board].append(step)
+        return steps
+
+    def _boards_that_differ(self) -> set[str]:
+        answers = {
+            board: [answer.chances for answer in surveyed]
+            for board, surveyed in self._surveyed.items()
+        }
+        for board, steps in self._steps_by_board().items():
+            answers.setdefault(board, []).extend(step.chances for step in steps)
+        return {board for board, given in answers.items() if not _all_agree(given)}
+
+    def _faults(self) -> list[Fault]:
+        """Hangs come first, then faults in a game, and then those on the emptiest boards."""
+        in_games = self._steps_by_board()
+        surveyed = [given for board, given in self._surveyed.items() if board not in in_games]
+        faults = [one.fault for one in chain(self._explorer.steps, *surveyed) if one.fault]
+        rows = self._game.tree.rows
+        return sorted(faults, key=lambda f: (not f.hung, f.moves is None, rows[f.board]))
+
+    def _why_not_exact(self) -> str | None:
+        steps = self._explorer.steps
+        if self._drew or any(step.drew or step.varied for step in steps):
+            return CHANCE
+        if self._boards_that_differ():
+            return MEMORY
+        if self._suspects or self._inconsistent:
+            return CHANCE if not self._changed else MEMORY
+        if self._explorer.is_complete:
+            return None
+        return TOO_MANY_GAMES if self._subject.has_time else OUT_OF_TIME
+
+    def _table(self, has_survey: bool) -> TableAgent:
+        game, tree, in_games = self._game, self._game.tree, self._steps_by_board()
+        probabilities, unmasked = np.zeros((2, *tree.legal.shape))
+        was_asked = np.zeros(tree.decisions, dtype=bool)
+        for board in self._surveyed.keys() | in_games.keys():
+            row, steps = tree.rows[board], in_games.get(board, [])
+            # What it did in a game counts, and the survey only where no game leads.
+            given: Sequence[Step | Answer] = steps or self._surveyed[board]
+            for move, chance in _mean([one.chances for one in given]).items():
+                probabilities[row, game.actions[move]] = chance
+            first = steps[0].first if steps else self._surveyed[board][0]
+            if first and first.unmasked:
+                unmasked[row] = first.unmasked
+            was_asked[row] = True
+
+        table = TableAgent(probabilities, game=game.name, seats=tuple(self._seats))
+        table.predictions = unmasked if unmasked.any() else None
+        table.rated = None if has_survey else was_asked
+        table.unasked = table.graded & ~was_asked
+        table.caveat = self._why_not_exact()
+        table.faults = self._faults()
+        table.fault = _summary(table, all(step.first for step in self._explorer.steps))
+        if table.caveat or table.fault:
+            table.played = self._explorer.played()
+        return table
+
+
+def _summary(table: TableAgent, has_played_all: bool) -> str | None:
+    """Its first fault, and how far it got."""
+    assert table.unasked is not None
+    unasked = int(table.unasked.sum())
+    if not table.faults and not unasked and has_played_all:
+        return None
+    cause = str(table.faults[0]).removesuffix(".") if table.faults else "ran out of time"
+    answered = int(table.probabilities.any(axis=1).sum())
+    summary = f"{cause}. It answered {answered:,} of the {table.graded.sum():,} positions"
+    return f"{summary}, and {unasked:,} were not asked." if unasked else f"{summary}."
+
+
+def _ply(position: Position) -> int:
+    return len(position.board) - position.free_cells
+
+
+def _all_agree(answers: Sequence[Chances]) -> bool:
+    return all(agree(answers[0], other) for other in answers[1:])
+
+
+def _mean(answers: Sequence[Chances]) -> Chances:
+    """Empty if any of them is, since a position in which it ever fails counts as failed."""
+    if not all(answers):
+        return {}
+    if _all_agree(answers):
+        return answers[0]
+    moves = set().union(*answers)
+    return {move: sum(one.get(move, 0) for one in answers) / len(answers) for move in moves}
