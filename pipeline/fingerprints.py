@@ -12,8 +12,8 @@ from importlib import metadata
 from pathlib import Path
 
 from noughts.agents.names import is_code
-from noughts.guests.sources import sources
 from noughts.games.registry import GAMES
+from noughts.guests.sources import sources
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.files import digest
 from noughts.runtime.imports import SOURCE, follow, imports_in, imports_of

@@ -3,7 +3,6 @@
 from typing import Any
 
 from noughts.agents.names import BUILTIN, CHAMPIONS, Spec, champion_folder, is_code
-from noughts.guests.agent import SEARCHING
 from noughts.agents.store import AGENT_MODULES
 from noughts.evaluate.method import module_name
 from noughts.experiment import lookup
@@ -12,6 +11,7 @@ from noughts.experiment.entries import Entry
 from noughts.experiment.tournament_entry import Tournament
 from noughts.experiment.trials import GRID_PLOT_MODULE
 from noughts.games.registry import GAMES, GameName
+from noughts.guests.agent import SEARCHING
 from noughts.learn.learner import Learner
 from noughts.runtime.imports import SOURCE, follow
 from noughts.search.evaluator import EVALUATORS

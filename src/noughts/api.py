@@ -8,7 +8,6 @@ from typing import Any, Protocol
 from noughts.agents.agent import Agent
 from noughts.agents.clock import Clock
 from noughts.agents.names import Spec
-from noughts.guests import agent as own
 from noughts.agents.protocols.contests import contests_game
 from noughts.agents.terms import Terms
 from noughts.evaluate import analysis
@@ -18,6 +17,7 @@ from noughts.experiment import lookup
 from noughts.experiment.project import Project
 from noughts.games.game import Position, Seat, get_game, new_game, split_moves
 from noughts.games.registry import GameName
+from noughts.guests import agent as own
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.settings import validate
 

@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import plain_tictactoe as plain
-from noughts.evaluate.exact.grading import chances_in_seat, grade
+from noughts.evaluate.exact.grading import grade
+from noughts.evaluate.exact.outcomes import chances_in_seat
 from noughts.games.tictactoe import rules
 from noughts.runtime import seeds
 from noughts.runtime.errors import NoughtsError
@@ -99,7 +100,7 @@ def test_symmetry_shares_values():
 def test_one_seat_learns_to_exploit_a_given_opponent(tree):
     opponent = builtin("heuristic_classic")
     policy = final(entry("q_learning", seats="x"), opponent=opponent).model
-    assert chances_in_seat(tree, policy.probabilities, opponent.probabilities, "x")[0] == 1
+    assert chances_in_seat(policy, opponent, "x")[0] == 1
     assert not policy.values[tree.sign < 0].any()
 
 

@@ -153,3 +153,6 @@ class Agent(ABC):
 
     def close(self) -> None:
         """The game is over."""
+
+    def unload(self) -> None:
+        """No copy of it will play again."""

@@ -1,6 +1,7 @@
 """An agent that plays the legal move which its network rates highest, with no search."""
 
 import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +10,7 @@ from noughts.agents.agent import Agent, View
 from noughts.agents.clock import Clock
 from noughts.agents.store import Stored
 from noughts.agents.table import TableAgent, best_moves, lowest
-from noughts.games.game import Position, get_game
+from noughts.games.game import SEATS, Position, Seat, get_game
 from noughts.games.registry import GameName
 from noughts.games.tree import Floats
 from noughts.search.evaluator import Net
@@ -31,11 +32,11 @@ class NetworkAgent(Agent):
         move = max(position.legal, key=lambda move: scores[actions[move]])
         return View(move, {at: {key: float(scores[actions[at]])} for at in position.legal})
 
-    def table(self) -> TableAgent:
+    def table(self, seats: Sequence[Seat] = SEATS) -> TableAgent:
         scores = self._scores(_every_observation(self.game))
         moves = lowest(best_moves(scores, get_game(self.game).tree.legal, 0.0))
         opinions = (scores, None) if self.gives_values else (None, scores)
-        return TableAgent(moves, *opinions, game=self.game, name=self.name)
+        return TableAgent(moves, *opinions, game=self.game, name=self.name).table(seats)
 
     def stored(self) -> Stored:
         details = {"shape": self.net.shape, "gives_values": self.gives_values}

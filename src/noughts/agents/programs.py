@@ -118,7 +118,7 @@ class CodinGameProgram(Program):
         return replace(table, name=self.name)
 
     def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
-        """It chooses its earlier moves freely, as it would in a game, and is forced if it strays."""
+        """It chooses its earlier moves freely, as in a game, and is forced only if it strays."""
         if not self._heard:
             for ply in range(len(moves) % 2, len(moves), 2):
                 before = tuple(moves[:ply])

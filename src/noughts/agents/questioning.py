@@ -27,7 +27,7 @@ LOOKING_SECONDS = 1.0
 SURVEYS, SURVEY_SECONDS = 8, 5.0
 
 TOO_MANY_GAMES = "It can play too many different games for all of them to be played."
-OUT_OF_TIME = "It ran out of time before all its games were played."
+OUT_OF_TIME = "It took too long for all its games to be played."
 
 
 def question(
@@ -146,12 +146,16 @@ class _Questioning:
         return {board for board, given in answers.items() if not _all_agree(given)}
 
     def _faults(self) -> list[Fault]:
-        """Hangs come first, then faults in a game, and then those on the emptiest boards."""
-        in_games = self._steps_by_board()
+        """Hangs come first, since only the first is waited for in full. Then come faults in a
+        game, and then those on the emptiest boards.
+        """
+        in_games, rows = self._steps_by_board(), self._game.tree.rows
         surveyed = [given for board, given in self._surveyed.items() if board not in in_games]
-        faults = [one.fault for one in chain(self._explorer.steps, *surveyed) if one.fault]
-        rows = self._game.tree.rows
-        return sorted(faults, key=lambda f: (not f.hung, f.moves is None, rows[f.board]))
+        faults = [answer.fault for answer in chain(*surveyed) if answer.fault]
+        faults += [step.fault for step in self._explorer.steps if step.fault]
+        others = [fault for fault in faults if not fault.hung]
+        others.sort(key=lambda fault: (fault.moves is None, rows[fault.board]))
+        return [fault for fault in faults if fault.hung] + others
 
     def _why_not_exact(self) -> str | None:
         steps = self._explorer.steps

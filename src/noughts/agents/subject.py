@@ -9,7 +9,7 @@ from noughts.games.game import Position
 # Chances that differ by less than this are the same, but for rounding.
 SAME = 1e-6
 # An agent that has hung this often is asked no more.
-MAX_HANGS = 10
+MAX_HANGS = 30
 
 Chances = dict[str, float]
 """The chance of each move that has any."""

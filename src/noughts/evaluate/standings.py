@@ -12,3 +12,5 @@ class Standings:
     cross_table: pd.DataFrame
     """Each row's score against each column over both seats, best player first."""
     notes: list[str] = field(default_factory=list)
+    anchor: str | None = None
+    """The player whose rating is 0, if there are ratings."""

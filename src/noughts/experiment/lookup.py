@@ -98,9 +98,7 @@ def loader_of(spec: Spec) -> str | None:
         return "noughts.agents.programs"
     if spec.file is None or is_stored(spec.file):
         return None
-    return (
-        "noughts.guests.agent" if is_code(spec.file) else "noughts.datasets.readers.agent_table"
-    )
+    return "noughts.guests.agent" if is_code(spec.file) else "noughts.datasets.readers.agent_table"
 
 
 def load(spec: Spec, game: GameName, project: Project | None) -> Agent:

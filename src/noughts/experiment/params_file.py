@@ -14,7 +14,9 @@ MAX_DEPTH = 20
 MAX_VALUES = 200_000
 
 
-def read_params(path: Path) -> dict[str, Any]:
+def read_params(
+    path: Path, first_line: str = "seed: 1", *, may_be_empty: bool = False
+) -> dict[str, Any]:
     if path.stat().st_size > MAX_BYTES:
         raise NoughtsError(f"{path.name} is larger than {MAX_BYTES:,} bytes. Remove some entries.")
     try:
@@ -22,7 +24,7 @@ def read_params(path: Path) -> dict[str, Any]:
         _check_size(text, path.name)
         params = YAML(typ="safe").load(text)
     except UnicodeDecodeError:
-        raise NoughtsError(f"{path.name} must be saved as UTF-8, which DVC needs.") from None
+        raise NoughtsError(f"{path.name} must be saved as UTF-8.") from None
     except MarkedYAMLError as error:
         problem = str(error.problem)
         if isinstance(error, DuplicateKeyError):
@@ -34,8 +36,10 @@ def read_params(path: Path) -> dict[str, Any]:
         raise NoughtsError(
             f"{path.name} is not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8 text."
         ) from None
+    if params is None and may_be_empty:
+        return {}
     if not isinstance(params, dict):
-        raise NoughtsError(f"{path.name} should hold `key: value` lines, starting with `seed: 1`.")
+        raise NoughtsError(f"{path.name} should hold `key: value` lines, such as `{first_line}`.")
     return params
 
 

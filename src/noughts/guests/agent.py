@@ -126,6 +126,10 @@ class OwnAgent(Agent):
             self._copy.close()
         self._copy = self._moves = None
 
+    def unload(self) -> None:
+        self.close()
+        self.host.close()
+
     def table(
         self, seats: Sequence[Seat] = SEATS, *, strict: bool = False, sample: bool = True
     ) -> TableAgent:
@@ -229,7 +233,9 @@ def load(spec: Spec, game: GameName) -> Agent:
     adapter = adapter_file(spec.adapter) if spec.adapter else None
     if adapter and spec.cell:
         adapter = spec.cell.admit(adapter)
-    limits = {"timeout": spec.timeout, "one_move": spec.timeout} if spec.timeout else {}
+    limits: dict[str, Any] = (
+        {"timeout": spec.timeout, "one_move": spec.timeout} if spec.timeout else {}
+    )
     host = Remote(spec.file, game, spec.member, adapter, quiet=spec.quiet, cell=spec.cell, **limits)
     try:
         host.start({key: _typed(text) for key, text in spec.changes.items()})

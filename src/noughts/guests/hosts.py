@@ -61,6 +61,9 @@ class Host(ABC):
     def copy(self) -> Copy:
         return self.original().copy()
 
+    def close(self) -> None:
+        """Ends its processes."""
+
     def error_in(self, fault: dict[str, Any], about: str) -> BaseException | None:
         """The exception behind a fault. Nothing that a file's process sends is unpickled."""
         return None
@@ -169,7 +172,7 @@ class Remote(Host):
             return Process(
                 [sys.executable, "-P", "-m", _WORKER, *map(str, arguments)],
                 environment=environment | _VARIABLES,
-                folder=self.cell and self.cell.files,
+                folder=self.cell.files if self.cell else None,
                 stderr=subprocess.DEVNULL if self.quiet else _STANDARD_ERROR,
                 inherits=[channel.fileno()],
             )

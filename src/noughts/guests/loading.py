@@ -106,7 +106,7 @@ class Script:
         where = name_of(place, statement.lineno)
         if _is_main_guard(statement):
             assert isinstance(statement, ast.If)
-            reason = f"{where}: what stands under `if __name__ == \"__main__\"` is not run."
+            reason = f'{where}: what stands under `if __name__ == "__main__"` is not run.'
             self.skipped.append(Skipped(list(statement.body), reason))
             for other in statement.orelse:
                 self._run(other, place)
@@ -134,7 +134,9 @@ class Script:
             value = eval(compiled, vars(self.module))
             finished, value = True, isinstance(code, ast.Expression) and bool(value)
         except EndlessLoopError as error:
-            self.failures.append(f"{name_of(*error.args)}: this loop never ends, so it was stopped.")
+            self.failures.append(
+                f"{name_of(*error.args)}: this loop never ends, so it was stopped."
+            )
         except (Exception, SystemExit, PromptError) as error:
             self._pass_over(error, statement, place)
         finally:
@@ -154,7 +156,9 @@ class Script:
         if isinstance(error, SystemExit) and not error.code:
             self.ran.append(statement)
         elif isinstance(error, NameError) and self.prompted:
-            reason = f"{self.prompted}: it asked for input, so line {statement.lineno} could not run."
+            reason = (
+                f"{self.prompted}: it asked for input, so line {statement.lineno} could not run."
+            )
             self.skipped.append(Skipped([statement], reason))
         elif self.prompted or CELL in place or self.failures or _may_fail(error, statement):
             self._fail(error)
@@ -217,4 +221,6 @@ def _is_main_guard(statement: ast.stmt) -> bool:
 def _may_fail(error: BaseException, statement: ast.stmt) -> bool:
     """Whether the rest of a script is still worth running: after a demo, an exit or a window."""
     is_a_demo = re.match(r"print\(|assert ", ast.unparse(statement)) is not None
-    return is_a_demo or isinstance(error, SystemExit | EOFError) or type(error).__name__ == "TclError"
+    return (
+        is_a_demo or isinstance(error, SystemExit | EOFError) or type(error).__name__ == "TclError"
+    )

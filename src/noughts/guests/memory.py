@@ -157,7 +157,7 @@ class Memory:
 
     def _take_in(self, thing: Any) -> Iterator[Any]:
         """Starts to watch it, and yields what it holds."""
-        kind = type(thing)
+        kind: Any = type(thing)
         if issubclass(kind, types.ModuleType):
             if not is_a_library(thing.__name__):
                 yield from self._take_in_module(vars(thing))
@@ -192,7 +192,7 @@ class Memory:
             self._collections.append(thing)
         if type(thing).__dictoffset__:
             yield object.__getattribute__(thing, "__dict__")
-        for slot in _slots_of(type(thing)):
+        for slot in _slots_of(thing.__class__):
             self._watch_attribute(thing, slot)
         if isinstance(thing, dict):
             yield from thing

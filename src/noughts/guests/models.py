@@ -12,7 +12,7 @@ from noughts.guests.answers import AnswerError, plain, weights_of
 def planes_of(observations: list[str], game: Game) -> NDArray[np.float32]:
     """From observations that are spelled in the digits 0 and 1."""
     digits = np.frombuffer("".join(observations).encode(), np.uint8) == ord("1")
-    return digits.reshape(len(observations), 3, game.side, game.side).astype(np.float32)
+    return np.array(digits, np.float32).reshape(len(observations), 3, game.side, game.side)
 
 
 def top_prior(model: Any, position: Position) -> int:

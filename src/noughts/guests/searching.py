@@ -39,6 +39,9 @@ class OwnSearchAgent(SearchAgent):
     def close(self) -> None:
         self.model.close()
 
+    def unload(self) -> None:
+        self.model.unload()
+
     def table(self, seats: Sequence[Seat] = SEATS) -> TableAgent:
         """Every position is evaluated beforehand, and in two orders, to see if its answers vary."""
         positions = get_game(self.game).tree.open_positions

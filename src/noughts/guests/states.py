@@ -13,6 +13,7 @@ from noughts.agents.subject import MAX_HANGS, Answer, Past, Reply
 from noughts.games.game import Position, get_game
 from noughts.guests.copies import Allowance, CodeError, Copy, LostError
 from noughts.guests.hosts import Host
+from noughts.runtime.parallel import checkpoint
 from noughts.runtime.text import for_a_terminal
 
 # A game passes through five states at most.
@@ -143,6 +144,7 @@ class States:
 
         It gives the reply, and whether the repeats have left the copy in an unknown state.
         """
+        checkpoint()
         boards = [position.board for position in positions]
         request = ("ask", boards[0], times) if times else ("ask_each", boards)
         began, spent = time.monotonic(), self.allowance.spent
@@ -160,7 +162,9 @@ class States:
             raise CodeError("it interfered with the grader") from None
         for one, position in pairs:
             if "error" in one and position.board not in self.errors:
-                self.errors[position.board] = self._host.error_in(one, f"the board {position.board}")
+                self.errors[position.board] = self._host.error_in(
+                    one, f"the board {position.board}"
+                )
         self._seed += reply.drew
         if last_fault and last_fault.hung:
             self._note_hang()
@@ -180,7 +184,7 @@ class States:
     def _note_hang(self) -> None:
         """One that has hung once is not waited for so long again."""
         self._hangs += 1
-        enough = max(self.allowance.total / 100, 20 * self._slowest)
+        enough = max(self.allowance.total / 300, 20 * self._slowest)
         self.allowance.one_request = min(self.allowance.one_request, enough)
 
     def _was_cut_off(self, reply: Reply) -> bool:

@@ -35,7 +35,7 @@ Answer = dict[str, Any]
 
 class Submission:
     def __init__(self, agent: Any, game: GameName, name: str, *, keep_errors: bool = False) -> None:
-        """`name` is blamed for a wrong answer. With `keep_errors`, a fault carries its exception."""
+        """`name` is blamed for a wrong answer. With `keep_errors`, faults carry exceptions."""
         self.agent, self._game, self._methods = agent, get_game(game), methods_of(agent)
         self._name, self._keep_errors = name, keep_errors
         self._reports = self._learning()

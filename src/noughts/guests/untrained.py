@@ -49,7 +49,9 @@ class _Inspection:
         """What the agent lacks because that code did not run, if anything."""
         unfinished = [one for one in skipped.code if isinstance(one, Function)]
         statements = [one for one in skipped.code if not isinstance(one, Function)]
-        reached = [one for one in self._outline.reached_from(statements) if one not in self._playing]
+        reached = [
+            one for one in self._outline.reached_from(statements) if one not in self._playing
+        ]
         for function in (*unfinished, *reached):
             if self._is_a_trainer(function):
                 return f"So `{function.name}` did not train the agent."

@@ -45,7 +45,7 @@ def way_in(module: ModuleType, *, reads_input: bool) -> str:
 
 def _functions_of(module: ModuleType) -> dict[str, Any]:
     """Its functions and its classes' methods, by the words that reach each from the module."""
-    functions = {}
+    functions: dict[str, Any] = {}
     for name, value in vars(module).items():
         if getattr(value, "__module__", None) != module.__name__ or name.startswith("_"):
             continue

@@ -3,20 +3,20 @@
 import functools
 import importlib
 from collections.abc import Iterator
-from dataclasses import replace
 from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self, cast
 
 from pydantic import Field, JsonValue, model_validator
 
 from noughts.agents.names import Spec, is_code
+from noughts.agents.store import AGENT_MODULES, is_stored, load_agent
+from noughts.games.registry import GAMES, GameName
 from noughts.guests import stored
 from noughts.guests.agent import SEARCHING, OwnAgent, doubts_about
 from noughts.guests.hosts import Remote
 from noughts.guests.sources import adapter_file
-from noughts.agents.store import AGENT_MODULES, is_stored, load_agent
-from noughts.games.registry import GAMES, GameName
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.progress import notice

@@ -32,6 +32,11 @@ def run(app: typer.Typer, name: str) -> None:
         app(prog_name=name)
     except NoughtsError as error:
         _fail(str(error))
+    except ModuleNotFoundError as error:
+        _fail(
+            f"This needs {error.name}, which is not installed. An assignment's grader has only "
+            "what grading takes: for the rest, run `pip install .` in a copy of Noughts."
+        )
     except BrokenPipeError:
         # The reader has seen enough, as with `| head`. Python flushes again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,84 +1,151 @@
-"""Grades many agents at once. One that fails gets a row that says why, and stops no other."""
+"""Grades one student. One whose code fails gets a row that says why, and stops no other."""
 
-import csv
-import functools
-import io
-import os
-from collections.abc import Sequence
+import re
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from noughts.agents.agent import Agent
 from noughts.agents.names import Spec
 from noughts.agents.table import TableAgent
-from noughts.apps.classroom.students import Student
-from noughts.evaluate.exact.grading import grade
+from noughts.apps.classroom.assignment import SAMPLED_METRICS, Assignment
+from noughts.apps.classroom.entries import Entry
+from noughts.evaluate.method import method
 from noughts.experiment.lookup import load
 from noughts.experiment.project import Project
+from noughts.games.registry import GAMES
 from noughts.runtime.errors import NoughtsError
-from noughts.runtime.parallel import default_workers, ordered_map
-from noughts.runtime.progress import progress
-from noughts.runtime.text import for_a_spreadsheet
+from noughts.runtime.text import share
 
-_COLUMNS = (
-    *("agent", "status", "optimal_move_rate", "worst_case_x", "worst_case_o"),
+MAX_RIVALS = 5
+_PRIVATE_FOLDER = r"[^\s'\"]*noughts-\w{8}[/\\](files[/\\])?"
+_FIRST_COLUMNS = ("student", "id", "points", "status", "note", "late", "submitted", "agent")
+_EXACT_COLUMNS = (
+    *("optimal_move_rate", "exact", "unbeatable", "games", "worst_case_x", "worst_case_o"),
     *("win_rate_x", "win_rate_o", "loss_rate_x", "loss_rate_o"),
     *("missed_win_rate", "missed_block_rate", "illegal_pick_rate"),
     *("worst_game_x", "worst_game_o", "error"),
-    *("student", "exact", "answered_rate", "thrown_win_rate", "costly_missed_block_rate", "note"),
+    *("answered_rate", "thrown_win_rate", "costly_missed_block_rate"),
 )
 
 
 @dataclass(frozen=True)
 class Mark:
     row: dict[str, Any]
-    table: TableAgent | None
-    """None if it answered nothing."""
+    """The report card, with `status`, `note` and `points`, and who it is for."""
+    table: TableAgent | None = None
+    """None if it answered nothing, or if the game is not solved."""
+    file: str = ""
+    """What names the agent in a command that is run in the student's own folder."""
+
+    def with_note(self, *sentences: str) -> "Mark":
+        note = " ".join(filter(None, [*sentences, self.row["note"]]))
+        return replace(self, row=self.row | {"note": note})
 
 
-def mark_all(students: Sequence[Student], project: Project | None, **options: Any) -> list[Mark]:
-    """The options are those of a `Spec`."""
-    marks = ordered_map(functools.partial(_mark, project, options), students, default_workers())
-    return list(progress(marks, "Grading", len(students)))
+def columns(assignment: Assignment) -> tuple[str, ...]:
+    if GAMES[assignment.game].solved:
+        return (*_FIRST_COLUMNS, *_EXACT_COLUMNS)
+    return (*_FIRST_COLUMNS, *SAMPLED_METRICS, "error")
 
 
-def _mark(project: Project | None, options: dict[str, Any], student: Student) -> Mark:
-    """Of several files, the first that answers at all."""
-    specs = [student.spec, *student.others]
-    marks = (_mark_file(project, options, student, spec) for spec in specs)
-    first = next(marks)
-    mark = first if first.table else next((one for one in marks if one.table), first)
-    if student.others:
-        shared = len(os.path.commonpath([spec.text for spec in specs]))
-        shared += bool(shared)
-        rest = ", ".join(spec.text[shared:] for spec in specs if spec.text != mark.row["agent"])
-        mark.row["note"] = f"{mark.row['agent'][shared:]} was graded, and not {rest}."
+def mark_agent(agent: Agent, assignment: Assignment) -> Mark:
+    table = agent.table(assignment.seats) if GAMES[agent.game].solved else None
+    if table and not table.probabilities.any():
+        return Mark(_failure(f"It {table.fault}", assignment, " ".join(agent.doubts)).row, table)
+    measures = method(agent.game, "measures")
+    card = measures.report_card(table or agent, assignment.games, assignment.seats)
+    return Mark({"note": "", **card, "points": assignment.points(card)}, table)
+
+
+def mark_spec(spec: Spec, assignment: Assignment, project: Project | None) -> Mark:
+    """For an agent that the user has named, whose code is not confined."""
+    try:
+        agent = load(spec, assignment.game, project)
+        try:
+            mark = mark_agent(agent, assignment)
+        finally:
+            agent.unload()
+    except (NoughtsError, OSError) as error:
+        mark = _failure(str(error), assignment)
+    student = Path(spec.name).stem if spec.file else spec.text
+    return Mark(
+        {"student": student, "id": "", "agent": spec.text} | mark.row, mark.table, spec.text
+    )
+
+
+def mark_entry(entry: Entry) -> Mark:
+    hand_in, assignment = entry.hand_in, entry.assignment
+    try:
+        files = entry.files()
+    except (NoughtsError, OSError) as error:
+        mark, label = _failure(str(error), assignment), hand_in.label
+    else:
+        marks = {file: _mark_file(entry, file) for file in files[:MAX_RIVALS]}
+        chosen = next((file for file in marks if marks[file].row["status"] != "error"), files[0])
+        mark, label = _among_rivals(marks, chosen, len(files)), hand_in.label_of(chosen)
+        name = assignment.file_name
+        if name and chosen.name.casefold() != Path(name).name.casefold():
+            mark = mark.with_note(f"There is no {name}, so {chosen.as_posix()} was graded.")
+    late = ["It was handed in late."] if hand_in.late else []
+    mark = mark.with_note(*late, *hand_in.notes)
+    who = {"student": hand_in.student, "id": hand_in.id, "agent": label}
+    when = {"late": hand_in.late, "submitted": hand_in.submitted}
+    return replace(mark, row=who | when | mark.row)
+
+
+def _mark_file(entry: Entry, file: Path) -> Mark:
+    assignment = entry.assignment
+    try:
+        with entry.agent_in(file) as agent:
+            mark = mark_agent(agent, assignment)
+    except (NoughtsError, OSError) as error:
+        mark = _failure(str(error), assignment)
+    if "error" in mark.row:
+        # The private copy's place means nothing to the reader, and differs from run to run.
+        mark.row["error"] = re.sub(_PRIVATE_FOLDER, "", mark.row["error"])
+    member = f":{assignment.member}" if assignment.member else ""
+    return replace(mark, file=file.as_posix() + member)
+
+
+def _among_rivals(marks: dict[Path, Mark], chosen: Path, count: int) -> Mark:
+    """The chosen file's mark, which is in doubt unless all the others play as it does."""
+    mark, name = marks[chosen], chosen.as_posix()
+    others = {file.as_posix(): other for file, other in marks.items() if file != chosen}
+    if not others:
+        return mark
+    if count == len(marks) and all(_play_alike(mark, other) for other in others.values()):
+        return mark.with_note(f"{name} was graded, and plays just as {' and '.join(others)}.")
+    listed = ", ".join(f"{file} ({_headline(other)})" for file, other in others.items())
+    if count > len(marks):
+        listed += f" or {count - len(marks)} more"
+    mark = mark.with_note(
+        f"Several files could be the hand-in, and they differ. {name} was graded, and not "
+        f"{listed}. `file` in the assignment says which one counts."
+    )
+    if mark.row["status"] != "error":
+        mark.row["status"] = "ambiguous"
     return mark
 
 
-def _mark_file(
-    project: Project | None, options: dict[str, Any], student: Student, spec: Spec
-) -> Mark:
-    row: dict[str, Any] = {"agent": spec.text, "status": "error", "student": student.name}
-    options = {key: value for key, value in options.items() if not getattr(spec, key)}
-    try:
-        if student.problem:
-            raise NoughtsError(student.problem)
-        table = load(replace(spec, **options), "tictactoe", project).table()
-    except (NoughtsError, OSError) as error:
-        return Mark(row | {"error": " ".join(str(error).split())}, None)
-    if not table.probabilities.any():
-        return Mark(row | {"error": f"It {table.fault}"}, None)
-    row |= grade(table).as_dict() | {"status": "partial" if table.fault else "ok"}
-    return Mark(row, table)
+def _play_alike(one: Mark, other: Mark) -> bool:
+    if one.table and other.table:
+        same_moves = np.array_equal(one.table.probabilities, other.table.probabilities)
+        return same_moves and one.table.played == other.table.played
+    return one.row["status"] != "error" and one.row == other.row
 
 
-def as_csv(marks: Sequence[Mark]) -> str:
-    text = io.StringIO()
-    writer = csv.DictWriter(text, _COLUMNS, extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    for mark in marks:
-        cells = mark.row.items()
-        writer.writerow(
-            {key: for_a_spreadsheet(v) if isinstance(v, str) else v for key, v in cells}
-        )
-    return text.getvalue()
+def _headline(mark: Mark) -> str:
+    if mark.row["status"] == "error":
+        return "which fails"
+    if "optimal_move_rate" in mark.row:
+        return f"{share(mark.row['optimal_move_rate'])} optimal"
+    return f"{share(mark.row['vs_random/score'])} against random play"
+
+
+def _failure(message: str, assignment: Assignment, note: str = "") -> Mark:
+    return Mark(
+        {"status": "error", "error": message, "note": note, "points": assignment.points({})}
+    )

@@ -12,7 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from noughts.apps.classroom import archives
 from noughts.apps.classroom.class_folder import class_in
-from noughts.apps.classroom.downloads import Entry, printable
+from noughts.apps.classroom.downloads import Entry, entries_in, printable
 from noughts.apps.classroom.loose_files import loose_attempts
 from noughts.apps.classroom.platforms import Attempt, take_attempts
 from noughts.runtime.errors import NoughtsError
@@ -89,6 +89,12 @@ def hand_ins(
         _hand_in(name, attempt, folder, scratch, due)
         for name, attempt in zip(_unique_names(latest), latest, strict=True)
     ]
+
+
+def sole_hand_in(folder: Path, scratch: Path) -> HandIn:
+    """All that is in a folder, as one student's."""
+    files = {entry.path: entry for entry in entries_in(folder)}
+    return _hand_in(folder.name, Attempt(folder.name, "", "", files), folder, scratch, None)
 
 
 def _latest(attempts: list[Attempt]) -> list[Attempt]:

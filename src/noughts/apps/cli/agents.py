@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from noughts.apps.cli.options import Adapter, Agent, Json, print_json, print_table
+from noughts.apps.cli.options import Adapter, Agent, Json, Trust, print_json, print_table
 from noughts.runtime.errors import NoughtsError
+from noughts.runtime.progress import notice
 
 
 def agents(json: Json = False) -> None:
@@ -34,6 +35,7 @@ def export(
         bool, typer.Option("--values", help="Print V and Q, from the mover's side, instead.")
     ] = False,
     adapter: Adapter = None,
+    trust: Trust = False,
 ) -> None:
     """Print a tic-tac-toe agent's move probabilities as CSV."""
     from noughts.agents.names import Spec
@@ -46,6 +48,8 @@ def export(
     policy = load(Spec.parse(agent, adapter=adapter), "tictactoe", Project.nearest()).table()
     if not values:
         print(table_files.probabilities_csv(tree, policy.complete()), end="")
+        if policy.caveat:
+            notice(f"The table holds the moves of the games that {agent} played. {policy.caveat}")
     elif policy.values is not None:
         print(table_files.values_csv(tree, policy.values), end="")
     else:

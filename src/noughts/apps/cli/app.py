@@ -22,6 +22,7 @@ for command in (
     projects.upgrade,
     agents.agents,
     grade.grade,
+    grade.assignment,
     agents.export,
     positions.analyse,
     positions.perft,

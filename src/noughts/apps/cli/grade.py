@@ -1,22 +1,30 @@
-"""The `grade` command."""
+"""The `grade` and `assignment` commands."""
 
+import functools
 import os
 import tempfile
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from noughts.apps.cli.options import Adapter, Json, print_json, print_table
+from noughts.apps.cli.options import Adapter, AssignmentFile, Json, Trust, print_json
 from noughts.games.registry import SOLVED, GameName
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.progress import notice
 from noughts.runtime.text import for_a_terminal
 
 if TYPE_CHECKING:
+    from noughts.agents.names import Spec
+    from noughts.apps.classroom.assignment import Assignment
+    from noughts.apps.classroom.batch import Batch
+    from noughts.apps.classroom.gradebook import Gradebook
+    from noughts.apps.classroom.marking import Mark
     from noughts.experiment.project import Project
 
-_RESULTS = {1: "a win", 0: "a draw", -1: "a loss"}
+_CLASS = "A class"
 
 
 def grade(
@@ -29,54 +37,91 @@ def grade(
         ),
     ],
     adapter: Adapter = None,
+    seat: Annotated[
+        Literal["x", "o"] | None, typer.Option(case_sensitive=False, help="Grade this seat alone.")
+    ] = None,
+    assignment: AssignmentFile = None,
     out: Annotated[
-        Path | None, typer.Option(file_okay=False, metavar="DIR", help="Write a page for each.")
+        Path | None,
+        typer.Option(file_okay=False, metavar="DIR", help="Write grades.csv and a page for each."),
     ] = None,
     timeout: Annotated[
         float | None,
-        typer.Option(min=0.1, max=86_400, help="CPU seconds for each file: by default 300."),
+        typer.Option(min=0.1, max=86_400, help="Seconds for each file: by default 300."),
     ] = None,
     game: Annotated[
         GameName | None, typer.Option(help="Ultimate is graded by games and solved endgames.")
     ] = None,
-    games: Annotated[int, typer.Option(min=1, help="In Ultimate, against each baseline.")] = 20,
+    games: Annotated[
+        int | None, typer.Option(min=1, help="In Ultimate, against each baseline: by default 20.")
+    ] = None,
+    gradebook: Annotated[
+        Literal["canvas", "moodle", "blackboard"] | None,
+        typer.Option(help="Fill in this platform's sheet.", rich_help_panel=_CLASS),
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="The sheet that it exported.", rich_help_panel=_CLASS),
+    ] = None,
+    column: Annotated[
+        str | None,
+        typer.Option(help="Which column, if the sheet has several.", rich_help_panel=_CLASS),
+    ] = None,
+    trust: Trust = False,
     json: Json = False,
 ) -> None:
-    """Grade agents: in tic-tac-toe, exactly."""
-    from noughts.agents.names import Spec
-    from noughts.guests.sources import adapter_file
-    from noughts.evaluate.method import method
-    from noughts.experiment.lookup import games_of, load
+    """Grade agents, or a whole class. In tic-tac-toe it plays every line against each."""
+    from noughts.apps.classroom.assignment import Assignment
+    from noughts.experiment.lookup import games_of
     from noughts.experiment.project import Project
+    from noughts.guests.sources import adapter_file
     from noughts.runtime.processes import adopt_orphans
 
-    project, options = Project.nearest(), {"adapter": adapter, "timeout": timeout}
+    project = Project.nearest()
     if adapter:
         adapter_file(adapter)
-    adopt_orphans()
-    if len(agents) > 1 or _is_a_class(agents[0], project) or out:
-        if game not in (None, *SOLVED):
-            raise NoughtsError(f"Grade one agent at a time in {game}, or use `noughts tournament`.")
-        _mark(agents, project, options, out, json)
-        return
-    spec = (
-        Spec.of_file(agents[0], **options)
-        if _is_a_file(agents[0], project)
-        else Spec.parse(agents[0], **options)
-    )
-    if spec.contest and not game:
+    terms = Assignment.read(assignment) if assignment else Assignment()
+    is_one = len(agents) == 1 and not out and not is_a_class(agents[0], project)
+    if (
+        is_one
+        and not game
+        and not assignment
+        and (spec := _spec(agents[0], terms, project)).contest
+    ):
         game = min(games_of(spec, project), key=lambda one: one not in SOLVED)
         notice(f"Grading it at {game}. --game chooses another.")
-    agent = load(spec, game or "tictactoe", project)
-    card = {"agent": agents[0], **method(agent.game, "measures").report_card(agent, games, "xo")}
-    if card.get("answered_rate") != 0:
-        (print_json if json else _print_card if agent.game in SOLVED else _print_measures)(card)
-    if "error" in card:
-        message = f"{agents[0]} {card['error'].removeprefix('It ')}"
-        # With an adapter it is a student's work that is marked, and its faults are the result.
-        if not (spec.adapter and card["answered_rate"]):
-            raise NoughtsError(message)
-        notice(message)
+    seats = seat and [seat]
+    terms = terms.overridden(game=game, adapter=adapter, seats=seats, timeout=timeout, games=games)
+    sheet_to_fill = _gradebook(gradebook, sheet, column, terms, out)
+    adopt_orphans()
+    if is_one:
+        _grade_one(_spec(agents[0], terms, project), terms, project, json)
+    else:
+        _grade_all(agents, terms, project, out, sheet_to_fill, json)
+
+
+def assignment(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where.", show_default=False)],
+    game: Annotated[GameName | None, typer.Option(help="For a new assignment.")] = None,
+    adapter: Adapter = None,
+) -> None:
+    """Write an assignment, with starter code, a handout and a Gradescope autograder.
+
+    Run it again after you edit assignment.yaml. Files that you have edited are kept.
+    """
+    from noughts.apps.classroom.kit import write_kit
+
+    for sentence in write_kit(folder, game, adapter):
+        print(for_a_terminal(sentence))
+
+
+def is_a_class(text: str, project: "Project | None") -> bool:
+    from noughts.agents.store import is_stored
+
+    path = Path(text)
+    if not _is_a_file(text, project):
+        return False
+    return path.suffix.lower() == ".zip" or (path.is_dir() and not is_stored(path))
 
 
 def _is_a_file(text: str, project: "Project | None") -> bool:
@@ -85,93 +130,108 @@ def _is_a_file(text: str, project: "Project | None") -> bool:
     return bool(text) and text not in names(project) and os.path.exists(text)  # noqa: PTH110
 
 
-def _is_a_class(text: str, project: "Project | None") -> bool:
-    from noughts.agents.store import is_stored
+def _spec(text: str, terms: "Assignment", project: "Project | None") -> "Spec":
+    from noughts.agents.names import Spec
 
-    path = Path(text)
-    return _is_a_file(text, project) and (
-        path.suffix.lower() == ".zip" or (path.is_dir() and not is_stored(path))
-    )
+    read = Spec.of_file if _is_a_file(text, project) else Spec.parse
+    return read(text, adapter=terms.adapter, timeout=terms.timeout, member=terms.member)
 
 
-def _mark(
-    agents: list[str],
-    project: "Project | None",
-    options: dict[str, Any],
+def _gradebook(
+    platform: Literal["canvas", "moodle", "blackboard"] | None,
+    sheet: Path | None,
+    column: str | None,
+    terms: "Assignment",
     out: Path | None,
+) -> "Gradebook | None":
+    """Checks all that it can before any grading, which may take long."""
+    from noughts.apps.classroom.gradebook import Gradebook
+
+    if platform is None:
+        if sheet or column:
+            raise NoughtsError(
+                "--sheet and --column need --gradebook canvas, moodle or blackboard."
+            )
+        return None
+    if sheet is None or out is None:
+        raise NoughtsError(
+            f"--gradebook needs --sheet, the file that {platform.title()} exported, and --out, the "
+            "folder for the filled copy."
+        )
+    if not terms.rubric:
+        raise NoughtsError("--gradebook needs points. Give an --assignment that has a rubric.")
+    gradebook = Gradebook(platform, sheet, column)
+    gradebook.destination(out)
+    return gradebook
+
+
+def _grade_one(spec: "Spec", terms: "Assignment", project: "Project | None", json: bool) -> None:
+    from noughts.apps.classroom.marking import mark_agent
+    from noughts.apps.classroom.terminal import as_text
+    from noughts.experiment.lookup import load
+
+    agent = load(spec, terms.game, project)
+    try:
+        mark = replace(mark_agent(agent, terms), file=spec.text)
+    finally:
+        agent.unload()
+    row, has_a_grade = mark.row, mark.row["status"] != "error"
+    if has_a_grade and json:
+        blank = [key for key in ("note", "points") if row[key] in ("", None)]
+        print_json({"agent": spec.text} | {key: row[key] for key in row if key not in blank})
+    elif has_a_grade:
+        print(as_text(mark, terms, with_error=False))
+    if "error" in row:
+        message = f"{spec.text} {row['error'].removeprefix('It ')}"
+        # With an adapter it is a student's work that is marked, and its faults are the result.
+        # So are forfeits, where a grade comes from matches.
+        if not has_a_grade or (terms.game in SOLVED and not spec.adapter):
+            raise NoughtsError(message)
+        notice(message)
+
+
+def _grade_all(
+    agents: list[str],
+    terms: "Assignment",
+    project: "Project | None",
+    out: Path | None,
+    gradebook: "Gradebook | None",
     json: bool,
 ) -> None:
-    from noughts.agents.names import Spec
-    from noughts.apps.classroom import marking, pages
-    from noughts.apps.classroom.students import Student, students_in
+    from noughts.apps.classroom.batch import Batch
+    from noughts.apps.classroom.entries import class_entries
+    from noughts.apps.classroom.marking import mark_entry, mark_spec
 
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
+    batch = Batch(terms, out)
     with tempfile.TemporaryDirectory() as scratch:
-        students = []
-        for at, text in enumerate(agents):
-            if _is_a_class(text, project):
-                students += students_in(Path(text), Path(scratch, str(at)), options["adapter"], out)
+        jobs: list[Callable[[], Mark]] = []
+        for text in agents:
+            if is_a_class(text, project):
+                entries = class_entries(Path(text), Path(scratch), terms, out)
+                jobs += [functools.partial(mark_entry, entry) for entry in entries]
             else:
-                spec = Spec.of_file(text) if _is_a_file(text, project) else Spec.parse(text)
-                students.append(Student(Path(spec.name).stem if spec.file else text, spec))
-        marks = marking.mark_all(students, project, **options, quiet=True)
-    if out:
-        pages.write_pages(marks, out)
-        notice(f"Wrote {len(marks)} pages and grades.csv to {out}.")
-    print_json([mark.row for mark in marks]) if json else print(marking.as_csv(marks), end="")
+                spec = replace(_spec(text, terms, project), quiet=True)
+                jobs.append(functools.partial(mark_spec, spec, terms, project))
+        try:
+            batch.mark(jobs)
+        finally:
+            _report(batch, terms, out, json)
+    if gradebook:
+        for sentence in batch.fill_in(gradebook):
+            notice(for_a_terminal(sentence))
 
 
-def _print_card(card: dict[str, Any]) -> None:
-    print(for_a_terminal(f"{card['agent']}: {card['optimal_move_rate']:.2%} optimal moves"))
-    if not card["exact"]:
-        print("Its answers vary, so this grade is sampled. A very rare move may be missing.")
-    if "note" in card:
-        print(card["note"])
-    if "error" in card:
-        print(f"It answered {card['answered_rate']:.2%} of positions, and loses in the others.")
-    print()
-    print_table(
-        ["against", "as", "win", "draw", "loss"],
-        (
-            [opponent, seat.upper()]
-            + [f"{card[f'{end}_rate_{seat}{suffix}']:.2%}" for end in ("win", "draw", "loss")]
-            for opponent, suffix in (("random", ""), ("perfect", "_vs_perfect"))
-            for seat in "xo"
-        ),
-    )
-    print()
-    for seat in "xo":
-        worst, game = _RESULTS[card[f"worst_case_{seat}"]], card[f"worst_game_{seat}"]
-        print(f"Worst case as {seat.upper()}: {worst}, as in the game {game}")
-    print("Optimal moves by ply:", *(f"{rate:.0%}" for rate in card["optimal_move_rate_by_ply"]))
-    slower = f" (and {card['slower_win_rate']:.2%} only won more slowly)" * (
-        card["slower_win_rate"] > 1e-9
-    )
-    print(f"Wins thrown away: {card['thrown_win_rate']:.2%}{slower}")
-    harmless = card["missed_block_rate"] - card["costly_missed_block_rate"]
-    anyway = f" (and {harmless:.2%} in games that were lost anyway)" * (harmless > 1e-9)
-    print(f"Missed blocks that lose: {card['costly_missed_block_rate']:.2%}{anyway}")
-    print(f"Occupied cells picked before masking: {card['illegal_pick_rate']:.2%}")
+def _report(batch: "Batch", terms: "Assignment", out: Path | None, json: bool) -> None:
+    from noughts.apps.classroom.grades_file import as_csv
+    from noughts.apps.classroom.marking import columns
 
-
-def _print_measures(card: dict[str, Any]) -> None:
-    print(f"{card['agent']}: this game is not solved, so its grade is sampled.\n")
-    opponents = [key.removesuffix("/score") for key in card if key.endswith("/score")]
-    print_table(
-        ["against", "games", "score", "95% interval"],
-        (
-            [
-                at.removeprefix("vs_"),
-                card[f"{at}/games"],
-                f"{card[f'{at}/score']:.1%}",
-                f"{card[f'{at}/score_low']:.1%} to {card[f'{at}/score_high']:.1%}",
-            ]
-            for at in opponents
-        ),
-    )
-    if "endgames/optimal_move_rate" in card:
-        rate, chance = card["endgames/optimal_move_rate"], card["endgames/optimal_by_chance"]
-        print(f"\nOptimal moves in solved endgames: {rate:.1%}, and {chance:.1%} by chance")
+    if json:
+        print_json(batch.rows)
     else:
-        print("\nIt ignores the moves on offer, so it can't be set up in the solved endgames.")
+        print(as_csv(batch.rows, columns(terms)), end="")
+    for row in batch.rows:
+        if row["status"] != "ok":
+            reason = " ".join(filter(None, [row["note"], row.get("error", "").partition("\n")[0]]))
+            notice(for_a_terminal(f"{row['student']}: {row['status']}. {reason}"))
+    if out and batch.rows:
+        notice(for_a_terminal(f"Wrote {len(batch.rows)} pages and grades.csv to {out}."))

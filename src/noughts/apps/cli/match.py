@@ -16,6 +16,7 @@ from noughts.apps.cli.options import (
     StartUp,
     TimeBank,
     Timeout,
+    Trust,
     print_json,
 )
 from noughts.runtime.errors import NoughtsError
@@ -50,6 +51,7 @@ def match(
     seed: Seed = 1,
     adapter: Adapter = None,
     timeout: Timeout = None,
+    trust: Trust = False,
     workers: Annotated[
         int | None, typer.Option(min=1, max=1024, help="Games at once. The default is one a core.")
     ] = None,

@@ -1,6 +1,8 @@
 """Arguments and output that several commands share."""
 
+import os
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -14,6 +16,15 @@ def _positive(milliseconds: float | None) -> float | None:
     if milliseconds is not None and not 0 < milliseconds <= 86_400_000:
         raise typer.BadParameter("it must be a number of milliseconds above 0, and at most a day.")
     return milliseconds
+
+
+def _trust(is_given: bool) -> bool:
+    """It goes by the variable, which the Python API and the pipeline's stages heed too."""
+    if is_given:
+        from noughts.guests.confinement.cell import TRUST_VARIABLE
+
+        os.environ[TRUST_VARIABLE] = "1"
+    return is_given
 
 
 Agent = Annotated[
@@ -52,6 +63,16 @@ Timeout = Annotated[
     float | None,
     typer.Option(
         min=0.1, max=86_400, help="CPU seconds for a Python file to load, and for each move."
+    ),
+]
+AssignmentFile = Annotated[
+    Path | None,
+    typer.Option(metavar="FILE", help="An assignment.yaml, as `noughts assignment` writes it."),
+]
+Trust = Annotated[
+    bool,
+    typer.Option(
+        "--trust", callback=_trust, help="Run other people's code unconfined, as yourself."
     ),
 ]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port.")]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from noughts.apps.cli.options import Adapter, MoveTime, Port, Timeout
+from noughts.apps.cli.options import Adapter, MoveTime, Port, Timeout, Trust
 from noughts.games.registry import SOLVED, GameName
 from noughts.runtime.errors import NoughtsError, suggest
 
@@ -41,6 +41,7 @@ def play(
     ] = None,
     adapter: Adapter = None,
     timeout: Timeout = None,
+    trust: Trust = False,
     replay: Annotated[
         str | None,
         typer.Option(help="A tournament, or a file of games.", rich_help_panel=_STEPPING),
@@ -159,6 +160,7 @@ def serve(
     port: Port = 8000,
     adapter: Adapter = None,
     timeout: Timeout = None,
+    trust: Trust = False,
 ) -> None:
     """Play in the browser, on this machine."""
     from noughts.agents.names import Spec

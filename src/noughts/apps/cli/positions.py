@@ -14,6 +14,7 @@ from noughts.apps.cli.options import (
     MoveTime,
     Seed,
     Timeout,
+    Trust,
     print_json,
 )
 
@@ -27,6 +28,7 @@ def analyse(
     seed: Seed = 1,
     adapter: Adapter = None,
     timeout: Timeout = None,
+    trust: Trust = False,
     json: Json = False,
 ) -> None:
     """Show an agent's view of a position."""

@@ -97,7 +97,7 @@ class ReportCard:
 def grade(agent: Agent) -> ReportCard:
     game, table = get_game(agent.game), agent.table()
     tree, moves, graded = game.tree, table.probabilities, table.graded
-    answered, keeps_value = moves.any(axis=1), solve(tree).optimal
+    answered, keeps_value = np.asarray(moves.any(axis=1)), solve(tree).optimal
     # Counting the misses keeps 100% exact.
     optimal = answered - (moves * ~keeps_value).sum(axis=1)
     figures = {"optimal_move_rate": float(optimal[graded].mean())}
@@ -133,21 +133,26 @@ def grade(agent: Agent) -> ReportCard:
 def beating_game(agent: Agent) -> GameRecord:
     """The shortest game that it can lose, in either seat."""
     card = grade(agent)
-    if lost := lost_game(card):
+    if lost := lost_game(card.table):
         return lost
     if card.figures["unbeatable"]:
         raise NoughtsError(f"No game beats {agent.name}: it never loses, in either seat.")
     raise NoughtsError(f"No game that beats {agent.name} is known. {card.verdict}")
 
 
-def lost_game(card: ReportCard) -> GameRecord | None:
-    table, games = card.table, card.worst_games
-    lost = [seat for seat in games if card.worst_cases[seat].result < 0]
+def lost_game(table: TableAgent) -> GameRecord | None:
+    """The shortest that is known."""
+    worst = {seat: worst_case(table, seat) for seat in table.seats}
+    lost = {
+        seat: case.actions
+        for seat, case in worst.items()
+        if case.result < 0 and case.actions is not None
+    }
     if not lost:
         return None
-    seat = min(lost, key=lambda seat: len(games[seat]))
+    seat = min(lost, key=lambda seat: len(lost[seat]))
     x, o = (table.name, "its opponent") if seat == "x" else ("its opponent", table.name)
-    moves = tuple(games[seat].split())
+    moves = tuple(get_game(table.game).moves[action] for action in lost[seat])
     forfeit = None if new_game(table.game, moves=moves).result else f"{seat} has no move here"
     return GameRecord(moves, table.game, x, o, "o" if seat == "x" else "x", forfeit)
 

@@ -116,7 +116,7 @@ def report_card(agent: Agent, games: int, seats: Sequence[Seat]) -> dict[str, ob
         lost = _first_forfeit(Path(folder, GAMES_FILE))
     card: dict[str, object] = {**metrics, "exact": False, "status": "partial" if lost else "ok"}
     if lost:
-        card["forfeit"] = f"It forfeited {metrics['games/forfeits']} games. In the first, {lost}"
+        card["error"] = f"It forfeited {metrics['games/forfeits']} games. In the first, {lost}"
     if agent.doubts:
         card |= {"status": "incomplete", "note": " ".join(agent.doubts)}
     return card

@@ -1,5 +1,6 @@
 """A private folder for somebody else's code, and the limits on what that code may use up."""
 
+import functools
 import os
 import shutil
 import signal
@@ -7,6 +8,7 @@ import site
 import sys
 import tempfile
 import threading
+import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -101,7 +103,7 @@ class Cell:
             is_done.set()
 
     def _breach_by(self, group: int) -> str | None:
-        members = [pid for pid in psutil.pids() if _group_of(pid) == group]
+        members = _groups(int(time.monotonic() / SECONDS_BETWEEN_LOOKS)).get(group, [])
         if len(members) > MAX_PROCESSES:
             return f"started over {MAX_PROCESSES} processes, and was stopped"
         if _memory_of(members) > MAX_MEMORY:
@@ -113,10 +115,14 @@ class Cell:
         return None
 
 
-def _group_of(pid: int) -> int | None:
-    with suppress(OSError):
-        return os.getpgid(pid)
-    return None
+@functools.lru_cache(1)
+def _groups(moment: int) -> dict[int, list[int]]:
+    """The processes of each group. One look at a moment serves all the cells of a tournament."""
+    groups: dict[int, list[int]] = {}
+    for pid in psutil.pids():
+        with suppress(OSError):
+            groups.setdefault(os.getpgid(pid), []).append(pid)
+    return groups
 
 
 def _memory_of(pids: list[int]) -> int:

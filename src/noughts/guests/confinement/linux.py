@@ -1,4 +1,4 @@
-"""Confinement on Linux: Landlock for files and signals, and seccomp for what Landlock leaves out."""
+"""Confinement on Linux: Landlock for files and signals, and seccomp for the rest."""
 
 import ctypes
 import errno

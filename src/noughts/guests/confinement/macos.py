@@ -23,7 +23,7 @@ def why_unavailable() -> str | None:
 
 
 def confine(home: Path, readable: list[Path]) -> None:
-    folders = " ".join(_subpath(path) for path in (*readable, *_SYSTEM))
+    folders = " ".join(_subpath(path) for path in (*readable, *map(Path, _SYSTEM)))
     profile = _PROFILE.format(readable=folders, home=_subpath(home))
     message = ctypes.c_char_p()
     start = ctypes.CDLL(_LIBRARY).sandbox_init
@@ -31,6 +31,6 @@ def confine(home: Path, readable: list[Path]) -> None:
         raise OSError(f"Seatbelt refused the profile: {message.value!r}")
 
 
-def _subpath(path: Path | str) -> str:
+def _subpath(path: Path) -> str:
     """A profile's strings are quoted as JSON's are."""
     return f"(subpath {json.dumps(str(path), ensure_ascii=False)})"

@@ -211,14 +211,16 @@ def test_a_search_turns_a_models_values_into_good_play():
     assert card["exact"]
 
 
-def test_the_search_asks_in_batches_about_real_positions_and_heeds_the_priors():
-    start, seen = api.new_game("ultimate", moves="44 33 00"), []
+def test_the_search_asks_in_batches_about_real_positions_and_heeds_the_priors(tmp_path):
+    start = api.new_game("ultimate", moves="44 33 00")
 
     def evaluate(observations, masks):
-        seen.append(observations.copy())
+        # It runs in a copy of this process, so it can only write down what it sees.
+        np.save(tmp_path / f"{len(list(tmp_path.iterdir()))}.npy", observations)
         return masks * np.where(np.arange(81) == 20, 1000.0, 1.0), np.zeros(len(masks))
 
     view = api.analyse(api.load_agent(evaluate, "ultimate", simulations=200), start)
+    seen = [np.load(file) for file in tmp_path.iterdir()]
     assert view["move"] == "22"
     assert sum(row["visits"] for row in view["moves"].values()) == 199
     assert len(seen) < 200 / 4
@@ -235,9 +237,9 @@ def test_the_search_asks_in_batches_about_real_positions_and_heeds_the_priors():
     ("body", "message"),
     [
         ("return 1 / 0", "line 3: ZeroDivisionError"),
-        ("return [float('nan')] * 81", "line 2: its probabilities should be finite"),
-        ("return '44'", "line 2: it played 44, which is not legal"),
-        ("return None", "line 2: it returned None, which is no move"),
+        ("return [float('nan')] * 81", "bad.py: its probabilities should be finite"),
+        ("return '44'", "bad.py: it played 44, which is not legal"),
+        ("return None", "bad.py: it returned None, which is no move"),
         ("return input()", "line 3: EOFError: it asked for input"),
         ("while True: pass", "line 3: it timed out"),
         ("time.sleep(1000)", "line 3: it timed out"),

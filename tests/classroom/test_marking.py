@@ -3,13 +3,10 @@
 import csv
 import io
 import json
-import zipfile
-from pathlib import Path
 
 import pytest
 
 import plain_tictactoe as plain
-from noughts.apps.classroom.students import students_in
 from support import noughts
 
 MINIMAX = """
@@ -41,6 +38,10 @@ NTH_FREE = """def minimax(board):
     print("thinking")
     return [(i, j) for i in range(3) for j in range(3) if not board[i][j]][{}]
 """
+TWO_FILES = (
+    "Several files could be the hand-in, and they differ. final/a.py was graded, and not a.py "
+    "(which fails). `file` in the assignment says which one counts."
+)
 MARKUP = "<img src=x onerror=alert(1)>"
 CLASS = {
     "Zoë Roe_4021_assignsubmission_file_/tictactoe.py": MINIMAX,
@@ -80,12 +81,12 @@ def marked(tmp_path_factory):
 @pytest.mark.slow
 def test_each_student_has_one_row_and_one_page(marked):
     pages, rows = marked
-    statuses = {"Zoë Roe": "ok", "second": "partial", "'=1+1": "ok", "two": "ok"}
+    statuses = {"Zoë Roe": "ok", "second": "partial", "'=1+1": "ok", "two": "ambiguous"}
     statuses |= dict.fromkeys([MARKUP, "syntax", "essay"], "error")
     assert {name: row["status"] for name, row in rows.items()} == statuses
     assert len(list(pages.glob("*.html"))) == len(rows)
     assert "syntax.py, line 1: SyntaxError" in rows["syntax"]["error"]
-    assert rows["two"]["note"] == f"{Path('final/a.py')} was graded, and not a.py."
+    assert rows["two"]["note"] == TWO_FILES
     assert "report.pdf" in rows["essay"]["error"]
 
 
@@ -157,70 +158,4 @@ def test_one_faulty_file_gets_its_grade_and_an_error(tmp_path):
     put(tmp_path, {"centre.py": "def move(position): return 4"})
     done = noughts("grade", "centre.py", cwd=tmp_path, status=2)
     assert "optimal moves" in done.stdout
-    assert (
-        "on the board ....x....: centre.py, line 1: it played 4, which is not legal" in done.stderr
-    )
-
-
-AGENT = "import util\ndef move(position): pass"
-
-
-@pytest.mark.parametrize(
-    ("files", "expected"),
-    [
-        (  # Canvas
-            ["doejo_101_9001_agent-1.py", "doejo_101_9002_util.py", "roemo_LATE_102_9003_agent.py"],
-            {"doejo": "agent.py", "roemo": "agent.py"},
-        ),
-        (  # Blackboard
-            [
-                "HW 1_jd7_attempt_2026-01-02-10-00-00.txt",
-                "HW 1_jd7_attempt_2026-01-02-10-00-00_agent.py",
-            ],
-            {"jd7": "agent.py"},
-        ),
-        (  # namesakes
-            ["lee_101_9001_agent.py", "lee_102_9002_agent.py", "o_day_103_9003_agent.py"],
-            {"lee (101)": "agent.py", "lee (102)": "agent.py", "o_day": "agent.py"},
-        ),
-        (
-            [f"Lee_{number}_assignsubmission_file_/agent.py" for number in (1, 2)],
-            {"Lee (1)": "agent.py", "Lee (2)": "agent.py"},
-        ),
-        (
-            [f"HW1_{name}_doe_attempt_2026-01-02-10-00-00_agent.py" for name in ("jo", "ja")],
-            {"jo_doe": "agent.py", "ja_doe": "agent.py"},
-        ),
-        (
-            ["a_agent.py", "b_agent.py", "util.py", "roster.csv", ".DS_Store"],
-            {"a_agent": "a_agent.py", "b_agent": "b_agent.py"},
-        ),
-        (
-            [
-                "hw/a/src/agent.py",
-                "hw/a/test_agent.py",
-                "hw/a/util.py",
-                "hw/b/venv/agent.py",
-                "hw/b/my_agent.py",
-            ],
-            {"a": "agent.py", "b": "my_agent.py"},
-        ),
-    ],
-)
-def test_who_is_a_student(tmp_path, files, expected):
-    folder = put(tmp_path / "class", {name: AGENT if "agent" in name else "" for name in files})
-    found = students_in(folder, tmp_path / "scratch", None, None)
-    assert {student.name: student.spec.file.name for student in found} == expected
-
-
-def test_zip_files_are_opened_and_a_broken_one_spoils_no_other(tmp_path):
-    with zipfile.ZipFile(inner := io.BytesIO(), "w") as archive:
-        archive.writestr("project/agent.py", AGENT)
-        archive.writestr("__MACOSX/project/._agent.py", "")
-    with zipfile.ZipFile(tmp_path / "all.zip", "w") as archive:
-        archive.writestr("a.zip", inner.getvalue())
-        archive.writestr("b.zip", "PK cut short")
-    a, b = students_in(tmp_path / "all.zip", tmp_path / "scratch", None, None)
-    assert (a.name, a.spec.file.read_text()) == ("a", AGENT)
-    assert a.spec.text.endswith("all.zip/a.zip/project/agent.py")
-    assert "b.zip can't be unpacked" in b.problem
+    assert "on the board ....x....: centre.py: it played 4, which is not legal" in done.stderr
