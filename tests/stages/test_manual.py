@@ -24,8 +24,8 @@ while True:
     input()
     print([input() for _ in range(int(input()))][0], flush=True)
 """
-STUDENT = """def minimax(board):
-    return next((r, c) for r in range(3) for c in range(3) if board[r][c] is None)
+STUDENT = """def move(position):
+    return position.legal[0]
 """
 IDENTITY = {
     f"GIT_{who}_{what}": "test@example.invalid"
@@ -62,7 +62,8 @@ def test_the_commands_of_a_page(project, page):
         (project / name).write_text(BOT)
         (project / name).chmod(0o755)
     (project / "submissions").mkdir()
-    (project / "submissions/one.py").write_text(STUDENT)
+    for name in ("one", "two"):
+        (project / f"submissions/{name}.py").write_text(STUDENT)
     for name, code in re.findall(
         r"as `(agents/\S+)`:\n\n```python\n(.*?)```", page.read_text("utf-8"), re.S
     ):

@@ -15,7 +15,7 @@ from noughts.agents.exploring import Explorer, Step
 from noughts.agents.played import Fault
 from noughts.agents.subject import Answer, Chances, Subject, agree
 from noughts.agents.table import CHANCE, MEMORY, TableAgent
-from noughts.games.game import Game, Position, Seat
+from noughts.games.game import Game, Position, Seat, new_game
 from noughts.runtime.progress import progress
 
 OPENING_PLIES = 4
@@ -25,6 +25,8 @@ SLOW_SECONDS = 0.05
 LOOKING_SECONDS = 1.0
 # The survey of an agent that draws lots is repeated, while it has taken less than this.
 SURVEYS, SURVEY_SECONDS = 8, 5.0
+# Where answers differ, this many games are checked by playing them again.
+REPLAYS = 24
 
 TOO_MANY_GAMES = "It can play too many different games for all of them to be played."
 OUT_OF_TIME = "It took too long for all its games to be played."
@@ -108,26 +110,47 @@ class _Questioning:
             own = dict.fromkeys(step.position for step in quick if step.position.mover == seat)
             first = [position for position in own if _ply(position) < 2]
             second = [position for position in own if 2 <= _ply(position) < OPENING_PLIES]
-            deadline = self._survey_seconds + LOOKING_SECONDS
-            heard: defaultdict[str, list[Chances]] = defaultdict(list)
-            for position, answer in self._answers(first * 128 + second * 16):
-                heard[position.board].append(answer.chances)
-                if self._survey_seconds > deadline or answer.fault:
-                    break
-            # An agent may well answer otherwise the first time, and remember that it has.
-            self._suspects |= {board for board in heard if not _all_agree(heard[board][1:])}
+            questions = first * 128 + second * 16
+            heard = self._listen(questions)
+            if len({(at, *chances.items()) for at, chances in heard}) > len(dict(heard)):
+                # A memory would make another fresh copy vary in just the same way.
+                pairs = zip(heard, self._listen(questions), strict=False)
+                self._suspects |= {at for (at, one), (_, other) in pairs if not agree(one, other)}
+
+    def _listen(self, questions: list[Position]) -> list[tuple[str, Chances]]:
+        """A fresh copy's answers, for as long as the time for looking lasts."""
+        heard, deadline = [], self._survey_seconds + LOOKING_SECONDS
+        for position, answer in self._answers(questions):
+            heard.append((position.board, answer.chances))
+            if self._survey_seconds > deadline or answer.fault:
+                break
+        return heard
 
     def _play_again_if_unexplained(self) -> None:
-        """Answers that differ may come from a memory that we can't see, so none is trusted."""
-        differing = self._boards_that_differ()
-        steps = self._explorer.steps
+        """Answers that differ may come from a memory that we can't see, or from chance.
+
+        Unless the games replay as they were recorded, they are played again with no short cut.
+        """
+        differing, steps = self._boards_that_differ(), self._explorer.steps
         if not self._changed and not any(step.changes for step in steps):
             self._suspects |= differing
-        is_isolated = all(step.changes for step in steps)
-        if (differing or self._suspects) and not is_isolated and self._subject.has_time:
+        if self._subject.has_time and (self._suspects or (differing and not self._games_replay())):
             self._explorer = Explorer(self._game, self._subject, isolate=True)
             self._explorer.play_every_line(self._seats)
             self._inconsistent = True
+
+    def _games_replay(self) -> bool:
+        """Plays a spread of the longer games from their start, each on a fresh copy."""
+        steps = [step for step in self._explorer.steps if step.chances and len(step.moves) > 3]
+        for step in steps[:: len(steps) // REPLAYS + 1]:
+            plies = range(len(step.moves) % 2, len(step.moves) + 1, 2)
+            turns = [new_game(self._game.name, moves=step.moves[:ply]) for ply in plies]
+            given = [answer.chances for _, answer in self._answers(turns)]
+            own = step.moves[plies.start :: 2]
+            repeats_them = all(move in chances for move, chances in zip(own, given, strict=False))
+            if not repeats_them or not given or not agree(given[-1], step.chances):
+                return False
+        return True
 
     def _steps_by_board(self) -> dict[str, list[Step]]:
         steps = defaultdict(list)

@@ -69,10 +69,13 @@ class Copy(ABC):
     def call(self, allowance: Allowance, method: str, *arguments: Any) -> Any:
         """Runs a method of its `Desk`."""
 
-    def copy(self) -> "Copy":
-        """Another, as this one now stands. Close it before this one."""
-        if self.call(Allowance(SECONDS_TO_COPY), "get_ready_to_copy"):
+    def copy(self, *, prefer_turns: bool = False) -> "Copy":
+        """Another, as this one now stands. One that takes turns ends with this one's process."""
+        if self.call(Allowance(SECONDS_TO_COPY), "get_ready_to_copy", prefer_turns):
             return self.fork()
+        return self.turn_taker()
+
+    def turn_taker(self) -> "Copy":
         return TurnTaker(self, ORIGINAL)
 
     @abstractmethod
@@ -96,11 +99,12 @@ class TurnTaker(Copy):
     def call(self, allowance: Allowance, method: str, *arguments: Any) -> Any:
         return self._process.call(allowance, "in_copy", self._number, method, *arguments)
 
-    def copy(self) -> Copy:
-        return self.fork()
+    def turn_taker(self) -> Copy:
+        return TurnTaker(self._process, self._number)
 
     def fork(self) -> Copy:
-        return TurnTaker(self._process, self._number)
+        """The last request was this copy's, so the process has its memory."""
+        return self._process.fork()
 
     def close(self) -> None:
         with suppress(CodeError):

@@ -1,7 +1,8 @@
 """Takes requests in the process that holds an agent, and makes copies of that agent.
 
-A copy is a fork of the process. Where that is not possible or not safe, the copies take turns in
-one process, and the agent's memory is put back as each one left it.
+A copy is a fork of the process. Or else copies take turns in one process, and the agent's memory is
+put back as each one left it. That serves where a fork is not possible or not safe, and it is the
+faster way to branch a game when the memory is small and can all be seen.
 """
 
 import gc
@@ -40,10 +41,12 @@ class Desk:
     def call(self, method: str, *arguments: Any) -> Any:
         return getattr(self if hasattr(self, method) else self.submission, method)(*arguments)
 
-    def get_ready_to_copy(self) -> bool:
-        """Whether the copy can be a fork."""
+    def get_ready_to_copy(self, prefer_turns: bool) -> bool:
+        """Whether the copy is to be a fork."""
         memory, torch = self.submission.memory, sys.modules.get("torch")
         memory.update()
+        if prefer_turns and memory.is_quick_to_restore:
+            return False
         return (
             hasattr(os, "fork")
             and not any(thread.is_alive() for thread in memory.threads)
@@ -68,7 +71,7 @@ class Desk:
 
     def _live_as_a_copy(self, channel: socket.socket) -> NoReturn:
         try:
-            self._forks = []
+            self._forks, self._active = [], ORIGINAL
             signal.set_wakeup_fd(-1)
             self._is_busy = False
             # A collection would touch, and so copy, every page of the parent's memory.

@@ -17,8 +17,8 @@ from typing import Any
 from noughts.games.registry import GameName
 from noughts.guests.blame import PACKAGE
 from noughts.guests.confinement.cell import Cell
-from noughts.guests.copies import Allowance, Copy, Link, TurnTaker
-from noughts.guests.desk import ORIGINAL, Desk
+from noughts.guests.copies import Allowance, Copy, Link
+from noughts.guests.desk import Desk
 from noughts.guests.submission import Submission
 from noughts.runtime.errors import NoughtsError
 from noughts.runtime.processes import Process, ProcessError
@@ -102,7 +102,7 @@ class _InThisProcess(Copy):
     def fork(self) -> Copy:
         # Apple's libraries do not survive a fork, and the caller may be using any of them.
         if sys.platform == "darwin":
-            return TurnTaker(self, ORIGINAL)
+            return self.turn_taker()
         ours, theirs = socket.socketpair()
         pid = self._desk.fork(theirs, ours)
         threading.Thread(target=_reap, args=[pid], daemon=True).start()

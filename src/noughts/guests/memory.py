@@ -22,6 +22,9 @@ from noughts.guests.chance import is_a_generator
 # Past these sizes, comparing would cost more than copying.
 MAX_OBJECTS = 100_000
 MAX_BYTES = 20_000_000
+# Past these, so would saving and restoring.
+QUICK_OBJECTS = 20_000
+QUICK_BYTES = 1_000_000
 
 _MISSING = object()
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, range, slice, object, type(...)}
@@ -77,6 +80,12 @@ class Memory:
         self._imports = set[str]()
         self._walk([agent])
         self._before = self._objects(), self._figures()
+
+    @property
+    def is_quick_to_restore(self) -> bool:
+        """Whether `restore` puts back all of it, and in less time than a fork takes."""
+        is_small = len(self._before[0]) < QUICK_OBJECTS and self._bytes < QUICK_BYTES
+        return is_small and not self._is_opaque and not self._caches
 
     def has_changed(self) -> bool:
         """Whether it may differ from how it stood at the last `update`."""
@@ -152,8 +161,8 @@ class Memory:
             if type(thing) not in _PLAIN and id(thing) not in self._seen:
                 self._seen[id(thing)] = thing
                 waiting.extend(self._take_in(thing))
-        size = sum(array.nbytes for array in self._arrays)
-        self._is_opaque |= bool(waiting) or size > MAX_BYTES
+        self._bytes = sum(array.nbytes for array in self._arrays)
+        self._is_opaque |= bool(waiting) or self._bytes > MAX_BYTES
 
     def _take_in(self, thing: Any) -> Iterator[Any]:
         """Starts to watch it, and yields what it holds."""

@@ -40,7 +40,7 @@ class States:
         """Copies that are never asked, but only copied. The least recently used come first."""
         self._idle: dict[Past, Copy] = {}
         """Copies whose answers have changed nothing, and so can be asked again."""
-        self._hangs, self._slowest = 0, 0.0
+        self._hangs, self._slowest, self._isolates = 0, 0.0, False
         self.errors: dict[str, BaseException | None] = {}
         """What an object in the caller's process raised on each board."""
 
@@ -55,6 +55,10 @@ class States:
     def ask(
         self, past: Past, position: Position, times: int, *, isolate: bool
     ) -> tuple[Reply, Past] | None:
+        if isolate != self._isolates:
+            # No copy from before can be trusted.
+            self.close()
+            self._isolates = isolate
         seed = self._seed
         try:
             copy = self._idle.pop(past, None) or self._new_copy(past)
@@ -103,7 +107,7 @@ class States:
         if past not in self._kept and not self._reach_again(past):
             return None
         self._touch(past)
-        return self._kept[past].copy()
+        return self._kept[past].copy(prefer_turns=not self._isolates)
 
     def _reach_again(self, past: Past) -> bool:
         """Repeats the answer that led to a state whose copy was not kept."""

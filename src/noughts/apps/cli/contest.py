@@ -75,9 +75,15 @@ def bench(
     learning: Annotated[
         bool, typer.Option("--learning", help="Time DQN and PPO instead. It takes minutes.")
     ] = False,
+    grading: Annotated[
+        bool, typer.Option("--grading", help="Time the marking of a class instead.")
+    ] = False,
     json: Json = False,
 ) -> None:
     """Measure speed, beside OpenSpiel and PettingZoo where they are installed."""
+    if grading:
+        _bench_grading(json)
+        return
     if learning:
         from noughts.evaluate.speed_learning import measure_learning
     else:
@@ -109,3 +115,14 @@ def bench(
     ours, first = memory["ours"], memory["peer"]
     print(f"At 90 ms a move, champion peaks at {ours:.0f} MB, and champion_v1 at {first:.0f}.")
     print(f"Two threads play {games['ratio']:.2f} times the games of one.")
+
+
+def _bench_grading(json: bool) -> None:
+    from noughts.evaluate.speed_grading import measure_grading
+
+    figures = measure_grading()
+    if json:
+        print_json(figures)
+        return
+    rows = ([name, *(f"{figure:.2f}" for figure in row.values())] for name, row in figures.items())
+    print_table(["two-line agents", "core-seconds", "for each", "peak MB"], rows)
