@@ -35,7 +35,7 @@ IN_DOUBT = {
         "would have changed `AT`",
     ),
     "an update that nothing calls": (LEARNER, "`q`, which the agent uses, is empty"),
-    "a learn that takes arguments": (LEARNER + "  def learn(self, n): pass", "calls `learn`"),
+    "a learn that takes arguments": (LEARNER.replace("update", "learn"), "nothing calls `learn`"),
     "a prompt before training": (TRAIN + "n = int(input())\ntrain(n)", "line 4: it asked"),
     "a prompt that is swallowed": (
         TRAIN + "try: n = int(input())\nexcept Exception: n = 0\ntrain(n)",

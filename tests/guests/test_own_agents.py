@@ -126,6 +126,12 @@ def best(position):
     return plain.optimal_moves(position.board)[0]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def _solved():
+    """Otherwise each copy of an agent would solve the game again."""
+    plain.minimax(plain.EMPTY)
+
+
 @pytest.mark.parametrize("board", ["x........", "xx..o...."])
 def test_one_rare_blunder_is_found(board):
     rng = random.Random(1)

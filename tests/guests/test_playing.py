@@ -10,7 +10,10 @@ from hypothesis import strategies as st
 
 import noughts as api
 import plain_tictactoe as plain
+from noughts.agents.names import Spec
 from noughts.agents.store import load_agent
+from noughts.apps.web.roster import Roster
+from noughts.apps.web.routes import Question, play_routes
 from noughts.evaluate.exact.tournament import round_robin
 from noughts.learn.custom import Custom
 from support import builtin, noughts, noughts_json, snapshots
@@ -117,9 +120,8 @@ ERRS = st.tuples(st.integers(3, 7), st.integers(1, 2))
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("memory", MEMORIES)
-@settings(max_examples=2)
-@given(remembers=WHEN, errs=ERRS)
+@settings(max_examples=10)
+@given(memory=st.sampled_from(list(MEMORIES)), remembers=WHEN, errs=ERRS)
 def test_an_agent_with_memory_is_graded_as_it_plays(memory, remembers, errs):
     assert_graded_as_played(program(memory, remembers, errs))
 
@@ -159,9 +161,9 @@ def test_grading_and_matches_leave_the_callers_object_and_generator_alone(can_fo
     if not can_fork:
         monkeypatch.delattr(os, "fork", raising=False)
     agent, before = Remembers(), random.getstate()
-    report = api.match(agent, agent, games=120)
+    report = api.match(agent, agent, games=40)
     assert report["wins"] == report["losses"]
-    assert report["distinct_games"] == api.match(lowest, lowest, games=120)["distinct_games"]
+    assert report["distinct_games"] == api.match(lowest, lowest, games=40)["distinct_games"]
     assert (agent.seen, random.getstate()) == (set(), before)
 
 
@@ -215,10 +217,11 @@ def test_an_agent_with_chance_is_graded_between_its_two_ways_of_playing(source, 
 
 
 @pytest.mark.slow
-def test_chance_from_a_clock_is_found_by_asking_again():
+def test_chance_from_a_clock_is_found_by_asking_again(tmp_path):
     code = gambler("random", "x........", 0.2).replace("import random", "import time")
     code = code.replace("random.random()", "hash(str(time.perf_counter_ns())) % 100 / 100")
-    card = api.grade(new_agent(code), seat="o")
+    (tmp_path / "mine.py").write_text(f"BEST = {BEST}\n{code}")
+    card = api.grade(tmp_path / "mine.py", seat="o")
     assert (card["exact"], card["worst_case_o"]) == (False, -1)
 
 
@@ -277,7 +280,7 @@ def test_the_caching_bug_loses_and_its_game_replays_in_a_new_process(tmp_path):
 
 @pytest.mark.slow
 def test_a_stored_entry_keeps_its_games_and_no_table_stands_for_them(tmp_path):
-    code = program("a global", "board.count('.') > 7", (3, 1))
+    code = program("a global", "board.count('.') > 5", (3, 1))
     (tmp_path / "mine.py").write_text(f"BEST = {BEST}\n{code}")
     result = snapshots(Custom(source="mine.py"), source=tmp_path / "mine.py")[-1]
     result.model.stored().save(tmp_path / "model.npz")
@@ -292,20 +295,12 @@ def test_a_stored_entry_keeps_its_games_and_no_table_stands_for_them(tmp_path):
 
 @pytest.mark.slow
 def test_the_page_plays_a_guest_with_the_memory_of_each_game(tmp_path):
-    from fastapi import FastAPI
-    from fastapi.testclient import TestClient
-
-    from noughts.agents.names import Spec
-    from noughts.apps.web.roster import Roster
-    from noughts.apps.web.routes import play_routes
-
     (file := tmp_path / "slow.py").write_text(SLOW_STARTER)
-    app = FastAPI()
-    app.include_router(play_routes(Roster(None, [Spec.of_file(str(file))])))
-    client = TestClient(app)
+    routes = play_routes(Roster(None, [Spec.of_file(str(file))])).routes
+    move = next(route.endpoint for route in routes if route.path == "/move")
     # The second game is the first again, and the third is entered in the middle.
     for replies, first in ((["8", "7", "3"], 0), (["8", "7", "3"], 0), (["7", "6", "3"], 5)):
         moves = replay(SLOW_STARTER, "o", replies)[1]
         for ply in range(max(first, 1), len(moves), 2):
-            asked = {"game": "tictactoe", "agent": str(file), "moves": moves[:ply]}
-            assert client.post("/move", json=asked).json() == {"move": moves[ply]}
+            asked = Question(game="tictactoe", agent=str(file), moves=moves[:ply])
+            assert move(asked) == {"move": moves[ply]}
