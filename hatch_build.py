@@ -12,7 +12,7 @@ class PackTheCheckout(BuildHookInterface):  # type: ignore[type-arg]
         # An editable install reads the checkout itself.
         if version != "editable":
             sys.path.insert(0, str(Path(self.root, "src")))
-            from noughts.apps.scaffold.sources import FOR_THE_LIBRARY, FOR_THE_USER, PACKAGE, PACKED
+            from noughts.scaffold.sources import FOR_THE_LIBRARY, FOR_THE_USER, PACKAGE, PACKED
 
             place = PACKED.relative_to(PACKAGE.parent).as_posix()
             names = (*FOR_THE_USER, *FOR_THE_LIBRARY)

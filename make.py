@@ -10,7 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 SCRIPTS = ROOT / ".venv" / ("Scripts" if sys.platform == "win32" else "bin")
 TASKS = {
-    "repro": ["python -m pipeline repro"],
+    "repro": ["python -m pipeline check", "dvc repro --keep-going"],
     "bench": ["python -m pipeline check", "dvc repro benchmarks/dvc.yaml"],
     "test": ["pytest -n 2 --dist loadfile --no-loadscope-reorder"],
     "quick": ["pytest -n 2 --dist loadfile -m not(slow)"],
@@ -44,7 +44,7 @@ def install() -> None:
         print("The tested versions did not install here. Trying any that do.", file=sys.stderr)
         run_or_stop(*pip, "--prefer-binary")
     # pip compiles all but an editable package, and Python may be set not to do so later.
-    run("python", "-m", "compileall", "-q", "src", "pipeline")
+    run("python", "-m", "compileall", "-q", "src")
     stamp.touch()
 
 

@@ -4,16 +4,16 @@
 vars: [benchmarks.yaml]
 
 stages:
-  # As in the main pipeline, each stage depends on a list of the code that it runs.
-  sources:
-    cmd: cd .. && python -m pipeline check --benchmark && python -m pipeline sources --benchmark
+  # As in the main pipeline, this checks the entries and hashes the files that they declare.
+  own_files:
+    cmd: cd .. && python -m pipeline check --benchmark && python -m pipeline own_files --benchmark
     outs:
-      - .sources: {cache: false}
+      - .own_files: {cache: false}
     always_changed: true
 
   speed:
     cmd: cd .. && python -m pipeline speed
-    deps: [.sources/_speed]
+    deps: [../src/noughts, ../constraints.txt]
     outs:
       - speed: {cache: false}
       - metrics/speed.json: {cache: false}
@@ -24,7 +24,7 @@ stages:
       cmd: cd .. && python -m pipeline ultimate_datasets ${key} --benchmark
       params:
         - benchmarks.yaml: [seed, "ultimate_datasets.${key}"]
-      deps: [".sources/${key}"]
+      deps: [".own_files/${key}.json", ../src/noughts, ../constraints.txt]
       outs:
         - ultimate_datasets/${key}: {cache: false}
         - metrics/${key}.json: {cache: false}
@@ -35,7 +35,7 @@ stages:
       cmd: cd .. && python -m pipeline ultimate_nets ${key} --benchmark
       params:
         - benchmarks.yaml: [seed, "ultimate_nets.${key}"]
-      deps: ["../${item.dataset}", ".sources/${key}"]
+      deps: ["../${item.dataset}", ".own_files/${key}.json", ../src/noughts, ../constraints.txt]
       outs:
         - ultimate_nets/${key}: {cache: false}
         - metrics/${key}.json: {cache: false}
@@ -44,7 +44,7 @@ stages:
     cmd: >-
       python -m noughts submission champion --out submission/bot.cpp
       && g++ -std=gnu++17 submission/bot.cpp -o submission/bot
-    deps: [../src/noughts/apps/submission, ../src/noughts/weights]
+    deps: [../src/noughts/contest, ../src/noughts/weights]
     outs:
       - submission: {cache: false}
 
@@ -62,7 +62,7 @@ stages:
       cmd: cd .. && python -m pipeline tournaments ${key} --benchmark
       params:
         - benchmarks.yaml: [seed, "tournaments.${key}"]
-      deps: ["lineups/${key}.json", ".sources/${key}"]
+      deps: ["lineups/${key}.json", ".own_files/${key}.json", ../src/noughts, ../constraints.txt]
       outs:
         - tournaments/${key}: {cache: false}
         - metrics/${key}.json: {cache: false}

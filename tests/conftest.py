@@ -5,9 +5,9 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from noughts.experiment.tracking.store import QUIET_MLFLOW
 from noughts.games.game import get_game
 from noughts.search.minimax import solve
+from noughts.tracking.store import QUIET_MLFLOW
 from support import STARTUP
 
 runpy.run_path(STARTUP)

@@ -18,16 +18,16 @@ from ruamel.yaml import YAML
 from noughts.agents.names import load_builtin
 from noughts.experiment.entries import Entry
 from noughts.experiment.project import Project
-from noughts.experiment.sections import OPTIONAL_SECTIONS
 from noughts.games.game import get_game, new_game
-from noughts.learn.learner import LEARNERS, Context
-from noughts.runtime.files import digest
+from noughts.learn.choices import LEARNERS
+from noughts.learn.learner import Context
+from noughts.support.files import digest
 
 ROOT = Path(__file__).parent.parent
 STARTUP = ROOT / "tests/startup/sitecustomize.py"
 SHIPPED = Project(ROOT)
 # These are cheap, and look for changes that DVC can't see.
-ALWAYS_RUN = {"sources", "contents", "track"}
+ALWAYS_RUN = {"own_files", "contents", "track"}
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, files or sh")
 TRACER = """
 import os, sys
@@ -111,7 +111,7 @@ def turned(position, symmetry):
 
 def write_params(folder, **sections):
     """A params.yaml with the given maps, and all the others empty."""
-    params = {key: {} for key in SHIPPED.params if key not in OPTIONAL_SECTIONS}
+    params = {key: {} for key in SHIPPED.params}
     params |= {"seed": 1} | sections
     YAML().dump(params, folder / "params.yaml")
     return Project(folder)
@@ -119,10 +119,10 @@ def write_params(folder, **sections):
 
 def copy_project(folder):
     """The checkout's code and DVC files, with no results, as a new git repository."""
-    for name in ("src", "pipeline"):
-        ignored = shutil.ignore_patterns("__pycache__", "*.egg-info")
-        shutil.copytree(ROOT / name, folder / name, ignore=ignored)
+    ignored = shutil.ignore_patterns("__pycache__", "*.egg-info")
+    shutil.copytree(ROOT / "src", folder / "src", ignore=ignored)
     for name in (
+        "pipeline.py",
         "dvc.yaml",
         "constraints.txt",
         ".gitignore",

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from noughts.agents.agent import Agent
     from noughts.api import OwnAgent, analyse, grade, load_agent, match
     from noughts.games.game import Position, new_game
-    from noughts.runtime.errors import NoughtsError
+    from noughts.support.errors import NoughtsError
 else:
 
     def __getattr__(name: str) -> object:

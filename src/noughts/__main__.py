@@ -1,5 +1,5 @@
 """`python -m noughts` is the `noughts` command."""
 
-from noughts.apps.cli.app import main
+from noughts.cli.app import main
 
 main()

@@ -18,8 +18,8 @@ from noughts.experiment.project import Project
 from noughts.games.game import Position, Seat, get_game, new_game, split_moves
 from noughts.games.registry import GameName
 from noughts.guests import agent as own
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.settings import validate
+from noughts.support.errors import NoughtsError
+from noughts.support.settings import validate
 
 
 class OwnAgent(Protocol):

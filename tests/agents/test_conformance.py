@@ -18,7 +18,7 @@ from noughts.evaluate.sampled.referee import play_game
 from noughts.experiment import lookup
 from noughts.games.game import get_game
 from noughts.games.registry import GAMES
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 from support import builtin, random_game
 
 OWN = """

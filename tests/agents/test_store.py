@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from noughts.agents.store import FORMAT, Stored
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 
 def test_a_stored_model_comes_back_whole(tmp_path):

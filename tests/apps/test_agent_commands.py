@@ -11,7 +11,7 @@ pytestmark = pytest.mark.slow
 
 
 def test_help_imports_nothing_heavy(tmp_path):
-    code = "import sys, noughts.apps.cli.app; print(*sys.modules)"
+    code = "import sys, noughts.cli.app; print(*sys.modules)"
     loaded = set(run(sys.executable, "-c", code, cwd=tmp_path).stdout.split())
     assert not loaded & {"numpy", "numba", "pandas", "pydantic", "torch", "sklearn", "mlflow"}
 

@@ -5,9 +5,9 @@ import json
 import numpy as np
 import pytest
 
-from noughts.apps.classroom.candidates import candidates, starter_digests
-from noughts.apps.classroom.students import hand_ins
-from noughts.runtime.errors import NoughtsError
+from noughts.classroom.candidates import candidates, starter_digests
+from noughts.classroom.students import hand_ins
+from noughts.support.errors import NoughtsError
 
 METHODS = ["probabilities", "move", "evaluate"]
 FIRST = "def move(position): return position.legal[0]\n"

@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from noughts.apps.classroom.gradebook import Gradebook
-from noughts.runtime.errors import NoughtsError
+from noughts.classroom.gradebook import Gradebook
+from noughts.support.errors import NoughtsError
 
 CANVAS = """Student,ID,SIS User ID,SIS Login ID,Section,Lab 1 (55),Lab 2 (56),Current Score
 ,,,,,,Manual Posting,

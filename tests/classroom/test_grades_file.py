@@ -5,8 +5,8 @@ import io
 
 import pytest
 
-from noughts.apps.classroom.grades_file import GradesFile, as_csv
-from noughts.runtime.errors import NoughtsError
+from noughts.classroom.grades_file import GradesFile, as_csv
+from noughts.support.errors import NoughtsError
 
 COLUMNS = ("student", "id", "points", "status", "agent", "worst_case_x", "note")
 HEADER = ",".join(COLUMNS)

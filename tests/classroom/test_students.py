@@ -12,10 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from noughts.apps.classroom import archives
-from noughts.apps.classroom.candidates import candidates
-from noughts.apps.classroom.students import hand_ins
-from noughts.runtime.errors import NoughtsError
+from noughts.classroom import archives
+from noughts.classroom.candidates import candidates
+from noughts.classroom.students import hand_ins
+from noughts.support.errors import NoughtsError
 
 METHODS = ["probabilities", "move", "evaluate"]
 AGENT = "import util\ndef move(position): pass"
@@ -398,7 +398,7 @@ def test_an_empty_folder_is_a_student(tmp_path, find, copied):
 def test_a_light_install_is_enough():
     code = (
         "import sys\n"
-        "from noughts.apps.classroom import candidates, gradebook, grades_file, students\n"
+        "from noughts.classroom import candidates, gradebook, grades_file, students\n"
         "heavy = {'pandas', 'numba', 'torch', 'scipy', 'dvc', 'mlflow'} & set(sys.modules)\n"
         "assert not heavy, heavy"
     )

@@ -14,10 +14,10 @@ import pytest
 
 import plain_tictactoe as plain
 from noughts.agents.table import TableAgent
-from noughts.apps.classroom.assignment import Assignment
-from noughts.apps.classroom.feedback import feedback_on
-from noughts.apps.classroom.marking import mark_agent
-from noughts.runtime.errors import NoughtsError
+from noughts.classroom.assignment import Assignment
+from noughts.classroom.feedback import feedback_on
+from noughts.classroom.marking import mark_agent
+from noughts.support.errors import NoughtsError
 from support import builtin, environment, noughts, noughts_json, posix_only, run, wait_for
 
 PERFECT = """import functools

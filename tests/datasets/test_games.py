@@ -8,7 +8,7 @@ from noughts.datasets.readers.formats import Told
 from noughts.datasets.readers.game_list import saved_games
 from noughts.datasets.readers.read import read_data
 from noughts.games.record import GameRecord
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 # A draw in `ultimate`, and O's win in `ultimate-count`.
 NO_LINE = (

@@ -5,7 +5,7 @@ import pytest
 
 import plain_tictactoe as plain
 from noughts.datasets import classic_files
-from noughts.datasets.dataset import DATASETS
+from noughts.datasets.choices import DATASETS
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.table_games import describe, play_games
 from noughts.games.game import new_game

@@ -16,7 +16,7 @@ from noughts.datasets.readers import text as limits
 from noughts.datasets.readers.formats import Told
 from noughts.datasets.readers.read import read_data
 from noughts.datasets.table_games import play_games
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 from support import builtin, noughts, noughts_json
 
 

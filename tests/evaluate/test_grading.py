@@ -10,7 +10,7 @@ from noughts.evaluate.exact.grading import grade
 from noughts.evaluate.exact.tournament import round_robin
 from noughts.games.game import new_game
 from noughts.games.tictactoe import rules
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 from support import builtin
 
 

@@ -7,9 +7,9 @@ from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.match import arrange, play_match
 from noughts.evaluate.sampled.openings import listed_openings
 from noughts.games.game import get_game, new_game, random_opening
-from noughts.learn.lines import canonical
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.settings import validate
+from noughts.learn.search.lines import canonical
+from noughts.support.errors import NoughtsError
+from noughts.support.settings import validate
 from support import builtin
 
 ULTIMATE = get_game("ultimate")

@@ -9,8 +9,8 @@ from noughts.experiment.entries import Entry
 from noughts.experiment.manual import settings_page
 from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
-from noughts.learn.learner import LEARNERS
-from noughts.runtime.errors import NoughtsError
+from noughts.learn.choices import LEARNERS
+from noughts.support.errors import NoughtsError
 from support import SHIPPED, write_params
 
 REMOVED = object()

@@ -10,8 +10,8 @@ from scipy import stats
 from noughts.evaluate.learning import learning_speed
 from noughts.experiment.results import Record, children
 from noughts.experiment.summary import mean_and_interval, summarise_curves
-from noughts.experiment.tracking.difference import Side, differences
-from noughts.runtime.files import digest
+from noughts.support.files import digest
+from noughts.tracking.difference import Side, differences
 from support import noughts, noughts_json, stage, write_params
 
 RATE = "grade/optimal_move_rate"

@@ -12,9 +12,9 @@ from noughts.games import state as rules
 from noughts.games.game import get_game, new_game
 from noughts.games.perft import perft
 from noughts.games.registry import GAMES, GameName
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.kernels import kernel
-from noughts.runtime.structs import allocate
+from noughts.kernels.compiling import kernel
+from noughts.kernels.structs import allocate
+from noughts.support.errors import NoughtsError
 from support import random_game
 
 every_game = pytest.mark.parametrize("name", GAMES)

@@ -5,7 +5,7 @@ import plain_tictactoe as plain
 from noughts.datasets import classic_files, enumeration
 from noughts.games.game import new_game
 from noughts.games.tictactoe import rules
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 
 def test_census():

@@ -7,8 +7,8 @@ import plain_ultimate as plain
 from noughts.games.game import new_game
 from noughts.games.perft import perft
 from noughts.games.ultimate.grid import MOVE_IMAGES, MOVE_OF_TEXT, TEXT_OF_MOVE
-from noughts.runtime.errors import NoughtsError
 from noughts.search.playouts import Playouts
+from noughts.support.errors import NoughtsError
 from support import random_game, turned
 
 SEEDS = st.integers(0, 2**32)

@@ -9,7 +9,7 @@ import pytest
 import noughts as api
 from noughts.guests.confinement import cell
 from noughts.guests.confinement.system import why_unavailable
-from noughts.learn.custom import Custom
+from noughts.learn.custom.learner import Custom
 from support import noughts, snapshots
 
 pytestmark = [

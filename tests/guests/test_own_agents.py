@@ -18,7 +18,7 @@ from noughts.evaluate.exact.grading import grade
 from noughts.experiment import lookup
 from noughts.games.game import get_game
 from noughts.games.registry import GAMES
-from noughts.learn.custom import Custom
+from noughts.learn.custom.learner import Custom
 from support import ROOT, builtin, noughts_json, random_game, snapshots
 
 EXAMPLE = ROOT / "agents/plain_q_learner.py"

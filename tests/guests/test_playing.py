@@ -12,10 +12,10 @@ import noughts as api
 import plain_tictactoe as plain
 from noughts.agents.names import Spec
 from noughts.agents.store import load_agent
-from noughts.apps.web.roster import Roster
-from noughts.apps.web.routes import Question, play_routes
 from noughts.evaluate.exact.tournament import round_robin
-from noughts.learn.custom import Custom
+from noughts.learn.custom.learner import Custom
+from noughts.web.roster import Roster
+from noughts.web.routes import Question, play_routes
 from support import builtin, noughts, noughts_json, snapshots
 
 BEST = {}

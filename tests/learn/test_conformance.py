@@ -14,15 +14,16 @@ from noughts.datasets.table_games import play_games
 from noughts.experiment.entries import Entry
 from noughts.experiment.sections import SECTIONS
 from noughts.games.game import get_game
-from noughts.learn.learner import LEARNERS, Context
-from noughts.runtime.seeds import make_reproducible
+from noughts.learn.choices import LEARNERS
+from noughts.learn.learner import Context
+from noughts.support.seeds import make_reproducible
 from support import ROOT, SHIPPED, builtin, random_game
 
 ENTRIES = [
     Entry.read(listing, section, name, LEARNERS.choose)
     for listing in SHIPPED.listings()
     for section, about in SECTIONS.items()
-    if about.stage == "train"
+    if about.family
     for name in listing.names(section)
 ]
 # Enough to run on, of each budget that a learner has.
@@ -65,7 +66,7 @@ def train(entry, seed):
     ]
 
 
-@pytest.mark.parametrize("algorithm", LEARNERS.modules)
+@pytest.mark.parametrize("algorithm", LEARNERS.names)
 def test_a_learner(algorithm, tmp_path):
     entry = next((entry for entry in ENTRIES if entry.settings.algorithm == algorithm), None)
     assert entry, f"Add an entry with `algorithm: {algorithm}` to params.yaml."
@@ -89,7 +90,7 @@ def test_a_learner(algorithm, tmp_path):
             assert restored.fresh(1).move(position) == result.model.fresh(1).move(position)
 
 
-@pytest.mark.parametrize("algorithm", LEARNERS.modules)
+@pytest.mark.parametrize("algorithm", LEARNERS.names)
 def test_a_learner_explains_itself_and_each_setting(algorithm):
     learner = LEARNERS.choose({"algorithm": algorithm}, "")
     assert learner.__doc__

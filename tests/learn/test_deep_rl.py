@@ -9,11 +9,11 @@ import torch
 from noughts.evaluate.exact.grading import grade
 from noughts.evaluate.sampled.measures import against
 from noughts.games.game import get_game
-from noughts.learn.deep_rl import Network, Replay, draw, lambda_returns
+from noughts.learn.deep_rl.learner import Network, Replay, draw, lambda_returns
 from noughts.learn.torch_tools import Adam
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.seeds import make_reproducible
 from noughts.search.network import outputs
+from noughts.support.errors import NoughtsError
+from noughts.support.seeds import make_reproducible
 from support import builtin, random_game, shipped, snapshots
 
 

@@ -7,9 +7,9 @@ import plain_tictactoe as plain
 from noughts.evaluate.exact.grading import grade
 from noughts.evaluate.exact.outcomes import chances_in_seat
 from noughts.games.tictactoe import rules
-from noughts.runtime import seeds
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.rng import below, new_rng, uniform
+from noughts.kernels.rng import below, new_rng, uniform
+from noughts.support import seeds
+from noughts.support.errors import NoughtsError
 from support import builtin, shipped, snapshots
 
 TUNED = ["monte_carlo", "sarsa", "q_learning"]

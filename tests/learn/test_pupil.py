@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 from noughts.agents.names import Spec
-from noughts.apps import lessons
 from noughts.evaluate.exact.grading import grade
-from noughts.learn.pupil import Pupil
-from noughts.runtime.errors import NoughtsError
+from noughts.play import lessons
+from noughts.play.pupil import Pupil
+from noughts.support.errors import NoughtsError
 from support import builtin, noughts, noughts_json, shipped, snapshots, stage, write_params
 
 O_LOSES, O_WINS = list("40216"), list("408162")

@@ -7,13 +7,13 @@ import pytest
 
 from noughts.agents.names import champion_folder
 from noughts.agents.store import MODEL_FILE
+from noughts.bench.ship_champion import continued
 from noughts.evaluate.sampled.measures import against, of_rivalry
 from noughts.games.ultimate.position import Ultimate
 from noughts.learn.selfplay.games import GamePlan, play_generation
 from noughts.learn.selfplay.learner import SelfPlay
-from noughts.runtime.seeds import make_reproducible
 from noughts.search.alpha_beta import solve_moves
-from pipeline.champion import continued
+from noughts.support.seeds import make_reproducible
 from support import SHIPPED, builtin, random_game, snapshots
 
 GAME, RULE_SETS = "ultimate-count", ["ultimate", "ultimate-count"]

@@ -4,16 +4,16 @@ import pickle
 import numpy as np
 import pytest
 
-from noughts.datasets.dataset import DATASETS
+from noughts.datasets.choices import DATASETS
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.table_games import play_games
 from noughts.evaluate.exact.grading import grade
 from noughts.games.tictactoe import rules
-from noughts.learn.mlp import Mlp
-from noughts.learn.supervised import Examples, held_out_boards
+from noughts.learn.supervised.learner import Examples, held_out_boards
+from noughts.learn.supervised.mlp import Mlp
 from noughts.learn.torch_tools import pick_device
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.seeds import derive, make_reproducible
+from noughts.support.errors import NoughtsError
+from noughts.support.seeds import derive, make_reproducible
 from support import SHIPPED, builtin, shipped, snapshots
 
 

@@ -3,10 +3,10 @@
 import pytest
 
 from noughts.games.game import get_game, new_game
-from noughts.learn.deep_book import DeepBook
 from noughts.learn.learner import Context
-from noughts.learn.spsa import Spsa
-from noughts.runtime.errors import NoughtsError
+from noughts.learn.search.deep_book import DeepBook
+from noughts.learn.search.spsa import Spsa
+from noughts.support.errors import NoughtsError
 from support import builtin
 
 GAME = "ultimate-count"

@@ -21,11 +21,11 @@ import pytest
 from ruamel.yaml import YAML
 
 import noughts as api
-from noughts.datasets.dataset import DATASETS
+from noughts.datasets.choices import DATASETS
 from noughts.experiment.entries import Entry
 from noughts.experiment.sections import SECTIONS
 from noughts.experiment.tournament_entry import read_tournament
-from noughts.learn.learner import LEARNERS
+from noughts.learn.choices import LEARNERS
 from noughts.search.ultimate.classic_net import ClassicGuide
 from support import ROOT, client, noughts, noughts_json, run, runs, stage, write_params
 

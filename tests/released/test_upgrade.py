@@ -7,7 +7,7 @@ import tarfile
 
 import pytest
 
-from noughts.apps.scaffold.sources import library_files
+from noughts.scaffold.sources import library_files
 from support import ALWAYS_RUN, ROOT, commit, edit, noughts, repro, run, runs, write_params
 
 pytestmark = pytest.mark.slow

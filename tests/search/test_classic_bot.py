@@ -12,14 +12,14 @@ from noughts.datasets.played_games import play_game
 from noughts.evaluate.sampled import endgames
 from noughts.games.game import new_game
 from noughts.games.ultimate.grid import MOVE_IMAGES, MOVE_OF_TEXT, TEXT_OF_MOVE
-from noughts.learn import classic_net as classic
-from noughts.learn.classic_net import ClassicNetwork
-from noughts.learn.opening_book import OpeningBook
+from noughts.learn.search.opening_book import OpeningBook
+from noughts.learn.supervised import classic_net as classic
+from noughts.learn.supervised.classic_net import ClassicNetwork
 from noughts.learn.torch_tools import perceptron
-from noughts.runtime.errors import NoughtsError
 from noughts.search.evaluator import Net
 from noughts.search.settings import SearchConfig
 from noughts.search.ultimate.classic_net import Shape
+from noughts.support.errors import NoughtsError
 from support import builtin, random_game, root_children, snapshots, turned
 
 # A move that ends the game is valued by its result, not by the net, so none of these has one.

@@ -9,10 +9,11 @@ from noughts.agents.searching import SearchAgent
 from noughts.agents.store import MODEL_FILE, load_agent
 from noughts.games.game import get_game
 from noughts.games.registry import GAMES
-from noughts.runtime.errors import NoughtsError
 from noughts.search.alpha_beta import solve_moves
-from noughts.search.evaluator import EVALUATORS, Net
+from noughts.search.choices import EVALUATORS
+from noughts.search.evaluator import Net
 from noughts.search.settings import SearchConfig
+from noughts.support.errors import NoughtsError
 from support import random_game
 
 SMALL_SHAPES = {
@@ -29,7 +30,7 @@ def evaluator_of(guide):
 @pytest.fixture(
     params=[
         (guide, game)
-        for guide in EVALUATORS.modules
+        for guide in EVALUATORS.names
         for game in GAMES
         if evaluator_of(guide).can_play(game)
     ],

@@ -4,8 +4,8 @@ import pytest
 
 from noughts.evaluate.exact.grading import grade
 from noughts.evaluate.sampled.measures import against
-from noughts.runtime.errors import NoughtsError
 from noughts.search.alpha_beta import solve_moves
+from noughts.support.errors import NoughtsError
 from support import builtin, random_game, root_children
 
 GAME = "ultimate-count"

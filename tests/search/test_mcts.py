@@ -11,10 +11,10 @@ from noughts.evaluate.sampled import endgames
 from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.evaluate.sampled.measures import against, textbook_search
 from noughts.games.game import new_game
-from noughts.runtime.errors import NoughtsError
 from noughts.search import searcher as search
 from noughts.search.alpha_beta import solve_moves
 from noughts.search.playouts import Playouts
+from noughts.support.errors import NoughtsError
 from support import builtin, random_game
 
 SEEDS = st.integers(0, 2**32)

@@ -11,11 +11,11 @@ from noughts.games.game import get_game, new_game
 from noughts.learn.selfplay.model import ValueModel
 from noughts.learn.selfplay.pruning import pruned
 from noughts.learn.selfplay.sparse_inputs import batch_of, summed_rows
-from noughts.runtime.errors import NoughtsError
 from noughts.search.nnue.evaluator import Nnue
 from noughts.search.nnue.features import FIRST_KEY, part_inputs
 from noughts.search.nnue.shape import SECOND_UNITS, Shape
 from noughts.search.tree import UNPROVEN
+from noughts.support.errors import NoughtsError
 from support import builtin, random_game, root_children, turned
 
 GAME = "ultimate-count"

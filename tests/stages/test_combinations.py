@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
 from noughts.agents.store import Stored
 from noughts.experiment.results import Record
-from noughts.runtime.files import digest
+from noughts.support.files import digest
 from support import ROOT, copy_project, repro, run, runs, tracing, undeclared_code, write_params
 
 pytestmark = pytest.mark.slow

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 
-from noughts.runtime.files import digest
+from noughts.support.files import digest
 from support import copy_project, environment, run, unpacked_wheel, wait_for, write_params
 
 pytestmark = pytest.mark.slow

@@ -104,7 +104,7 @@ def test_sweeps_run_their_snapshot_and_land_in_the_one_store(project):
     queueing, running = SWEEP.split("dvc exp run --run-all")
     relative = {"MLFLOW_TRACKING_URI": "sqlite:///mlflow.db", **IDENTITY}
     follow(queueing, project, **relative)
-    with (project / "src/noughts/learn/model_free.py").open("a") as learner:
+    with (project / "src/noughts/learn/tabular/model_free.py").open("a") as learner:
         learner.write("raise SystemExit('the live code ran')")
     *_, compared, table = follow(f"dvc exp run --run-all{running}", project, **relative).values()
     found = {r.data.tags.get("dvc_experiment"): r for r in runs(project, "q_learning")}

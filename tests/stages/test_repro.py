@@ -9,12 +9,12 @@ import time
 from pathlib import Path
 
 import pytest
+from pipeline.repro import unbuilt_lanes
 
 from noughts.experiment.project import Project
-from noughts.experiment.report.lab import Lab
-from noughts.runtime.files import digest
+from noughts.report.lab import Lab
+from noughts.support.files import digest
 from pipeline import stamp
-from pipeline.repro import unbuilt_lanes
 from support import (
     ALWAYS_RUN,
     ROOT,
@@ -238,7 +238,8 @@ def test_nothing_to_do_adds_no_runs(own):
 
 
 @pytest.mark.parametrize(
-    "file", ["params.yaml", "src/noughts/learn/dqn.py", "constraints.txt", "models/q/grade.json"]
+    "file",
+    ["params.yaml", "src/noughts/learn/deep_rl/dqn.py", "constraints.txt", "models/q/grade.json"],
 )
 def test_an_edit_during_a_run_or_after_it_ends_the_short_cut(own, file):
     project = Project(own)
@@ -323,12 +324,12 @@ def test_every_stage_depends_on_all_the_code_that_it_ran(built):
 
 def test_an_edit_runs_the_stages_that_use_it_and_no_other(own):
     for unused in (
-        "apps/loopback.py",
-        "apps/classroom/marking.py",
+        "web/loopback.py",
+        "classroom/marking.py",
         "agents/protocols/codingame.py",
     ):
         edit(own / "src/noughts" / unused)
-    edit(own / "src/noughts/learn/value_iteration.py")
+    edit(own / "src/noughts/learn/tabular/value_iteration.py")
     pins = own / "constraints.txt"
     pins.write_text(pins.read_text().replace("scikit-learn==", "scikit-learn>="))
     assert repro(own) - ALWAYS_RUN == {"check", "vi", "forest"}

@@ -50,15 +50,18 @@ def rerun(checked, tmp_path):
 @pytest.mark.parametrize(
     ("files", "expected"),
     [
-        (["apps/loopback.py", "apps/classroom/marking.py", "experiment/tracking/runs.py"], set()),
-        (["learn/mlp.py", "learn/alphazero.py"], entries("torch") | {"alphazero"}),
+        (["web/loopback.py", "classroom/marking.py", "tracking/runs.py"], set()),
+        (
+            ["learn/supervised/mlp.py", "learn/deep_rl/alphazero.py"],
+            entries("torch") | {"alphazero"},
+        ),
         (["learn/torch_tools.py"], TORCH),
-        (["learn/model_free.py"], entries("tabular") - PLANNERS | {"_speed"}),
+        (["learn/tabular/model_free.py"], entries("tabular") - PLANNERS | {"_speed"}),
         (
             ["search/ultimate/classic_net.py"],
             CLASSIC | entries("ultimate_nets") | {"ultimate_league"},
         ),
-        (["experiment/report/templates/cards.html"], {"_report"}),
+        (["report/templates/cards.html"], {"_report"}),
     ],
     ids=lambda value: value[0] if isinstance(value, list) else "",
 )

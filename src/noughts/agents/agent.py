@@ -13,8 +13,8 @@ from noughts.agents.clock import Clock, TimeControl
 from noughts.agents.terms import Terms
 from noughts.games.game import SEATS, Position, Seat, get_game
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.settings import validate
+from noughts.support.errors import NoughtsError
+from noughts.support.settings import validate
 
 if TYPE_CHECKING:
     from noughts.agents.store import Stored

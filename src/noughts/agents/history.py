@@ -6,7 +6,7 @@ import numpy as np
 
 from noughts.agents.store import Stored
 from noughts.agents.table import TableAgent
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 HISTORY_FILE = "snapshots.npz"
 MOST_KEPT = 40

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 from noughts.agents.agent import Agent
 from noughts.games.game import get_game
 from noughts.games.registry import GAMES, SOLVED, GameName, rule_sets
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 if TYPE_CHECKING:
     from noughts.guests.confinement.cell import Cell

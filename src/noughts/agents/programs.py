@@ -19,9 +19,9 @@ from noughts.agents.table import TableAgent
 from noughts.agents.terms import Terms
 from noughts.games.game import SEATS, Position, Seat, get_game, new_game
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.parallel import default_workers, ordered_map
-from noughts.runtime.processes import NoAnswerError, Process, ProcessError
+from noughts.parallel.processes import NoAnswerError, Process, ProcessError
+from noughts.parallel.threads import default_workers, ordered_map
+from noughts.support.errors import NoughtsError
 
 _FLUSH = (
     ". It was waiting for more input, so its answer was never sent. End each move with a newline, "

@@ -16,7 +16,7 @@ from noughts.agents.played import Fault
 from noughts.agents.subject import Answer, Chances, Subject, agree
 from noughts.agents.table import CHANCE, MEMORY, TableAgent
 from noughts.games.game import Game, Position, Seat, new_game
-from noughts.runtime.progress import progress
+from noughts.support.progress import progress
 
 OPENING_PLIES = 4
 # A position that took this long in a game is not asked again.

@@ -11,14 +11,16 @@ from noughts.agents.clock import Clock
 from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
 from noughts.agents.store import Stored, load_agent
 from noughts.agents.terms import Terms
-from noughts.compat.settings import BEFORE_THEY_WERE_SETTINGS
 from noughts.games.game import Game, Position, get_game
 from noughts.games.registry import GameName, rule_sets
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.seeds import derive
 from noughts.search.evaluator import Net
 from noughts.search.searcher import SEARCHERS, Searcher
 from noughts.search.settings import SearchConfig
+from noughts.support.errors import NoughtsError
+from noughts.support.seeds import derive
+
+# How a stored search plays if it lacks one of these settings, whose defaults are now otherwise.
+BEFORE_THEY_WERE_SETTINGS = {"burst": 0}
 
 
 @dataclass(eq=False, repr=False)

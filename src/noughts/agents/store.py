@@ -12,10 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.compat import format_1
+from noughts.agents import format_1
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.files import atomic
+from noughts.support.errors import NoughtsError
+from noughts.support.files import atomic
 
 if TYPE_CHECKING:
     from noughts.agents.agent import Agent

@@ -15,7 +15,7 @@ from noughts.agents.store import Stored
 from noughts.games.game import SEATS, Position, Seat, get_game
 from noughts.games.registry import GameName
 from noughts.games.tree import Flags, Floats
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 # Scores closer than this are tied. Otherwise rounding would decide between equal moves.
 TOLERANCE = 1e-9

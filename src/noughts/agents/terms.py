@@ -5,7 +5,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from noughts.runtime.settings import Games, Settings, Simulations
+from noughts.support.settings import Games, Settings, Simulations
 
 MAX_MILLISECONDS = 86_400_000
 

@@ -1,4 +1,4 @@
-"""An entry that makes a dataset. Each kind is a file in this package.
+"""An entry that makes a dataset. `choices.py` lists the kinds.
 
 Its rows have a `board`, its `mover` (1 for X, 2 for O) and a `move`. Rows from games add `game`,
 `ply` and `winner` (0 for a draw), and perhaps `noise`.
@@ -8,10 +8,9 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import Annotated, Any
 
-from noughts.runtime.grid import Grid
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.plugins import Plugins
-from noughts.runtime.settings import Input
+from noughts.support.grid import Grid
+from noughts.support.metrics import Metrics
+from noughts.support.settings import Input
 
 Teacher = Annotated[str, Input(("agent",))]
 
@@ -22,6 +21,3 @@ class Dataset(Grid):
     @abstractmethod
     def build(self, source: Any, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
         """Fills the folder. Returns its figures, and any settings that only the data could tell."""
-
-
-DATASETS = Plugins[Dataset]("noughts.datasets", "kind")

@@ -6,8 +6,8 @@ import pandas as pd
 from noughts.games.tictactoe import rules
 from noughts.games.tictactoe.rules import Boards
 from noughts.games.tree import NO_MOVE
-from noughts.runtime.metrics import Metrics
 from noughts.search.minimax import solve
+from noughts.support.metrics import Metrics
 
 _RESULT_NAMES = np.array(["o", "draw", "x"])
 

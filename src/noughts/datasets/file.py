@@ -11,10 +11,10 @@ from noughts.datasets.readers.read import read_data
 from noughts.datasets.readers.text import visible_files
 from noughts.games.record import ROWS_FILE
 from noughts.games.registry import GameName
-from noughts.runtime.files import write_text
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.progress import notice
-from noughts.runtime.settings import Input
+from noughts.support.files import write_text
+from noughts.support.metrics import Metrics
+from noughts.support.progress import notice
+from noughts.support.settings import Input
 
 
 class FileDataset(Dataset):

@@ -1,6 +1,5 @@
 """Games that an agent plays against itself."""
 
-import importlib
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -10,8 +9,8 @@ from noughts.agents.agent import Agent
 from noughts.agents.terms import Terms
 from noughts.datasets.dataset import Dataset, Teacher
 from noughts.games.registry import GameName
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.settings import Share, Simulations
+from noughts.support.metrics import Metrics
+from noughts.support.settings import Share, Simulations
 
 
 class GamesDataset(Dataset):
@@ -40,11 +39,10 @@ class GamesDataset(Dataset):
             raise ValueError("`strengths` is for Ultimate, and needs `simulations` too")
         return self
 
-    def loads_by_name(self) -> list[str]:
-        return [f"noughts.datasets.{'table' if self.game == 'tictactoe' else 'played'}_games"]
-
     def build(self, source: Agent, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
         agent = source.under(Terms(simulations=self.simulations))
-        writer = importlib.import_module(*self.loads_by_name())
+        from noughts.datasets import played_games, table_games
+
+        writer = table_games if self.game == "tictactoe" else played_games
         with agent.blamed():
             return writer.write(agent, self, seed, folder), {}

@@ -15,9 +15,9 @@ from noughts.datasets.table_games import describe
 from noughts.games.record import ROWS_FILE
 from noughts.games.tictactoe import rules
 from noughts.games.tictactoe.rules import CELLS, X
-from noughts.runtime.files import write_text
-from noughts.runtime.metrics import Metrics
 from noughts.search.minimax import solve
+from noughts.support.files import write_text
+from noughts.support.metrics import Metrics
 
 
 class LabelledDataset(Dataset):

@@ -14,11 +14,11 @@ from noughts.agents.agent import Agent
 from noughts.datasets.games import GamesDataset
 from noughts.games.game import get_game, random_opening
 from noughts.games.record import GAMES_FILE, ROWS_FILE, GameRecord
-from noughts.runtime.files import writing
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.parallel import checkpoint, ordered_map
-from noughts.runtime.progress import progress
-from noughts.runtime.seeds import derive, generator
+from noughts.parallel.threads import checkpoint, ordered_map
+from noughts.support.files import writing
+from noughts.support.metrics import Metrics
+from noughts.support.progress import progress
+from noughts.support.seeds import derive, generator
 
 GAMES_IN_MEMORY = 2000
 

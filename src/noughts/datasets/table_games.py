@@ -13,10 +13,10 @@ from noughts.games.record import ROWS_FILE
 from noughts.games.tictactoe import rules
 from noughts.games.tictactoe.rules import CELLS, O, X
 from noughts.games.tree import NO_MOVE
-from noughts.runtime import seeds
-from noughts.runtime.files import write_text
-from noughts.runtime.metrics import Metrics
 from noughts.search.minimax import solve
+from noughts.support import seeds
+from noughts.support.files import write_text
+from noughts.support.metrics import Metrics
 
 
 def write(agent: Agent, settings: GamesDataset, seed: int, folder: Path) -> Metrics:

@@ -16,7 +16,7 @@ from noughts.envs.single import OnePlayer
 from noughts.envs.spaces import OnIllegal, SeatChoice, Setup
 from noughts.games.game import get_game
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 if TYPE_CHECKING:
     from noughts.api import AnyAgent

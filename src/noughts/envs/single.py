@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from noughts.envs import spaces
 from noughts.envs.spaces import ILLEGAL, Setup
 from noughts.games.game import SEATS, Seat, random_opening
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 Observation = NDArray[np.float32]
 

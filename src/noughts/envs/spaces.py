@@ -10,7 +10,7 @@ from gymnasium import spaces
 
 from noughts.agents.agent import Agent
 from noughts.games.game import Game, Position, Seat
-from noughts.runtime.errors import NoughtsError, suggest
+from noughts.support.errors import NoughtsError, suggest
 
 OnIllegal = Literal["lose", "raise"]
 SeatChoice = Literal["x", "o", "random"]

@@ -14,10 +14,10 @@ from noughts.envs.single import OnePlayer
 from noughts.envs.spaces import ILLEGAL, Setup
 from noughts.games.state import DRAW, ONGOING, GameState, Moves, list_moves, play, value_for
 from noughts.games.tree import Flags, Floats, Ints
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.rng import Rng, below, new_rng, uniform
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.rng import Rng, below, new_rng, uniform
+from noughts.kernels.structs import Structs, allocate
+from noughts.support.errors import NoughtsError
 
 MAX_GAMES = 1_000_000
 EITHER_SEAT, BOTH_SEATS = 2, 3

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from noughts.runtime.metrics import Curves, Metrics
+from noughts.support.metrics import Curves, Metrics
 
 STRENGTHS = ("grade/optimal_move_rate", "vs_random/score", "rating/score")
 """The first that an agent has a curve of is its learning curve."""

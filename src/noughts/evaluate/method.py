@@ -7,7 +7,7 @@ from typing import Literal
 
 from noughts.games.game import SEATS, Seat, get_game
 from noughts.games.registry import GAMES, GameName
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 Job = Literal["measures", "tournament"]
 

@@ -15,18 +15,19 @@ from noughts.agents.names import (
     Spec,
     champion_folder,
 )
-from noughts.datasets.dataset import DATASETS
+from noughts.datasets.choices import DATASETS
 from noughts.experiment import lookup
 from noughts.experiment.entries import Entry
 from noughts.experiment.project import Project
-from noughts.experiment.sections import FIXED_RESULTS, OPTIONAL_SECTIONS, SECTIONS
+from noughts.experiment.sections import FIXED_RESULTS, SECTIONS
 from noughts.experiment.tournament_entry import Tournament, read_tournament
 from noughts.games.registry import GAMES, GameName, rule_sets
-from noughts.learn.learner import LEARNERS, Learner
-from noughts.runtime.errors import NoughtsError, suggest
-from noughts.runtime.grid import Grid, playing_point, points
-from noughts.runtime.settings import Input, Settings
+from noughts.learn.choices import LEARNERS
+from noughts.learn.learner import Learner
 from noughts.search.settings import SearchConfig
+from noughts.support.errors import NoughtsError, suggest
+from noughts.support.grid import Grid, playing_point, points
+from noughts.support.settings import Input, Settings
 
 # A name is also a DVC stage, a folder and part of an MLflow key, each with limits of its own.
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]{0,63}")
@@ -198,8 +199,8 @@ def _check_top_level(project: Project) -> None:
     if type(seed) is not int or seed < 0:
         raise NoughtsError(f"seed: should be a whole number from 0 up, but is {seed!r}.")
     for section in project.sections:
-        is_optional = project.is_benchmarks or section in OPTIONAL_SECTIONS
-        if not isinstance(params.get(section, {} if is_optional else None), dict):
+        # The benchmarks' file has only the maps that it uses.
+        if not isinstance(params.get(section, {} if project.is_benchmarks else None), dict):
             raise NoughtsError(
                 f"{section}: should be a map of named entries. For none, write `{section}: {{}}`."
             )

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from noughts.runtime.text import for_a_plot
+from noughts.support.text import for_a_plot
 
 
 def draw_cross_table(scores: pd.DataFrame, title: str, path: Path) -> None:

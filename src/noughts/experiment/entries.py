@@ -8,8 +8,8 @@ from noughts.experiment.project import Project
 from noughts.experiment.results import Record
 from noughts.experiment.sections import SECTIONS, Section
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError, suggest
-from noughts.runtime.settings import Model, validate
+from noughts.support.errors import NoughtsError, suggest
+from noughts.support.settings import Model, validate
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Entry(Generic[Model]):
         name: str,
         choose: Callable[[dict[str, Any], str], type[Model]],
     ) -> "Entry[Model]":
-        """`choose` finds the class of its settings, as `Plugins.choose` does."""
+        """`choose` finds the class of its settings, as `Choices.choose` does."""
         if name not in (names := project.names(section)):
             raise NoughtsError(f"{section} has no entry '{name}'. {suggest(name, names)}")
         given, path, about = project.params[section][name], f"{section}.{name}", SECTIONS[section]

@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 
 from noughts.experiment.results import Record, headline_keys
 from noughts.experiment.summary import interval_of
-from noughts.runtime.grid import label_of, text_of
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.text import for_a_plot, for_a_spreadsheet
+from noughts.support.grid import label_of, text_of
+from noughts.support.metrics import Metrics
+from noughts.support.text import for_a_plot, for_a_spreadsheet
 
 PANELS = 3
 GRID_PLOT = "grid.png"

@@ -11,9 +11,9 @@ from noughts.experiment.entries import Entry
 from noughts.experiment.results import Record, children
 from noughts.games.record import ROWS_FILE
 from noughts.games.registry import GameName, rule_sets
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.grid import CARRIED, Model
-from noughts.runtime.settings import Input
+from noughts.support.errors import NoughtsError
+from noughts.support.grid import CARRIED, Model
+from noughts.support.settings import Input
 
 
 def game_of(entry: Entry[Any]) -> GameName:

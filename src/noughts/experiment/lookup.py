@@ -15,8 +15,8 @@ from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
 from noughts.games.record import GAMES_FILE
 from noughts.games.registry import GAMES, GameName, rule_sets
-from noughts.runtime.errors import NoughtsError, suggest
-from noughts.runtime.settings import NOTHING
+from noughts.support.errors import NoughtsError, suggest
+from noughts.support.settings import NOTHING
 
 # A stored file may come from anybody, so its code may not take all the time that it asks for.
 STORED_FILE_SECONDS = 300.0

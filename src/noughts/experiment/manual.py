@@ -5,15 +5,15 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from noughts.datasets.dataset import DATASETS
+from noughts.datasets.choices import DATASETS
 from noughts.experiment.sections import SECTIONS
 from noughts.experiment.tournament_entry import Tournament
-from noughts.learn.learner import LEARNERS
-from noughts.runtime.grid import Experiment, Grid
-from noughts.runtime.plugins import Plugins
-from noughts.runtime.settings import Settings
-from noughts.search.evaluator import EVALUATORS
+from noughts.learn.choices import LEARNERS
+from noughts.search.choices import EVALUATORS
 from noughts.search.settings import Search
+from noughts.support.choices import Choices
+from noughts.support.grid import Experiment, Grid
+from noughts.support.settings import Settings
 
 _INTRODUCTION = """\
 # Settings
@@ -47,11 +47,11 @@ def settings_page() -> str:
     return "\n\n".join([*parts, "## Tournaments", _table(Tournament)]) + "\n"
 
 
-def _tables(plugins: Plugins[Any]) -> Iterator[str]:
-    models = {choice: plugins.choose({plugins.key: choice}, "") for choice in plugins.modules}
+def _tables(chooser: Choices[Any]) -> Iterator[str]:
+    models = {choice: chooser.choose({chooser.key: choice}, "") for choice in chooser.names}
     for model in dict.fromkeys(models.values()):
         choices = ", ".join(f"`{choice}`" for choice in models if models[choice] is model)
-        yield f"### {plugins.key}: {choices}\n\n{_table(model, plugins.key)}"
+        yield f"### {chooser.key}: {choices}\n\n{_table(model, chooser.key)}"
 
 
 def _table(model: type[Settings], heading: str = "") -> str:

@@ -7,7 +7,7 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.constructor import DuplicateKeyError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 20

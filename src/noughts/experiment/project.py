@@ -8,9 +8,8 @@ from typing import Any
 
 from noughts.experiment.params_file import read_params
 from noughts.experiment.sections import BENCHMARK_SECTIONS, SECTIONS
-from noughts.runtime.errors import NoughtsError
-
-PARAMS = "params.yaml"
+from noughts.support.choices import PARAMS, project_folder
+from noughts.support.errors import NoughtsError
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,8 @@ class Project:
     @classmethod
     def nearest(cls) -> "Project | None":
         """The project that holds the working folder, if any."""
-        here = Path.cwd()
-        return next((cls(at) for at in (here, *here.parents) if (at / PARAMS).is_file()), None)
+        folder = project_folder()
+        return cls(folder) if folder else None
 
     @classmethod
     def find(cls, benchmarks: bool = False) -> "Project":
@@ -67,6 +66,11 @@ class Project:
     def listings(self) -> list["Project"]:
         """Itself and its benchmarks, if it has them."""
         return [one for one in (self, self.benchmarks()) if (self.root / one.params_file).is_file()]
+
+    @property
+    def own_files(self) -> Path:
+        """The folder that has, for each entry, the hashes of the user's files that it declares."""
+        return self.root / ("benchmarks" if self.is_benchmarks else "data") / ".own_files"
 
     def model(self, name: str) -> Path:
         return self.root / "models" / name

@@ -19,10 +19,10 @@ from typing import Any
 
 from noughts.experiment.project import Project
 from noughts.experiment.sections import FIXED_RESULTS
-from noughts.runtime import git
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.files import atomic, digest, write_json, write_text
-from noughts.runtime.metrics import Curves, Metrics
+from noughts.support import git
+from noughts.support.errors import NoughtsError
+from noughts.support.files import atomic, digest, write_json, write_text
+from noughts.support.metrics import Curves, Metrics
 
 RECORD_FILE = "record.json"
 CHILDREN = "runs"
@@ -104,7 +104,7 @@ def circumstances_path(project: Project, folder: Path) -> Path:
 def provenance(project: Project) -> dict[str, str]:
     facts = {}
     if commit := git.commit(project.root):
-        edits = git.has_edits(project.root, "src", "pipeline", project.params_file)
+        edits = git.has_edits(project.root, "src", "agents", project.params_file)
         facts = {"commit": commit, "uncommitted_changes": str(edits).lower()}
     if experiment := os.environ.get("DVC_EXP_NAME"):
         facts["dvc_experiment"] = experiment

@@ -12,13 +12,10 @@ class Section:
     needs: tuple[str, ...]
     """The keys that name other results. Every entry has them, since DVC depends on them."""
     defaults: dict[str, Any]
+    family: str | None = None
+    """The folder of `learn` that its stages depend on, and so whose learners it may use."""
     curve: str | None = None
     """The metric that `dvc plots` draws."""
-
-    @property
-    def stage(self) -> str:
-        """Its module in `pipeline`."""
-        return self.makes if self.makes in ("dataset", "tournament") else "train"
 
     @property
     def folder(self) -> str:
@@ -30,23 +27,34 @@ _GRADE = "grade/optimal_move_rate"
 
 SECTIONS = {
     "datasets": Section("dataset", ("source",), _TICTACTOE | {"kind": "games"}),
-    "tabular": Section("agent", ("opponent",), _TICTACTOE, _GRADE),
-    "sklearn": Section("agent", ("dataset",), _TICTACTOE | {"algorithm": "estimator"}),
-    "torch": Section("agent", ("dataset",), _TICTACTOE | {"algorithm": "mlp"}, _GRADE),
-    "deep_rl": Section("agent", ("opponent",), _TICTACTOE, "strength"),
-    "custom": Section("agent", ("source",), _TICTACTOE | {"algorithm": "custom"}, "strength"),
+    "tabular": Section("agent", ("opponent",), _TICTACTOE, "tabular", _GRADE),
+    "sklearn": Section(
+        "agent", ("dataset",), _TICTACTOE | {"algorithm": "estimator"}, "supervised"
+    ),
+    "torch": Section(
+        "agent", ("dataset",), _TICTACTOE | {"algorithm": "mlp"}, "supervised", _GRADE
+    ),
+    "deep_rl": Section("agent", ("opponent",), _TICTACTOE, "deep_rl", "strength"),
+    "custom": Section(
+        "agent", ("source",), _TICTACTOE | {"algorithm": "custom"}, "custom", "strength"
+    ),
     "ultimate_datasets": Section(
         "dataset", ("source",), {**_ULTIMATE, "kind": "games", "games": 1000, "opening_plies": 2}
     ),
     "ultimate_nets": Section(
-        "net", ("dataset",), _ULTIMATE | {"algorithm": "classic_net"}, "fit/held_out_accuracy"
+        "net",
+        ("dataset",),
+        _ULTIMATE | {"algorithm": "classic_net"},
+        "supervised",
+        "fit/held_out_accuracy",
     ),
-    "books": Section("book", (), _ULTIMATE | {"algorithm": "opening_book"}),
-    "selfplay": Section("agent", ("start",), _ULTIMATE | {"algorithm": "selfplay"}, "rating/elo"),
-    "search": Section("agent", ("net", "book"), _ULTIMATE | {"algorithm": "search"}),
+    "books": Section("book", (), _ULTIMATE | {"algorithm": "opening_book"}, "search"),
+    "selfplay": Section(
+        "agent", ("start",), _ULTIMATE | {"algorithm": "selfplay"}, "selfplay", "rating/elo"
+    ),
+    "search": Section("agent", ("net", "book"), _ULTIMATE | {"algorithm": "search"}, "search"),
     "tournaments": Section("tournament", (), _TICTACTOE),
 }
-OPTIONAL_SECTIONS = ("deep_rl",)
 BENCHMARK_SECTIONS = (
     "ultimate_datasets",
     "ultimate_nets",

@@ -9,8 +9,8 @@ from noughts.experiment.project import Project
 from noughts.experiment.results import RECORD_FILE, Record
 from noughts.experiment.tournament_entry import Tournament
 from noughts.games.registry import GameName
-from noughts.runtime.files import digest
 from noughts.search.settings import SearchConfig
+from noughts.support.files import digest
 
 
 def setup_of(tournament: Tournament, project: Project) -> str:

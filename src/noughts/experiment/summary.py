@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import mean, stdev
 
 from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE
-from noughts.runtime.metrics import Curves, Metrics
+from noughts.support.metrics import Curves, Metrics
 
 LOW, HIGH = "_ci_low", "_ci_high"
 

@@ -5,7 +5,6 @@ models/sweep/runs/1           a point of its grid, `sweep:alpha=0.1`
 models/sweep/runs/1/runs/2    a seed at that point, `sweep:alpha=0.1,seed=2`
 """
 
-import importlib
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -17,12 +16,10 @@ from pydantic import JsonValue
 from noughts.experiment.project import Project
 from noughts.experiment.results import CHILDREN, RECORD_FILE, Record, publishing, seal
 from noughts.experiment.summary import summarise_curves, summarise_metrics
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.grid import CARRIED, Model, label_of, playing_point, points
-from noughts.runtime.parallel import default_workers, ordered_map
-from noughts.runtime.progress import notice, progress
-
-GRID_PLOT_MODULE = "noughts.experiment.grid_plot"
+from noughts.parallel.threads import default_workers, ordered_map
+from noughts.support.errors import NoughtsError
+from noughts.support.grid import CARRIED, Model, label_of, playing_point, points
+from noughts.support.progress import notice, progress
 
 
 @dataclass(frozen=True)
@@ -123,7 +120,10 @@ def _gather(trial: Trial[Model], headlines: tuple[str, ...]) -> None:
     if trial.settings.grid:
         record.metrics, record.curves = playing.record.metrics, playing.record.curves
         record.params, record.game = record.params | playing.record.params, playing.record.game
-        importlib.import_module(GRID_PLOT_MODULE).write_grid(trial.folder, record, parts, headlines)
+        # It is imported here because matplotlib takes a second to load.
+        from noughts.experiment.grid_plot import write_grid
+
+        write_grid(trial.folder, record, parts, headlines)
     else:
         record.metrics = summarise_metrics([part.metrics for part in parts])
         record.curves = summarise_curves([part.curves for part in parts])

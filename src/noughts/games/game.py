@@ -17,7 +17,7 @@ from numbers import Integral
 from typing import TYPE_CHECKING, Literal, Self, TypeVar
 
 from noughts.games.registry import GAMES, GameName
-from noughts.runtime.errors import NoughtsError, suggest
+from noughts.support.errors import NoughtsError, suggest
 
 if TYPE_CHECKING:
     import numpy as np
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
     from noughts.games.state import GameState
     from noughts.games.tree import Tree
-    from noughts.runtime.structs import Structs
+    from noughts.kernels.structs import Structs
 
 Seat = Literal["x", "o"]
 Outcome = Literal["x", "o", "draw"]

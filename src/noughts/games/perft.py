@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 
 from noughts.games.game import Position, get_game
 from noughts.games.state import GameState, Moves, list_moves, play
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.kernels import kernel
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import kernel
+from noughts.kernels.structs import Structs, allocate
+from noughts.support.errors import NoughtsError
 
 # A kernel does not hear Ctrl-C, so it is given only the last few plies.
 KERNEL_DEPTH = 4

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.games.game import Position
-from noughts.runtime.kernels import inline, polymorphic
-from noughts.runtime.structs import Structs
+from noughts.kernels.compiling import inline, polymorphic
+from noughts.kernels.structs import Structs
 
 Moves = NDArray[np.uint8]
 

@@ -27,10 +27,10 @@ from noughts.guests.finding import WHAT_COUNTS, as_agent, methods_of
 from noughts.guests.hosts import Host, Local, Remote
 from noughts.guests.sources import adapter_file
 from noughts.guests.states import States, read_answer
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.progress import notice
-from noughts.runtime.seeds import generator
-from noughts.runtime.text import for_a_terminal, lines_for_a_terminal
+from noughts.support.errors import NoughtsError
+from noughts.support.progress import notice
+from noughts.support.seeds import generator
+from noughts.support.text import for_a_terminal, lines_for_a_terminal
 
 SEARCHING = "noughts.guests.searching"
 REMEMBERED_TURNS = 8

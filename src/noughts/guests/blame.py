@@ -8,7 +8,7 @@ import traceback
 from pathlib import Path
 
 from noughts.guests.answers import AnswerError
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = (f"{PACKAGE}{os.sep}", "<frozen", *map(sysconfig.get_path, ("stdlib", "purelib")))

@@ -13,10 +13,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from noughts.guests.desk import CHUNK, ORIGINAL
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.parallel import checkpoint
-from noughts.runtime.processes import POLL_SECONDS, usage
-from noughts.runtime.text import lines_for_a_terminal
+from noughts.parallel.processes import POLL_SECONDS, usage
+from noughts.parallel.threads import checkpoint
+from noughts.support.errors import NoughtsError
+from noughts.support.text import lines_for_a_terminal
 
 MAX_REPLY_BYTES = 10**7
 SECONDS_TO_STOP = 5.0

@@ -6,7 +6,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, NamedTuple
 
-from noughts.runtime.errors import NoughtsError, suggest
+from noughts.support.errors import NoughtsError, suggest
 
 # In the order in which they count, each with how many arguments it takes.
 METHODS = {"probabilities": 1, "move": 1, "evaluate": 2}

@@ -20,8 +20,8 @@ from noughts.guests.confinement.cell import Cell
 from noughts.guests.copies import Allowance, Copy, Link
 from noughts.guests.desk import Desk
 from noughts.guests.submission import Submission
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.processes import Process, ProcessError
+from noughts.parallel.processes import Process, ProcessError
+from noughts.support.errors import NoughtsError
 
 TIMEOUT = 300.0
 ONE_MOVE = 60.0

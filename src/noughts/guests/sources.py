@@ -4,7 +4,7 @@ import linecache
 import re
 from pathlib import Path
 
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 ADAPTERS = {"cs50": Path(__file__).with_name("cs50.py")}
 CELL = ", cell "

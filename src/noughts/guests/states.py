@@ -13,8 +13,8 @@ from noughts.agents.subject import MAX_HANGS, Answer, Past, Reply
 from noughts.games.game import Position, get_game
 from noughts.guests.copies import Allowance, CodeError, Copy, LostError
 from noughts.guests.hosts import Host
-from noughts.runtime.parallel import checkpoint
-from noughts.runtime.text import for_a_terminal
+from noughts.parallel.threads import checkpoint
+from noughts.support.text import for_a_terminal
 
 # A game passes through five states at most.
 MAX_STATES = 8

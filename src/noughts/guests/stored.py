@@ -12,8 +12,8 @@ from noughts.games.registry import GameName
 from noughts.guests.agent import OwnAgent
 from noughts.guests.confinement.cell import Cell
 from noughts.guests.hosts import ONE_MOVE, Remote
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.progress import notice
+from noughts.support.errors import NoughtsError
+from noughts.support.progress import notice
 
 CODE, SAVED, ADAPTER = "code", "saved", "adapter.py"
 

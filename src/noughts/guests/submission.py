@@ -20,9 +20,9 @@ from noughts.guests.blame import InterruptionError, TimeUpError, code_at, explai
 from noughts.guests.chance import Chance
 from noughts.guests.finding import methods_of, takes
 from noughts.guests.memory import Memory
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.progress import notice
+from noughts.support.errors import NoughtsError
+from noughts.support.metrics import Metrics
+from noughts.support.progress import notice
 
 MAX_SNAPSHOTS = 1000
 # A request for many answers ends after this long, so that a time limit is in effect one answer's.

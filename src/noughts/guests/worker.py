@@ -37,8 +37,8 @@ from noughts.guests.sources import names_used_by
 from noughts.guests.submission import Submission
 from noughts.guests.untrained import missed_training
 from noughts.guests.ways_in import way_in
-from noughts.runtime.errors import NoughtsError, suggest
-from noughts.runtime.seeds import seed_torch
+from noughts.support.errors import NoughtsError, suggest
+from noughts.support.seeds import seed_torch
 
 # A pickle that the script once wrote looks for its classes in `__main__`.
 _NAMES = ("own_agent", "__main__")

@@ -1,7 +1,7 @@
 """`Learner`: typed settings in, snapshots of an agent out.
 
-A learner is one file in this package, with a subclass that has a line
-`algorithm: Literal["its_name"]`. The training stage does the rest: it loads the inputs, seeds
+A learner is a subclass with its settings as fields. A built-in one is listed in `choices.py`, and
+a user's is named by its import path. The training stage does the rest: it loads the inputs, seeds
 `random`, NumPy and torch, fixes the thread counts, runs the seeds and the grid, measures each
 snapshot, and stores the last.
 """
@@ -19,10 +19,9 @@ from noughts.agents.agent import Agent
 from noughts.agents.store import Stored
 from noughts.games.game import Game
 from noughts.games.registry import GameName
-from noughts.runtime.grid import Experiment
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.plugins import Plugins
-from noughts.runtime.settings import ITSELF, Input, Settings
+from noughts.support.grid import Experiment
+from noughts.support.metrics import Metrics
+from noughts.support.settings import ITSELF, Input, Settings
 
 if TYPE_CHECKING:
     from noughts.search.settings import SearchConfig
@@ -84,8 +83,6 @@ class Learner(Experiment):
 
     thread_safe: ClassVar[bool] = False
     """Whether it uses no shared generator, so that its seeds may train side by side."""
-    stored_as: ClassVar[str | None] = None
-    """The kind of its result in the store, if that is no table, no search and no user's code."""
     headlines: ClassVar[tuple[str, ...]] = ()
     """Those of its metrics that the plot of a grid shows."""
 
@@ -113,9 +110,6 @@ class Learner(Experiment):
     @property
     def checkpoints_needed(self) -> int:
         return 1
-
-
-LEARNERS = Plugins[Learner]("noughts.learn", "algorithm")
 
 
 def snapshot_steps(total: int, snapshots: int) -> list[int]:

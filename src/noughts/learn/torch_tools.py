@@ -9,7 +9,7 @@ from pydantic import AfterValidator, Field
 from torch import Tensor, nn
 from torch.optim.adamw import adamw
 
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 _ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
 

@@ -11,9 +11,9 @@ import numpy as np
 from noughts.games import state as rules
 from noughts.games.game import Position, get_game
 from noughts.games.state import ONGOING, GameState, Moves
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.parallel import checkpoint
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.structs import Structs, allocate
+from noughts.parallel.threads import checkpoint
 
 TABLE_SIZE = 1 << 18
 STEPS_PER_CALL = 200_000

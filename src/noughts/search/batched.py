@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 
 from noughts.games.game import Game, Position
 from noughts.games.state import GameState, Moves, list_moves, play
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.rng import Rng
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.rng import Rng
+from noughts.kernels.structs import Structs, allocate
 from noughts.search import mcts
 from noughts.search.evaluator import Evaluator, Net, Ratings, Simulator
 from noughts.search.tree import ROOT, UNPROVEN, WAITING, SearchTree, has_room

@@ -16,9 +16,9 @@ from noughts.games import state as rules
 from noughts.games.bits import signed, single
 from noughts.games.game import Game
 from noughts.games.state import ONGOING, GameState, Moves
-from noughts.runtime.kernels import inline
-from noughts.runtime.rng import Rng
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline
+from noughts.kernels.rng import Rng
+from noughts.kernels.structs import Structs, allocate
 from noughts.search.evaluator import Ratings, leaf_value, new_ratings, rate_moves
 
 # A value of that size is a proof. An evaluator's run from -1 to 1.

@@ -17,10 +17,10 @@ from noughts.games.game import Game
 from noughts.games.registry import rule_sets
 from noughts.games.state import value_for
 from noughts.games.ultimate.state import MOVES, State
-from noughts.runtime.kernels import kernel
-from noughts.runtime.rng import Rng
-from noughts.runtime.structs import aligned_zeros
-from noughts.runtime.vectors import LANES
+from noughts.kernels.compiling import kernel
+from noughts.kernels.rng import Rng
+from noughts.kernels.structs import aligned_zeros
+from noughts.kernels.vectors import LANES
 from noughts.search import mcts
 from noughts.search.evaluator import Evaluator, Net, Ratings, Simulator
 from noughts.search.tree import ROOT, UNPROVEN, SearchTree

@@ -1,8 +1,9 @@
 """`Evaluator`: what tells a search which moves look good, and what a position is worth.
 
-An evaluator is one file in this package. It has a subclass of `Evaluator`, with its settings and a
-line `guide: Literal["its_name"]`. `prepare` returns a named tuple, whose fields are arrays and
-numbers, and whose methods `rate_moves` and `leaf_value` are compiled into the search.
+An evaluator is a subclass of `Evaluator` with its settings as fields. A built-in one is listed in
+`choices.py`, and a user's is named by its import path. `prepare` returns a named tuple, whose
+fields are arrays and numbers, and whose methods `rate_moves` and `leaf_value` are compiled into the
+search.
 """
 
 from abc import abstractmethod
@@ -15,11 +16,10 @@ from numpy.typing import NDArray
 
 from noughts.games.game import Game, Position
 from noughts.games.state import GameState, Moves
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.kernels import polymorphic
-from noughts.runtime.plugins import Plugins
-from noughts.runtime.rng import Rng
-from noughts.runtime.settings import Settings
+from noughts.kernels.compiling import polymorphic
+from noughts.kernels.rng import Rng
+from noughts.support.errors import NoughtsError
+from noughts.support.settings import Settings
 
 Layout = dict[str, tuple[type, tuple[int, ...]]]
 """The type and the shape of each array."""
@@ -75,9 +75,6 @@ class Evaluator(Settings):
             array = net.arrays.get(name)
             if array is None or array.dtype != kind or array.shape != shape:
                 raise NoughtsError(f"its array '{name}' is missing, or has the wrong layout.")
-
-
-EVALUATORS = Plugins[Evaluator]("noughts.search", "guide")
 
 
 class Ratings(NamedTuple):

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from noughts.games.game import Game
 from noughts.games.state import GameState
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.rng import Rng, new_rng
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.rng import Rng, new_rng
+from noughts.kernels.structs import Structs, allocate
 from noughts.search import mcts
 from noughts.search.batched import (
     NEEDS_A_VALUE,

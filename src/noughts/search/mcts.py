@@ -19,9 +19,9 @@ from numpy.typing import NDArray
 
 from noughts.games.bits import single, unsigned
 from noughts.games.state import ONGOING, GameState, list_moves, may_end, play, value_for
-from noughts.runtime.kernels import inline, subroutine
-from noughts.runtime.rng import Rng, below
-from noughts.runtime.structs import Structs
+from noughts.kernels.compiling import inline, subroutine
+from noughts.kernels.rng import Rng, below
+from noughts.kernels.structs import Structs
 from noughts.search.evaluator import Ratings, leaf_value, note_path, rate_moves
 from noughts.search.tree import (
     DRAWN,

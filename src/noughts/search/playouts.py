@@ -14,10 +14,10 @@ from pydantic import Field
 from noughts.games.game import Game, Position, get_game
 from noughts.games.registry import GAMES, GameName
 from noughts.games.state import ONGOING, GameState, Moves, list_moves, play, value_for
-from noughts.runtime.kernels import kernel, polymorphic
-from noughts.runtime.parallel import checkpoint
-from noughts.runtime.rng import Rng, below, new_rng
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import kernel, polymorphic
+from noughts.kernels.rng import Rng, below, new_rng
+from noughts.kernels.structs import Structs, allocate
+from noughts.parallel.threads import checkpoint
 from noughts.search.evaluator import Evaluator, Net, leaf_value
 
 # A kernel does not hear Ctrl-C, so it returns to Python after this many games.

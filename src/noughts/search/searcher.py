@@ -7,15 +7,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 from noughts.games.game import Game, Position
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.kernels import kernel
-from noughts.runtime.parallel import checkpoint
-from noughts.runtime.rng import new_rng
-from noughts.runtime.structs import allocate, touch_pages
+from noughts.kernels.compiling import kernel
+from noughts.kernels.rng import new_rng
+from noughts.kernels.structs import allocate, touch_pages
+from noughts.parallel.threads import checkpoint
 from noughts.search import deepening, mcts
 from noughts.search.evaluator import Net
 from noughts.search.settings import SearchConfig
 from noughts.search.tree import ROOT, UNPROVEN, VALUED, new_tree, reroot
+from noughts.support.errors import NoughtsError
 
 # The kernel hears neither the clock nor Ctrl-C, so it runs in slices of about this long.
 SLICE_SECONDS = 0.05

@@ -6,11 +6,21 @@ from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
-from noughts.compat.settings import TAKEN_BY_EVERY_SEARCH
-from noughts.runtime.errors import NoughtsError, suggest
-from noughts.runtime.settings import Settings, Share, Simulations, validate
-from noughts.search.evaluator import EVALUATORS, Evaluator
+from noughts.search.choices import EVALUATORS
+from noughts.search.evaluator import Evaluator
 from noughts.search.mcts import Tuning
+from noughts.support.errors import NoughtsError, suggest
+from noughts.support.settings import Settings, Share, Simulations, validate
+
+TAKEN_BY_EVERY_SEARCH = {
+    "playout",
+    "hints",
+    "progressive_bias",
+    "threshold",
+    "bias",
+    "top_k",
+    "endgame_boards",
+}
 
 
 class Search(Settings):

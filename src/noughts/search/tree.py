@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from noughts.games.bits import unsigned
 from noughts.games.game import Game
 from noughts.games.state import GameState, play, same
-from noughts.runtime.kernels import inline
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline
+from noughts.kernels.structs import Structs, allocate
 from noughts.search.evaluator import Ratings, new_ratings
 
 ROOT = 0

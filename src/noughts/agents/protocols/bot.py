@@ -8,7 +8,7 @@ from noughts.agents.names import Contest
 from noughts.agents.protocols import codingame, theaigames
 from noughts.agents.protocols.contests import RULES
 from noughts.games.game import Position, get_game
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 # Kept back from every move for pipes and a busy scheduler: this share, up to this long.
 RESERVE_SHARE, RESERVE_SECONDS = 0.35, 0.012

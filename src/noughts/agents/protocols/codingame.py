@@ -6,7 +6,7 @@ from itertools import islice
 
 from noughts.games.game import get_game
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 FIRST_MOVE_SECONDS = 1.0
 NO_MOVE = "-1 -1"

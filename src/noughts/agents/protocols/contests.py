@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from noughts.agents.clock import TimeControl
 from noughts.agents.names import Contest, Spec
 from noughts.games.registry import GAMES, GameName, rule_sets
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 
 @dataclass(frozen=True)

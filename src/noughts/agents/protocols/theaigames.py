@@ -17,7 +17,7 @@ from noughts.games.registry import GameName
 from noughts.games.ultimate.grid import GRID, MOVE_OF_TEXT
 from noughts.games.ultimate.position import Ultimate
 from noughts.games.ultimate.state import ANYWHERE, MOVES
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 PLAYABLE = "-1"
 _MOVE = re.compile(r"place_move\s+([0-8])\s+([0-8])(\s|$)")

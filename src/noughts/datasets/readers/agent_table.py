@@ -16,7 +16,7 @@ from noughts.datasets.readers.sheet import read_sheet
 from noughts.datasets.readers.text import first_lines
 from noughts.games.registry import GameName
 from noughts.games.tictactoe import rules
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 
 def is_a_table(path: Path) -> bool:

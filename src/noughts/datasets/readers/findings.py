@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.text import for_a_terminal
+from noughts.support.errors import NoughtsError
+from noughts.support.text import for_a_terminal
 
 SHOWN = 10
 WHOLE_FILE = 0

@@ -21,7 +21,7 @@ from noughts.datasets.readers.text import MAX_TITLES, Line, first_lines, numbere
 from noughts.games.record import GameRecord
 from noughts.games.registry import GAMES, GameName
 from noughts.games.ultimate.grid import MOVE_OF_TEXT, TEXT_OF_MOVE
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 _GAPS = str.maketrans(dict.fromkeys(",;|\"'\N{ZERO WIDTH NO-BREAK SPACE}", " "))
 _WINNERS = {None: UNFINISHED, "x": 1, "o": 2, "draw": 0}

@@ -14,8 +14,8 @@ from noughts.datasets.readers.sheet import Sheet
 from noughts.games.tictactoe import rules
 from noughts.games.tictactoe.rules import CELLS, Boards, X
 from noughts.games.tree import Flags, Ints
-from noughts.runtime.errors import NoughtsError
 from noughts.search.minimax import solve
+from noughts.support.errors import NoughtsError
 
 _NO_MOVES = {"score", "value", "eval", "minimax", "result", "outcome", "winner", "reward"}
 _SAY_WHO = "--mover counts, 1 or -1, or `mover:` in an entry, says who moves"

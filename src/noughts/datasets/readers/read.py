@@ -18,8 +18,8 @@ from noughts.datasets.readers.played import check_games
 from noughts.datasets.readers.sheet import read_sheet
 from noughts.datasets.readers.text import Line, first_lines, open_text, visible_files
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.progress import progress
+from noughts.support.errors import NoughtsError
+from noughts.support.progress import progress
 
 _SETTLE = "Name it with --format, or `format:` in an entry."
 

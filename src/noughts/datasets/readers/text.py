@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 from typing import TextIO
 
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 MAX_BYTES = 1_000_000_000
 MAX_LINE = 100_000

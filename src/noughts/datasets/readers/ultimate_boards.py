@@ -16,7 +16,7 @@ from noughts.datasets.readers.sheet import Sheet
 from noughts.datasets.readers.text import open_text
 from noughts.games.registry import GameName
 from noughts.games.ultimate.grid import GRID
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 MAX_REPLAY_BYTES = 20_000_000
 # Files list the grid row by row, and our moves go small board by small board.

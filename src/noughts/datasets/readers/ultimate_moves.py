@@ -12,9 +12,9 @@ from noughts.games.bits import HAS_LINE, holds
 from noughts.games.state import Moves, play
 from noughts.games.ultimate.grid import GRID, TEXT_OF_MOVE
 from noughts.games.ultimate.state import ANYWHERE, MOVES, State, judge, playable, settle
-from noughts.runtime import seeds
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.structs import Structs, allocate
+from noughts.support import seeds
 
 Ints = NDArray[np.int64]
 

@@ -14,9 +14,9 @@ from noughts.games.game import SEATS, Seat, get_game, new_game
 from noughts.games.record import GameRecord
 from noughts.games.registry import GameName
 from noughts.games.tree import Flags, Floats, Tree
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.metrics import Metrics
 from noughts.search.minimax import solve
+from noughts.support.errors import NoughtsError
+from noughts.support.metrics import Metrics
 
 GRADE_FILE = "grade.json"
 OUTCOMES = ("win", "draw", "loss")

@@ -7,8 +7,8 @@ from noughts.agents.agent import Agent
 from noughts.evaluate.exact.grading import GRADE_FILE, grade
 from noughts.games.game import Seat
 from noughts.learn.learner import Evaluation
-from noughts.runtime.files import write_json
-from noughts.runtime.metrics import Metrics
+from noughts.support.files import write_json
+from noughts.support.metrics import Metrics
 
 HEADLINES = (
     "grade/optimal_move_rate",

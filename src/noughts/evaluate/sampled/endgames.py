@@ -11,11 +11,11 @@ from noughts.agents.agent import Agent, ForfeitError
 from noughts.agents.searching import SearchAgent
 from noughts.games.game import Position, new_game
 from noughts.games.registry import GAMES, GameName
-from noughts.runtime.cache import cache_folder, read_cached, write_cached
-from noughts.runtime.imports import source_hash
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.parallel import default_workers, ordered_map
+from noughts.parallel.threads import default_workers, ordered_map
 from noughts.search.alpha_beta import solve_moves
+from noughts.support.cache import cache_folder, read_cached, write_cached
+from noughts.support.imports import source_hash
+from noughts.support.metrics import Metrics
 
 # Changing these, or how the positions are drawn, makes old and new grades incomparable.
 POSITIONS = 400

@@ -14,12 +14,12 @@ from noughts.evaluate.sampled.referee import play_game
 from noughts.evaluate.sampled.statistics import SPRT_BOUND, Sprt, Tally
 from noughts.games.game import Game, get_game, random_opening
 from noughts.games.record import GameRecord
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.parallel import default_workers, ordered_map
-from noughts.runtime.progress import notice, progress
-from noughts.runtime.seeds import derive, generator
-from noughts.runtime.text import for_a_terminal
+from noughts.parallel.threads import default_workers, ordered_map
 from noughts.search.minimax import solve
+from noughts.support.errors import NoughtsError
+from noughts.support.progress import notice, progress
+from noughts.support.seeds import derive, generator
+from noughts.support.text import for_a_terminal
 
 # After this many repeats in a row, the openings are taken to be used up, and come round again.
 PATIENCE = 200

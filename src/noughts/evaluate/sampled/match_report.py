@@ -11,7 +11,7 @@ from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.match import arrange, play_match
 from noughts.evaluate.sampled.statistics import Sample, Sprt
 from noughts.games.record import GameRecord
-from noughts.runtime.files import writing
+from noughts.support.files import writing
 
 LISTED_FORFEITS = 20
 

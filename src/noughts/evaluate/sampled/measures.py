@@ -18,12 +18,12 @@ from noughts.games.game import Seat, get_game
 from noughts.games.record import GAMES_FILE, GameRecord
 from noughts.games.registry import GameName
 from noughts.learn.learner import Evaluation
-from noughts.runtime.files import writing
-from noughts.runtime.metrics import Metrics
-from noughts.runtime.progress import notice
-from noughts.runtime.seeds import derive
 from noughts.search.playouts import Playouts
 from noughts.search.settings import Search, SearchConfig
+from noughts.support.files import writing
+from noughts.support.metrics import Metrics
+from noughts.support.progress import notice
+from noughts.support.seeds import derive
 
 HEADLINES = ("vs_mcts/score", "vs_uniform_2000/score", "endgames/optimal_move_rate")
 

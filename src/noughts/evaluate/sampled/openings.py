@@ -5,7 +5,7 @@ from pathlib import Path
 
 from noughts.datasets.readers.text import open_text
 from noughts.games.game import Game
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 Opening = tuple[str, ...]
 MAX_BYTES = 10**6

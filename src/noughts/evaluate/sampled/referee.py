@@ -9,8 +9,8 @@ from noughts.agents.agent import Agent, ForfeitError
 from noughts.agents.clock import TimeControl
 from noughts.games.game import SEATS, Seat, get_game
 from noughts.games.record import GameRecord
-from noughts.runtime.parallel import checkpoint
-from noughts.runtime.seeds import derive
+from noughts.parallel.threads import checkpoint
+from noughts.support.seeds import derive
 
 
 def play_game(

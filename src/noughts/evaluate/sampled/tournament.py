@@ -13,8 +13,8 @@ from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.match import arrange, play_match
 from noughts.evaluate.sampled.ratings import fit_ratings
 from noughts.evaluate.standings import Standings
-from noughts.runtime.files import writing
-from noughts.runtime.seeds import derive
+from noughts.support.files import writing
+from noughts.support.seeds import derive
 
 
 def round_robin(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from noughts.games.game import SEATS, Game, Outcome, Position, read_marks
 from noughts.games.registry import GameName
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
 _LINE_SLICES = [slice(first, last + 1, middle - first) for first, middle, last in LINES]

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 from noughts.games.bits import ALL, HAS_LINE, NTH, count
 from noughts.games.game import SEATS, Position
 from noughts.games.state import DRAW, ONGOING, GameState, Moves
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.structs import Structs, allocate
 
 
 class State(GameState):

@@ -12,8 +12,8 @@ from noughts.games.game import SEATS, Game, Outcome, Position, Seat, read_marks
 from noughts.games.registry import GameName
 from noughts.games.ultimate.grid import GRID, MOVE_OF_TEXT, TEXT_OF_MOVE
 from noughts.games.ultimate.state import ANYWHERE, MOVES, State, legal_moves, settle, step
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.structs import Structs, allocate
+from noughts.support.errors import NoughtsError
 
 _OUTCOMES: tuple[Outcome | None, ...] = ("x", "o", "draw", None)
 _SYMBOLS = np.frombuffer(b".xo", dtype=np.uint8)

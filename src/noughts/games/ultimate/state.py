@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from noughts.games.bits import ALL, COMPLETING, HAS_LINE, count, lowest, mix, signed, unsigned
 from noughts.games.state import DRAW, ONGOING, GameState, Moves, list_moves, play
 from noughts.games.ultimate.grid import TEXT_OF_MOVE
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.structs import Structs
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.structs import Structs
 
 Masks = NDArray[Any]
 

@@ -18,8 +18,8 @@ from typing import Any
 import psutil
 
 from noughts.guests.confinement.system import why_unavailable
-from noughts.runtime.cache import cache_folder
-from noughts.runtime.errors import NoughtsError
+from noughts.support.cache import cache_folder
+from noughts.support.errors import NoughtsError
 
 TRUST_VARIABLE = "NOUGHTS_TRUST"
 MAX_MEMORY = 2 * 2**30

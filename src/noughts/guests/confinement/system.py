@@ -11,7 +11,7 @@ import sysconfig
 from pathlib import Path
 
 from noughts.guests.blame import PACKAGE
-from noughts.runtime.errors import NoughtsError
+from noughts.support.errors import NoughtsError
 
 if sys.platform == "darwin":
     from noughts.guests.confinement import macos as mechanism

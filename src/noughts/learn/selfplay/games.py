@@ -10,14 +10,14 @@ from noughts.agents.searching import SearchAgent
 from noughts.games.game import get_game, new_game
 from noughts.games.state import DRAW, ONGOING, play, value_for
 from noughts.games.ultimate.state import MOVES, State
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.parallel import checkpoint, ordered_map
-from noughts.runtime.rng import Rng, below, uniform
-from noughts.runtime.seeds import derive
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.rng import Rng, below, uniform
+from noughts.kernels.structs import Structs, allocate
+from noughts.parallel.threads import checkpoint, ordered_map
 from noughts.search import mcts
 from noughts.search.searcher import TreeSearcher
 from noughts.search.tree import ROOT, UNPROVEN, Node, SearchTree, children_of, reroot
+from noughts.support.seeds import derive
 
 GAMES_PER_TASK = 50
 

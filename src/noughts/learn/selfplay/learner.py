@@ -19,11 +19,11 @@ from noughts.learn.selfplay.model import ValueModel, train
 from noughts.learn.selfplay.pruning import pruned
 from noughts.learn.selfplay.sparse_inputs import Batch, batch_of
 from noughts.learn.torch_tools import Device, LearningRate, finite_loss, pick_device
-from noughts.runtime import seeds
-from noughts.runtime.errors import NoughtsError
-from noughts.runtime.settings import NOTHING, Games, Input, Settings
 from noughts.search.nnue.shape import MAX_HIDDEN
 from noughts.search.settings import SearchConfig
+from noughts.support import seeds
+from noughts.support.errors import NoughtsError
+from noughts.support.settings import NOTHING, Games, Input, Settings
 
 FRESH_SAMPLE = 20_000
 # So few that hundreds of games take seconds.

@@ -12,9 +12,9 @@ from torch import Tensor, nn
 from noughts.games.bits import unsigned
 from noughts.games.ultimate.grid import FORCED_IMAGES
 from noughts.games.ultimate.state import State
-from noughts.runtime.kernels import kernel
-from noughts.runtime.structs import allocate
-from noughts.runtime.vectors import LANES, add_floats, load, store
+from noughts.kernels.compiling import kernel
+from noughts.kernels.structs import allocate
+from noughts.kernels.vectors import LANES, add_floats, load, store
 from noughts.search.nnue.features import PARTS, Keys, fill_keys, part_inputs
 
 Floats = NDArray[np.float32]

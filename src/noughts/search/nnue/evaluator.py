@@ -23,10 +23,9 @@ from noughts.games.bits import COMPLETING, count, lowest, signed, single, unsign
 from noughts.games.game import Game
 from noughts.games.registry import rule_sets
 from noughts.games.ultimate.state import ANYWHERE, MOVES, State
-from noughts.runtime import vectors
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.settings import validate
-from noughts.runtime.structs import Structs, aligned_zeros, allocate
+from noughts.kernels import vectors
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.structs import Structs, aligned_zeros, allocate
 from noughts.search.evaluator import Evaluator, Layout, Net, Ratings
 from noughts.search.nnue import features
 from noughts.search.nnue.features import (
@@ -50,6 +49,7 @@ from noughts.search.nnue.shape import (
     VOLATILITY,
     Shape,
 )
+from noughts.support.settings import validate
 
 Integers = NDArray[np.int16]
 

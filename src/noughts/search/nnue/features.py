@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from noughts.games.bits import COMPLETING, cells_of, signed, unsigned
 from noughts.games.ultimate.grid import CELL_IMAGES, FORCED_IMAGES
 from noughts.games.ultimate.state import ANYWHERE, State
-from noughts.runtime.kernels import inline, kernel
-from noughts.runtime.structs import Structs
+from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.structs import Structs
 from noughts.search.nnue.patterns import (
     FACTS,
     FULL,

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.games.bits import ALL, COMPLETING, HAS_LINE, LINES, cells_of, unsigned
-from noughts.runtime.kernels import inline
-from noughts.runtime.structs import Structs, allocate
+from noughts.kernels.compiling import inline
+from noughts.kernels.structs import Structs, allocate
 
 WON, LOST, FULL, FIRST_OPEN = range(4)
 STANDINGS = 16

@@ -7,9 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, field_validator
 
-from noughts.runtime.settings import Settings
 from noughts.search.evaluator import Layout
 from noughts.search.nnue.features import HEADS, input_counts
+from noughts.support.settings import Settings
 
 Arrays = Mapping[str, NDArray[Any]]
 

@@ -20,13 +20,13 @@ from noughts.games.game import Game
 from noughts.games.registry import rule_sets
 from noughts.games.state import Moves
 from noughts.games.ultimate.state import ANYWHERE, MOVES, State
-from noughts.runtime.kernels import inline, subroutine
-from noughts.runtime.rng import Rng
-from noughts.runtime.settings import Settings, Share, validate
-from noughts.runtime.structs import aligned_zeros
+from noughts.kernels.compiling import inline, subroutine
+from noughts.kernels.rng import Rng
+from noughts.kernels.structs import aligned_zeros
 from noughts.search.evaluator import Layout, Net, Ratings, leaf_value, rate_moves
 from noughts.search.playouts import WithPlayouts
 from noughts.search.ultimate.playouts import UltimatePlayouts, prepare
+from noughts.support.settings import Settings, Share, validate
 
 Weights = NDArray[np.float32]
 

@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from noughts.games.bits import count
 from noughts.games.state import ONGOING
 from noughts.games.ultimate.state import ANYWHERE, State, judge
-from noughts.runtime.kernels import inline
-from noughts.runtime.rng import Rng, below
-from noughts.runtime.vectors import LANES, any_set, full, load, scaled, store
+from noughts.kernels.compiling import inline
+from noughts.kernels.rng import Rng, below
+from noughts.kernels.vectors import LANES, any_set, full, load, scaled, store
 
 Room = NDArray[np.int16]
 # Its rows: each side's marks, the free cells and how many they are, for each small board. Side 0 is

@@ -10,10 +10,10 @@ import numpy as np
 from noughts.games.bits import ALL, COMPLETING, HAS_LINE, NTH, count, holds, signed, unsigned
 from noughts.games.state import ONGOING, Moves, value_for
 from noughts.games.ultimate.state import ANYWHERE, State, judge, place, taking_cells, threatened
-from noughts.runtime.kernels import inline, subroutine
-from noughts.runtime.rng import Rng, advance, below, scaled
-from noughts.runtime.structs import aligned_zeros
-from noughts.runtime.vectors import LANES
+from noughts.kernels.compiling import inline, subroutine
+from noughts.kernels.rng import Rng, advance, below, scaled
+from noughts.kernels.structs import aligned_zeros
+from noughts.kernels.vectors import LANES
 from noughts.search.evaluator import Ratings
 from noughts.search.playouts import WithPlayouts
 from noughts.search.ultimate import lockstep

@@ -1,1 +1,0 @@
-"""The stages of `dvc.yaml`. Each reads its params, calls the library and writes its outputs."""

@@ -1,0 +1,1 @@
+"""The speed harness behind `noughts bench`."""

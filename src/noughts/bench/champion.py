@@ -1,0 +1,64 @@
+"""The champion's speed and memory, beside those of the first release's."""
+
+import subprocess
+import sys
+import time
+from contextlib import suppress
+
+import psutil
+
+from noughts.agents.names import CHAMPIONS, load_builtin
+from noughts.bench.kernels import Work
+from noughts.games.game import new_game
+from noughts.search.searcher import TreeSearcher
+
+SIMULATIONS = 30_000
+LINE = "44 33 00 12 48 46 40 42 38 08 16 32 06 22 88 67 24 73 50 81 84 83 61 04 23 80 62 26 60 02"
+A_GAME = """import sys, noughts
+agent = noughts.load_agent(sys.argv[1], "ultimate-count")
+position = noughts.new_game("ultimate-count", moves="44 33 00")
+while position.result is None:
+    position = position.play(agent.move(position, move_time=90))
+"""
+
+
+def contests() -> dict[str, tuple[Work, Work | None]]:
+    ours, first = map(_positions_valued, CHAMPIONS)
+    return {"champion_positions": (ours, first)}
+
+
+def _positions_valued(name: str) -> Work:
+    """In searches from five points of one game."""
+    agent = load_builtin(name, "ultimate-count").changed(reuse=False)
+    searcher, moves = getattr(agent, "searcher", None), LINE.split()
+    assert isinstance(searcher, TreeSearcher)
+    positions = [new_game(agent.game, moves=moves[:ply]) for ply in range(6, len(moves) + 1, 6)]
+
+    def search() -> int:
+        valued = 0
+        for position in positions:
+            searcher.search(position, simulations=SIMULATIONS)
+            valued += int(searcher.tree.size[0])
+        return valued
+
+    return search
+
+
+def peak_memory() -> dict[str, dict[str, float | None]]:
+    """Of a process that plays both sides of a game at 90 ms a move, once its kernels are cached."""
+    ours, first = map(_peak_megabytes, CHAMPIONS)
+    return {"champion_megabytes": {"ours": ours, "peer": first, "ratio": first / ours}}
+
+
+def _peak_megabytes(name: str) -> float:
+    peak = 0
+    with subprocess.Popen([sys.executable, "-c", A_GAME, name]) as child:
+        while child.poll() is None:
+            with suppress(psutil.Error):
+                # On Windows a virtual environment's Python starts the real one.
+                family = [watched := psutil.Process(child.pid), *watched.children()]
+                peak = max(peak, *(member.memory_info().rss for member in family))
+            time.sleep(0.005)
+    if child.returncode:
+        raise subprocess.CalledProcessError(child.returncode, name)
+    return peak / 1e6

@@ -1,0 +1,62 @@
+"""The stage that puts a newly trained champion into the package."""
+
+import json
+import shutil
+from itertools import takewhile
+from pathlib import Path
+from typing import Any
+
+from noughts.agents.names import BUILTIN, CHAMPION_SETTINGS, champion_folder
+from noughts.agents.store import MODEL_FILE, Stored
+from noughts.experiment.project import Project
+from noughts.experiment.results import Record, publishing
+from noughts.support.files import atomic, write_json
+
+Runs = dict[str, dict[str, Any]]
+
+
+def ship_champion(project: Project) -> None:
+    """Put each rule set's last result into the package, with a record of its making."""
+    last_runs = project.params["champion"]
+    record = Record("champion", "agent", "champion", "all", last_runs)
+    # The package is no DVC output: the main pipeline depends on it, and would then train it.
+    with publishing(project, project.report("champion"), record, ("train/*",)) as folder:
+        core_seconds = 0.0
+        for game in BUILTIN["champion"].games:
+            last, shipped = project.root / last_runs[game], champion_folder(game)
+            record.uses(game, last)
+            history = shipped / "training_runs.json"
+            if last_runs[game] != "models/champion":
+                runs = _lineage(project, last)
+                record.metrics |= {f"{game}_{key}": x for key, x in runs[-1].metrics.items()}
+                with atomic(shipped / MODEL_FILE) as model:
+                    shutil.copy(last / MODEL_FILE, model)
+                write_json(shipped / CHAMPION_SETTINGS, Stored.load(last).details["settings"])
+                before = json.loads(history.read_bytes())
+                write_json(history, continued(before, dict(map(_account, runs))))
+            accounts = json.loads(history.read_bytes()).values()
+            core_seconds += sum(run.get("core_seconds", 0) for run in accounts)
+            shutil.copytree(shipped, folder / game)
+        record.metrics["train/core_hours"] = core_seconds / 3600
+
+
+def continued(before: Runs, runs: Runs) -> Runs:
+    """Runs that go on from the champion follow those that made it, and replace only themselves."""
+    first = next(iter(runs.items()))
+    if first[1].get("start", first[1].get("net")) != "models/champion":
+        return runs
+    earlier = takewhile(lambda run: run != first, before.items())
+    return {
+        f"{name}_of_{run['commit'][:7]}" if name in runs else name: run for name, run in earlier
+    } | runs
+
+
+def _account(run: Record) -> tuple[str, dict[str, Any]]:
+    return run.name, run.params | {"core_seconds": round(run.metrics["train/core_seconds"])}
+
+
+def _lineage(project: Project, last: Path) -> list[Record]:
+    """Back to random weights, or to an agent that is built in."""
+    run = Record.load(last)
+    start = run.params.get("start") or run.params["net"]
+    return [run] if start.startswith("models/") else [*_lineage(project, project.root / start), run]

@@ -1,0 +1,43 @@
+"""The pages that are handed back. Each is one file, and needs no network."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+import jinja2
+
+from noughts.classroom.assignment import SAMPLED_METRICS, Assignment
+from noughts.classroom.feedback import RESULTS, feedback_on
+from noughts.classroom.marking import Mark
+from noughts.support.text import share
+
+
+def student_page(mark: Mark, assignment: Assignment) -> str:
+    return render(
+        "student.html",
+        row=mark.row,
+        file=mark.file,
+        table=mark.table,
+        feedback=feedback_on(mark, assignment),
+        assignment=assignment,
+        results=RESULTS,
+        measures=SAMPLED_METRICS,
+    )
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates().get_template(template).render(values)
+
+
+@functools.cache
+def _templates() -> jinja2.Environment:
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=jinja2.select_autoescape(["html"]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.filters["share"] = share
+    templates.filters["number"] = "{:g}".format
+    return templates

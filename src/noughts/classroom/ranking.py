@@ -1,0 +1,73 @@
+"""Gets a class ready for a tournament. A broken entry is named and left out."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass, field
+
+from noughts.agents.agent import Agent, ForfeitError
+from noughts.classroom.entries import Entry
+from noughts.games.game import get_game
+from noughts.support.errors import NoughtsError
+from noughts.support.progress import progress
+
+GAMES_FOR_EACH_PLAYER = 400
+
+
+@dataclass
+class Lineup:
+    agents: list[Agent] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The reason, for each student who does not play."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def games(self) -> int:
+        """Between every two players by default: fewer in a large class, where matches are many."""
+        pairs = GAMES_FOR_EACH_PLAYER // (len(self.agents) - 1) // 2
+        return 2 * min(max(pairs, 1), 50)
+
+
+def line_up(entries: Sequence[Entry], stack: ExitStack) -> Lineup:
+    """The agents stay loaded until the stack is closed."""
+    lineup = Lineup()
+    for entry in progress(entries, "Loading", len(entries)):
+        student = entry.hand_in.student
+        try:
+            with ExitStack() as own:
+                agent = _load(entry, own)
+                stack.push(own.pop_all())
+        except (NoughtsError, OSError) as error:
+            lineup.left_out[student] = str(error)
+        else:
+            lineup.agents.append(agent)
+            lineup.notes += [f"{student}: {' '.join(agent.doubts)}"] if agent.doubts else []
+    return lineup
+
+
+def _load(entry: Entry, stack: ExitStack) -> Agent:
+    file, *others = entry.files()
+    if others:
+        names = " and ".join(one.as_posix() for one in (file, *others))
+        raise NoughtsError(
+            f"{names} could each be the hand-in. `file` in an --assignment says which one counts."
+        )
+    agent = stack.enter_context(entry.agent_in(file))
+    _require_a_move(agent)
+    return agent
+
+
+def _require_a_move(agent: Agent) -> None:
+    """One that fails only now and then may play, and forfeits those games."""
+    position, faults = get_game(agent.game).start, []
+    for _ in range(2):
+        # A slow search answers sooner with two marks on the board.
+        position = position.play(position.legal[len(position.legal) // 2])
+    for asked in (position.play(position.legal[0]), position):
+        with closing(agent.fresh(1)) as player:
+            try:
+                player.legal_choice(asked, None)
+            except ForfeitError as error:
+                faults.append(error)
+            else:
+                return
+    raise NoughtsError(f"It {faults[0]}")

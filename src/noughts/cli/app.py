@@ -1,0 +1,46 @@
+"""The list of commands."""
+
+from noughts.cli import (
+    agents,
+    contest,
+    grade,
+    match,
+    play,
+    positions,
+    projects,
+    review,
+    tournament,
+    tracking,
+)
+from noughts.support.command import new_app, run
+
+app = new_app()
+app.info.help = "Teach computers tic-tac-toe and Ultimate Tic-Tac-Toe, and measure how they do."
+
+for command in (
+    projects.init,
+    projects.upgrade,
+    agents.agents,
+    grade.grade,
+    grade.assignment,
+    agents.export,
+    positions.analyse,
+    positions.perft,
+    match.match,
+    tournament.tournament,
+    review.review,
+    tracking.compare,
+    projects.inspect,
+    play.play,
+    play.serve,
+    contest.bot,
+    contest.submission,
+    contest.bench,
+    tracking.track,
+    tracking.ui,
+):
+    app.command()(command)
+
+
+def main() -> None:
+    run(app, "noughts")

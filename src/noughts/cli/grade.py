@@ -1,0 +1,237 @@
+"""The `grade` and `assignment` commands."""
+
+import functools
+import os
+import tempfile
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from noughts.cli.options import Adapter, AssignmentFile, Json, Trust, print_json
+from noughts.games.registry import SOLVED, GameName
+from noughts.support.errors import NoughtsError
+from noughts.support.progress import notice
+from noughts.support.text import for_a_terminal
+
+if TYPE_CHECKING:
+    from noughts.agents.names import Spec
+    from noughts.classroom.assignment import Assignment
+    from noughts.classroom.batch import Batch
+    from noughts.classroom.gradebook import Gradebook
+    from noughts.classroom.marking import Mark
+    from noughts.experiment.project import Project
+
+_CLASS = "A class"
+
+
+def grade(
+    agents: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="AGENT...",
+            help="A name, a file, a program, or a class's folder. Several give a CSV row each.",
+            show_default=False,
+        ),
+    ],
+    adapter: Adapter = None,
+    seat: Annotated[
+        Literal["x", "o"] | None, typer.Option(case_sensitive=False, help="Grade this seat alone.")
+    ] = None,
+    assignment: AssignmentFile = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(file_okay=False, metavar="DIR", help="Write grades.csv and a page for each."),
+    ] = None,
+    timeout: Annotated[
+        float | None,
+        typer.Option(min=0.1, max=86_400, help="Seconds for each file: by default 300."),
+    ] = None,
+    game: Annotated[
+        GameName | None, typer.Option(help="Ultimate is graded by games and solved endgames.")
+    ] = None,
+    games: Annotated[
+        int | None, typer.Option(min=1, help="In Ultimate, against each baseline: by default 20.")
+    ] = None,
+    gradebook: Annotated[
+        Literal["canvas", "moodle", "blackboard"] | None,
+        typer.Option(help="Fill in this platform's sheet.", rich_help_panel=_CLASS),
+    ] = None,
+    sheet: Annotated[
+        Path | None,
+        typer.Option(dir_okay=False, help="The sheet that it exported.", rich_help_panel=_CLASS),
+    ] = None,
+    column: Annotated[
+        str | None,
+        typer.Option(help="Which column, if the sheet has several.", rich_help_panel=_CLASS),
+    ] = None,
+    trust: Trust = False,
+    json: Json = False,
+) -> None:
+    """Grade agents, or a whole class. In tic-tac-toe it plays every line against each."""
+    from noughts.classroom.assignment import Assignment
+    from noughts.experiment.lookup import games_of
+    from noughts.experiment.project import Project
+    from noughts.guests.sources import adapter_file
+    from noughts.parallel.processes import adopt_orphans
+
+    project = Project.nearest()
+    if adapter:
+        adapter_file(adapter)
+    terms = Assignment.read(assignment) if assignment else Assignment()
+    is_one = len(agents) == 1 and not out and not is_a_class(agents[0], project)
+    if (
+        is_one
+        and not game
+        and not assignment
+        and (spec := _spec(agents[0], terms, project)).contest
+    ):
+        game = min(games_of(spec, project), key=lambda one: one not in SOLVED)
+        notice(f"Grading it at {game}. --game chooses another.")
+    seats = seat and [seat]
+    terms = terms.overridden(game=game, adapter=adapter, seats=seats, timeout=timeout, games=games)
+    sheet_to_fill = _gradebook(gradebook, sheet, column, terms, out)
+    adopt_orphans()
+    if is_one:
+        _grade_one(_spec(agents[0], terms, project), terms, project, json)
+    else:
+        _grade_all(agents, terms, project, out, sheet_to_fill, json)
+
+
+def assignment(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where.", show_default=False)],
+    game: Annotated[GameName | None, typer.Option(help="For a new assignment.")] = None,
+    adapter: Adapter = None,
+) -> None:
+    """Write an assignment, with starter code, a handout and a Gradescope autograder.
+
+    Run it again after you edit assignment.yaml. Files that you have edited are kept.
+    """
+    from noughts.classroom.kit import write_kit
+
+    for sentence in write_kit(folder, game, adapter):
+        print(for_a_terminal(sentence))
+
+
+def is_a_class(text: str, project: "Project | None") -> bool:
+    from noughts.agents.store import is_stored
+
+    path = Path(text)
+    if not _is_a_file(text, project):
+        return False
+    return path.suffix.lower() == ".zip" or (path.is_dir() and not is_stored(path))
+
+
+def _is_a_file(text: str, project: "Project | None") -> bool:
+    from noughts.experiment.lookup import names
+
+    return bool(text) and text not in names(project) and os.path.exists(text)  # noqa: PTH110
+
+
+def _spec(text: str, terms: "Assignment", project: "Project | None") -> "Spec":
+    from noughts.agents.names import Spec
+
+    read = Spec.of_file if _is_a_file(text, project) else Spec.parse
+    return read(text, adapter=terms.adapter, timeout=terms.timeout, member=terms.member)
+
+
+def _gradebook(
+    platform: Literal["canvas", "moodle", "blackboard"] | None,
+    sheet: Path | None,
+    column: str | None,
+    terms: "Assignment",
+    out: Path | None,
+) -> "Gradebook | None":
+    """Checks all that it can before any grading, which may take long."""
+    from noughts.classroom.gradebook import Gradebook
+
+    if platform is None:
+        if sheet or column:
+            raise NoughtsError(
+                "--sheet and --column need --gradebook canvas, moodle or blackboard."
+            )
+        return None
+    if sheet is None or out is None:
+        raise NoughtsError(
+            f"--gradebook needs --sheet, the file that {platform.title()} exported, and --out, the "
+            "folder for the filled copy."
+        )
+    if not terms.rubric:
+        raise NoughtsError("--gradebook needs points. Give an --assignment that has a rubric.")
+    gradebook = Gradebook(platform, sheet, column)
+    gradebook.destination(out)
+    return gradebook
+
+
+def _grade_one(spec: "Spec", terms: "Assignment", project: "Project | None", json: bool) -> None:
+    from noughts.classroom.marking import mark_agent
+    from noughts.classroom.terminal import as_text
+    from noughts.experiment.lookup import load
+
+    agent = load(spec, terms.game, project)
+    try:
+        mark = replace(mark_agent(agent, terms), file=spec.text)
+    finally:
+        agent.unload()
+    row, has_a_grade = mark.row, mark.row["status"] != "error"
+    if has_a_grade and json:
+        blank = [key for key in ("note", "points") if row[key] in ("", None)]
+        print_json({"agent": spec.text} | {key: row[key] for key in row if key not in blank})
+    elif has_a_grade:
+        print(as_text(mark, terms, with_error=False))
+    if "error" in row:
+        message = f"{spec.text} {row['error'].removeprefix('It ')}"
+        # With an adapter it is a student's work that is marked, and its faults are the result.
+        # So are forfeits, where a grade comes from matches.
+        if not has_a_grade or (terms.game in SOLVED and not spec.adapter):
+            raise NoughtsError(message)
+        notice(message)
+
+
+def _grade_all(
+    agents: list[str],
+    terms: "Assignment",
+    project: "Project | None",
+    out: Path | None,
+    gradebook: "Gradebook | None",
+    json: bool,
+) -> None:
+    from noughts.classroom.batch import Batch
+    from noughts.classroom.entries import class_entries
+    from noughts.classroom.marking import mark_entry, mark_spec
+
+    batch = Batch(terms, out)
+    with tempfile.TemporaryDirectory() as scratch:
+        jobs: list[Callable[[], Mark]] = []
+        for text in agents:
+            if is_a_class(text, project):
+                entries = class_entries(Path(text), Path(scratch), terms, out)
+                jobs += [functools.partial(mark_entry, entry) for entry in entries]
+            else:
+                spec = replace(_spec(text, terms, project), quiet=True)
+                jobs.append(functools.partial(mark_spec, spec, terms, project))
+        try:
+            batch.mark(jobs)
+        finally:
+            _report(batch, terms, out, json)
+    if gradebook:
+        for sentence in batch.fill_in(gradebook):
+            notice(for_a_terminal(sentence))
+
+
+def _report(batch: "Batch", terms: "Assignment", out: Path | None, json: bool) -> None:
+    from noughts.classroom.grades_file import as_csv
+    from noughts.classroom.marking import columns
+
+    if json:
+        print_json(batch.rows)
+    else:
+        print(as_csv(batch.rows, columns(terms)), end="")
+    for row in batch.rows:
+        if row["status"] != "ok":
+            reason = " ".join(filter(None, [row["note"], row.get("error", "").partition("\n")[0]]))
+            notice(for_a_terminal(f"{row['student']}: {row['status']}. {reason}"))
+    if out and batch.rows:
+        notice(for_a_terminal(f"Wrote {len(batch.rows)} pages and grades.csv to {out}."))

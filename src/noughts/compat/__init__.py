@@ -1,1 +1,0 @@
-"""What earlier releases stored or named, brought up to date."""

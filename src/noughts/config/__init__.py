@@ -1,1 +1,0 @@
-"""Keeps the released command `python -m noughts.config.manual` working."""

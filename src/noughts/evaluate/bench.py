@@ -1,9 +1,0 @@
-"""All that `noughts bench` measures, unless it is asked for the races of the deep learners."""
-
-from noughts.evaluate import speed_champion, speed_envs
-from noughts.evaluate.speed import measure_speed
-
-
-def measure_all(rounds: int) -> dict[str, dict[str, float | None]]:
-    more = speed_envs.contests() | speed_champion.contests()
-    return measure_speed(rounds, more) | speed_champion.peak_memory()

@@ -1,0 +1,128 @@
+"""The user's own files that an entry depends on, beyond the one that dvc.yaml can name."""
+
+import hashlib
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from noughts.experiment.project import Project
+from noughts.experiment.sections import SECTIONS
+from noughts.support.errors import NoughtsError
+from noughts.support.versions import PACKAGE, hash_of
+
+# These keys may name a class of the user's.
+_IMPORTING_KEYS = ("algorithm", "guide", "kind", "estimator")
+
+
+@dataclass(frozen=True)
+class OwnFiles:
+    """It reads the entry unchecked, since checking may mean importing torch."""
+
+    project: Project
+    section: str
+    name: str
+
+    @property
+    def declared(self) -> list[str]:
+        """Files and folders from the project's folder: its `deps`, adapter and named modules."""
+        paths = [*self._values("deps"), *self._values("adapter")]
+        if self.section == "custom":
+            paths += self._values("dataset")
+        paths += filter(None, map(self._module_file, self.import_paths))
+        return sorted({PurePosixPath(path).as_posix() for path in paths if path != "cs50"})
+
+    @property
+    def import_paths(self) -> list[str]:
+        named = [text for key in _IMPORTING_KEYS for text in self._values(key)]
+        # A tournament's player may have a setting, as in mcts:guide=agents.mine:Guide.
+        for player in self._values("players"):
+            named += [part.partition(",")[0] for part in player.split("guide=")[1:]]
+        return [text for text in named if ":" in text or "." in text]
+
+    def hashes(self) -> dict[str, str]:
+        """They change whenever what the entry declares does."""
+        hashes = {}
+        for path in self.declared:
+            maker = self._maker_of(path)
+            hashes[path] = maker._recipe() if maker else hash_of(self.project.root / path)
+        return hashes
+
+    def results_needed(self) -> list["OwnFiles"]:
+        """The entries whose results it declares, and all that those are made from."""
+        makers = list(filter(None, map(self._maker_of, self.declared)))
+        return list(dict.fromkeys(entry for one in makers for entry in (one, *one._upstream())))
+
+    def require_declared(self, read: Iterable[Path]) -> None:
+        """Stops an entry whose code has read a file that no edit of would make DVC run it again."""
+        root = self.project.root.resolve()
+        allowed = [(root / path).resolve() for path in (*self.declared, *self._named())]
+        undeclared = {
+            file.relative_to(root).as_posix()
+            for file in read
+            if file.is_relative_to(root) and not any(map(file.resolve().is_relative_to, allowed))
+        }
+        if undeclared:
+            paths = [*self._values("deps"), *sorted(undeclared)]
+            raise NoughtsError(
+                f"it reads {', '.join(sorted(undeclared))}, which DVC would not watch. Add this "
+                f"line to the entry:\n\n    deps: {json.dumps(paths, ensure_ascii=False)}"
+            )
+
+    def _recipe(self) -> str:
+        """A hash of all that goes into its result, which may not have been built yet."""
+        parts: list[Any] = [self.project.seed]
+        for entry in (self, *self._upstream()):
+            files = [
+                path for path in (*entry._named(), *entry.declared) if not self._maker_of(path)
+            ]
+            own = [path for path in files if not path.startswith("models/")]
+            parts += [entry._given, hash_of(*(self.project.root / path for path in own))]
+            if family := SECTIONS[entry.section].family:
+                parts.append(hash_of(PACKAGE / "learn" / family))
+        return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
+
+    def _upstream(self) -> list["OwnFiles"]:
+        found: dict[OwnFiles, None] = {}
+        waiting = [self]
+        while waiting:
+            entry = waiting.pop()
+            for maker in filter(None, map(self._maker_of, (*entry._named(), *entry.declared))):
+                if maker not in found:
+                    found[maker] = None
+                    waiting.append(maker)
+        return list(found)
+
+    @property
+    def _given(self) -> dict[str, Any]:
+        given = self.project.params[self.section][self.name]
+        return given if isinstance(given, dict) else {}
+
+    def _named(self) -> list[str]:
+        """The paths that dvc.yaml takes from the entry itself."""
+        return [path for key in SECTIONS[self.section].needs for path in self._values(key)]
+
+    def _values(self, key: str) -> Iterator[str]:
+        """The texts under a key, in the entry and in its grid."""
+        grid = self._given.get("grid")
+        for value in (self._given.get(key), grid.get(key) if isinstance(grid, dict) else None):
+            items = value if isinstance(value, list) else [value]
+            yield from (item for item in items if isinstance(item, str))
+
+    def _module_file(self, import_path: str) -> str | None:
+        """None if the module is not the project's."""
+        module = import_path.rpartition(":" if ":" in import_path else ".")[0]
+        path = module.replace(".", "/")
+        if (self.project.root / f"{path}.py").is_file():
+            return f"{path}.py"
+        return path if (self.project.root / path / "__init__.py").is_file() else None
+
+    def _maker_of(self, path: str) -> "OwnFiles | None":
+        """The entry whose result is, or holds, that path."""
+        place = PurePosixPath(path)
+        for section in self.project.sections:
+            for name in self.project.names(section):
+                if place.is_relative_to(self.project.folder(section, name)):
+                    return OwnFiles(self.project, section, name)
+        return None

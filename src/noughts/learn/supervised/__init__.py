@@ -1,0 +1,1 @@
+"""Methods that imitate the moves of a dataset."""

@@ -1,0 +1,1 @@
+"""Methods that keep a value for each position of a solved game."""

@@ -1,0 +1,1 @@
+"""Work that runs side by side: on threads, on a cluster, or in child processes."""

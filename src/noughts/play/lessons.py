@@ -1,0 +1,52 @@
+"""What the terminal and the page share when a person teaches a pupil."""
+
+import re
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from noughts.agents.names import Spec
+from noughts.agents.store import Stored, is_stored
+from noughts.evaluate.exact.grading import grade
+from noughts.experiment import lookup
+from noughts.experiment.project import Project
+from noughts.experiment.results import RECORD_FILE, Record
+from noughts.play.pupil import GAME, Pupil
+from noughts.support.errors import NoughtsError
+
+FOLDER = "agents"
+MOST_CHANGES = 9
+
+
+def new_pupil(start: Spec | None, project: Project | None, **changes: object) -> Pupil:
+    if start is None:
+        return Pupil.of(None, {}, **changes)
+    agent, made_with = lookup.load(start, GAME, project), {}
+    place = start.file or (project and project.model(start.name))
+    if place and (place / RECORD_FILE).is_file():
+        made_with = Record.load(place).params
+    elif place and is_stored(place):
+        made_with = Stored.load(place).details.get("made_with", {})
+    return Pupil.of(agent, made_with, **changes)
+
+
+def progress_of(before: Pupil, after: Pupil) -> dict[str, Any]:
+    """Its exact grades, and the values that changed, if those are few."""
+    changes = after.changes_since(before)
+    return {
+        "method": after.settings.algorithm,
+        "before": grade(before.agent).figures,
+        "after": grade(after.agent).figures,
+        "changed": len(changes),
+        "changes": list(map(asdict, changes)) if len(changes) <= MOST_CHANGES else [],
+    }
+
+
+def save(pupil: Pupil, name: str, root: Path) -> Path:
+    """Returns the new file's path from `root`."""
+    if not re.fullmatch(r"\w[\w-]{0,63}", name := name.removesuffix(".npz")):
+        raise NoughtsError("A name is up to 64 letters, digits, `_` or `-`.")
+    if (root / (path := Path(FOLDER, f"{name}.npz"))).exists():
+        raise NoughtsError(f"{path.as_posix()} exists already. Choose another name.")
+    pupil.stored().save(root / path)
+    return path

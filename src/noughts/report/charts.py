@@ -1,0 +1,145 @@
+"""The report's plots, as pictures inside the page."""
+
+import base64
+import io
+from collections.abc import Sequence
+
+import matplotlib
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from noughts.evaluate.sampled.statistics import ELO_LIMIT
+from noughts.experiment.grid_plot import plot_with_intervals
+from noughts.experiment.steps import unit_of
+from noughts.experiment.summary import HIGH, LOW
+from noughts.report.lab import Result
+from noughts.support.text import for_a_plot
+
+# These show on a light page and on a dark one.
+BLUE, GREEN, ORANGE = "#2f81d6", "#2a9d5c", "#d9772b"
+# Black, which each picture swaps for the ink of the reader's theme.
+_INK = "#000000"
+_THEME = (
+    "<style>svg{color-scheme:light dark;color:#1d2127;fill:currentColor}"
+    "@media(prefers-color-scheme:dark){svg{color:#eceef1}}</style></svg>"
+)
+_SCORE = "vs_mcts/score"
+
+
+def embedded(kind: str, content: bytes) -> str:
+    return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
+
+
+def _new(width: float, height: float) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(width, height), layout="constrained")
+    axes = figure.subplots()
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(alpha=0.25)
+    return figure, axes
+
+
+def _picture(figure: Figure) -> str:
+    drawing = io.StringIO()
+    # With a fixed salt and no date, the same figures give the same bytes.
+    with matplotlib.rc_context({"svg.hashsalt": "noughts"}):
+        figure.savefig(
+            drawing, format="svg", transparent=True, metadata={"Date": None, "Creator": None}
+        )
+    themed = drawing.getvalue().replace(_INK, "currentColor").replace("</svg>", _THEME)
+    return embedded("svg+xml", themed.encode())
+
+
+def _curve(axes: Axes, result: Result, key: str) -> None:
+    curves = result.record.curves
+    steps, values = zip(*curves[key], strict=True)
+    axes.plot(steps, values, color=BLUE, marker="." if len(steps) <= 10 else "")
+    low, high = (LOW, HIGH) if key + LOW in curves else ("_low", "_high")
+    if key + low in curves:
+        lows, highs = ([value for _, value in curves[key + end]] for end in (low, high))
+        axes.fill_between(steps, lows, highs, color=BLUE, alpha=0.2, linewidth=0)
+    axes.set_xlabel(unit_of(result.record))
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
+    axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+
+def leaderboard(agents: Sequence[Result]) -> str:
+    figure, axes = _new(4.6, 0.95 + 0.185 * len(agents))
+    axes.grid(visible=False, axis="y")
+    for label, colour, is_safe in (
+        ("can't be beaten", GREEN, True),
+        ("can be beaten", ORANGE, False),
+    ):
+        bars = {-place: a.wins for place, a in enumerate(agents) if a.is_unbeatable == is_safe}
+        drawn = axes.barh(list(bars), list(bars.values()), 0.7, color=colour, label=label)
+        axes.bar_label(drawn, fmt="{:.1%}", padding=2, fontsize=8)
+    axes.set_yticks(
+        range(0, -len(agents), -1), [for_a_plot(a.name[:30]) for a in agents], fontsize=9
+    )
+    axes.set(
+        xlim=(0, 1.2),
+        ylim=(0.4 - len(agents), 0.6),
+        xticks=[0, 0.5, 1],
+        xlabel="wins against random play",
+    )
+    axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.legend(loc="outside upper center", ncols=2, frameon=False)
+    return _picture(figure)
+
+
+def race(results: Sequence[Result], baseline: str) -> str:
+    """Each learner's score against a baseline, by the time that it had trained for."""
+    figure, axes = _new(3.6, 3.0)
+    for result in results:
+        curves = result.record.curves
+        minutes = [seconds / 60 for _, seconds in curves["train/core_seconds"]]
+        scores = [score for _, score in curves.get(f"vs_{baseline}/score", [])]
+        axes.plot(minutes[: len(scores)], scores, ".-", label=for_a_plot(result.name))
+    axes.set(xlabel="core-minutes of training", ylabel=f"score against {baseline}", ylim=(0, 1.02))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize="small")
+    return _picture(figure)
+
+
+def learning_curve(result: Result, lowest: float) -> str:
+    figure, axes = _new(3.2, 2.2)
+    _curve(axes, result, "grade/optimal_move_rate")
+    axes.set_ylim(lowest - 0.02, 1.02)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    return _picture(figure)
+
+
+def generations(result: Result) -> str:
+    figure, axes = _new(5.4, 3.4)
+    _curve(axes, result, "rating/elo")
+    axes.set(ylabel="Elo above uniform_2000")
+    return _picture(figure)
+
+
+def ratings(ranking: pd.DataFrame) -> str:
+    """An interval with no bound runs off the edge."""
+    figure, axes = _new(5.4, 0.9 + 0.3 * len(ranking))
+    places = range(len(ranking), 0, -1)
+    axes.hlines(places, ranking["elo_low"], ranking["elo_high"], color=BLUE)
+    axes.plot(ranking["elo"], places, "o", color=BLUE)
+    ends = ranking[["elo", "elo_low", "elo_high"]].to_numpy()
+    bounded = ends[abs(ends) < ELO_LIMIT]
+    axes.set(xlim=(bounded.min() - 40, bounded.max() + 40), xlabel="Elo")
+    axes.set_yticks(places, [for_a_plot(name) for name in ranking.index])
+    return _picture(figure)
+
+
+def pruning(searchers: Sequence[Result]) -> str:
+    """An entry with a grid is one line."""
+    figure, axes = _new(5.4, 4.2)
+    axes.axhline(0.5, color="grey", linestyle=":")
+    for entry in searchers:
+        points = [(point.metrics["search/moves_pruned"], point.metrics) for point in entry.points]
+        plot_with_intervals(axes, entry.name, points, _SCORE)
+    axes.set_xlim(-0.02, max(axes.get_xlim()[1], 0.5))
+    axes.set(xlabel="legal moves pruned", ylabel="score against mcts")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, decimals=0))
+    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
+    return _picture(figure)

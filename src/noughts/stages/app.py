@@ -1,0 +1,136 @@
+"""The list of stages. Each imports its code only when it runs, since some of that takes seconds."""
+
+import atexit
+import gc
+
+import typer
+
+from noughts.experiment.pin import require_pinned_library
+from noughts.experiment.project import Project
+from noughts.experiment.sections import SECTIONS
+from noughts.support.command import new_app, run
+
+app = new_app()
+
+
+@app.callback()
+def _before_any_stage() -> None:
+    """Run one stage of the pipeline."""
+    require_pinned_library(Project.find().root)
+
+
+@app.command()
+def check(benchmark: bool = False) -> None:
+    """Check all of params.yaml, before DVC deletes any result to make it again."""
+    from noughts.stages.check import check_params
+
+    check_params(Project.find(benchmark))
+
+
+@app.command("own_files")
+def own_files(benchmark: bool = False) -> None:
+    """Write the hashes of the user's own files that each entry declares."""
+    from noughts.stages.own_files import hash_own_files
+
+    hash_own_files(Project.find(benchmark))
+
+
+@app.command("enumerate")
+def enumerate_positions() -> None:
+    """List and solve every tic-tac-toe board."""
+    from noughts.stages.enumerate import list_positions
+
+    list_positions(Project.find())
+
+
+@app.command()
+def builtin() -> None:
+    """Write out and grade the tic-tac-toe agents that need no training."""
+    from noughts.stages.builtin import write_builtins
+
+    write_builtins(Project.find())
+
+
+def entry(command: typer.Context, name: str, benchmark: bool = False) -> None:
+    """Build one entry of this map of params.yaml."""
+    project, section = Project.find(benchmark), str(command.info_name)
+    match SECTIONS[section].makes:
+        case "dataset":
+            from noughts.stages.dataset import build_dataset
+
+            build_dataset(project, section, name)
+        case "tournament":
+            from noughts.stages.tournament import hold_tournament
+
+            hold_tournament(project, name)
+        case _:
+            from noughts.stages.train import train_entry
+
+            train_entry(project, section, name)
+
+
+for _section in SECTIONS:
+    app.command(_section)(entry)
+
+
+@app.command()
+def lineups(benchmark: bool = False) -> None:
+    """List each tournament's players with their hashes, since a list can't be a DVC dependency."""
+    from noughts.stages.lineups import write_lineups
+
+    write_lineups(Project.find(benchmark))
+
+
+@app.command()
+def contents() -> None:
+    """List the results and the benchmarks that the report is made from."""
+    from noughts.report.contents import list_contents
+
+    list_contents(Project.find())
+
+
+@app.command()
+def report() -> None:
+    """Write the report."""
+    from noughts.report.stage import write_report
+
+    write_report(Project.find())
+
+
+@app.command()
+def track() -> None:
+    """Mirror every result into MLflow."""
+    from noughts.tracking.sync import sync
+
+    print(sync(Project.find()))
+
+
+@app.command()
+def speed() -> None:
+    """Time the kernels, the environments and the deep learners beside their peers."""
+    from noughts.bench.stage import measure_speeds
+
+    measure_speeds(Project.find(benchmarks=True))
+
+
+@app.command()
+def champion() -> None:
+    """Put each rule set's last result into the package, with a record of its making."""
+    from noughts.bench.ship_champion import ship_champion
+
+    ship_champion(Project.find(benchmarks=True))
+
+
+@app.command()
+def openings() -> None:
+    """Put a set of balanced openings for each rule set into the package."""
+    from noughts.bench.openings import write_balanced_openings
+
+    write_balanced_openings()
+
+
+def main() -> None:
+    # Importing makes millions of objects and no garbage, yet each collection would visit them all.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
+    run(app, "python -m pipeline")

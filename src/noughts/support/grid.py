@@ -1,0 +1,157 @@
+"""The seeds and the grid that an entry can ask for, and the trials that they stand for."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Self, TypeVar
+
+from pydantic import Field, JsonValue, StrictInt, field_validator, model_validator
+
+from noughts.support.errors import NoughtsError, suggest
+from noughts.support.settings import Settings, validate
+
+MAX_TRIALS = 1000
+CARRIED = "dataset."
+"""What a learner calls its dataset's settings."""
+
+
+class Grid(Settings):
+    """Every entry but a tournament takes these."""
+
+    grid: dict[str, JsonValue] = Field(default_factory=dict)
+    """Values to try in every combination, as in `{alpha: [0.1, 0.2], settings.max_depth: [4]}`."""
+    plays: dict[str, JsonValue] = Field(default_factory=dict)
+    """The point that stands for the entry, as in `{alpha: 0.2}`. By default it is the one with the
+    entry's own values, or else the first."""
+
+    @field_validator("grid")
+    @classmethod
+    def _lists_of_settings(cls, grid: dict[str, JsonValue]) -> dict[str, JsonValue]:
+        for key, values in grid.items():
+            inner = key.startswith("settings.") and "settings" in cls.model_fields
+            known = key in cls.model_fields or key in cls.renamed
+            if not (known or inner or cls.model_config["extra"] == "allow"):
+                raise ValueError(f"'{key}' is no setting. {suggest(key, cls.model_fields)}")
+            # DVC reads the inputs from the entry, so they can't vary within it.
+            if key in (*cls.input_fields(), "game", "seeds", "grid", "plays"):
+                raise ValueError(f"`{key}` can't be part of a grid. Copy the entry instead")
+            if not isinstance(values, list) or not values:
+                raise ValueError(f"`{key}` needs a list of values, as in `{key}: [1, 2]`")
+            if len(set(map(text_of, values))) < len(values):
+                raise ValueError(f"`{key}` lists a value twice")
+        return grid
+
+    @model_validator(mode="after")
+    def _can_run(self) -> Self:
+        # Only a later check knows the dataset's grid.
+        has_data = "dataset" in self.input_fields()
+        self._check([key for key in self.plays if not (has_data and key.startswith(CARRIED))])
+        return self
+
+    def _check(self, chosen: Iterable[str]) -> None:
+        for key in chosen:
+            if key not in self.axes:
+                raise ValueError(
+                    f"`plays` names '{key}', which the grid lacks. {suggest(key, self.axes)}"
+                )
+            if self.plays[key] not in self.axes[key]:
+                raise ValueError(f"`plays` has a value of `{key}` that the grid lacks")
+        if (trials := self.seed_count * math.prod(map(len, self.axes.values()))) > MAX_TRIALS:
+            raise ValueError(f"its seeds and grid make {trials:,} runs, over {MAX_TRIALS:,}")
+
+    def carrying(self, grid: Mapping[str, JsonValue], plays: Mapping[str, JsonValue]) -> Self:
+        """With its dataset's grid before its own."""
+        whole = {CARRIED + key: values for key, values in grid.items()} | self.grid
+        chosen = {CARRIED + key: value for key, value in plays.items()} | self.plays
+        carrying = self.model_copy(update={"grid": whole, "plays": chosen})
+        try:
+            carrying._check(chosen)
+        except ValueError as error:
+            raise NoughtsError(f"grid: {str(error).removesuffix('.')}.") from None
+        return carrying
+
+    @property
+    def axes(self) -> dict[str, list[JsonValue]]:
+        return {key: values for key, values in self.grid.items() if isinstance(values, list)}
+
+    @property
+    def seed_count(self) -> int:
+        return 1
+
+    def seed_list(self, first: int) -> list[int]:
+        return [first]
+
+
+class Experiment(Grid):
+    """Every entry that makes an agent, a net or a book takes this too."""
+
+    seeds: Annotated[int, Field(ge=1)] | list[Annotated[StrictInt, Field(ge=0)]] = 1
+    """How many times to train, with seeds counting up from `seed`. Or a list of seeds."""
+
+    @field_validator("seeds")
+    @classmethod
+    def _distinct_seeds(cls, seeds: int | list[int]) -> int | list[int]:
+        if isinstance(seeds, list) and not 0 < len(seeds) == len(set(seeds)):
+            raise ValueError("list at least one seed, and each only once")
+        return seeds
+
+    @model_validator(mode="after")
+    def _seeds_differ(self) -> Self:
+        for key in {"seed", "random_state"}.intersection(getattr(self, "settings", ())):
+            if self.seed_count > 1:
+                raise ValueError(f"`settings.{key}` would make all its seeds the same. Remove it")
+        return self
+
+    @property
+    def seed_count(self) -> int:
+        return self.seeds if isinstance(self.seeds, int) else len(self.seeds)
+
+    def seed_list(self, first: int) -> list[int]:
+        return list(range(first, first + self.seeds)) if isinstance(self.seeds, int) else self.seeds
+
+
+Model = TypeVar("Model", bound=Grid)
+
+
+@dataclass(frozen=True)
+class Point(Generic[Model]):
+    changes: dict[str, JsonValue]
+    settings: Model
+
+
+def points(settings: Model) -> list[Point[Model]]:
+    """Each combination in the grid, checked. With no grid, the entry itself."""
+    found = []
+    for values in itertools.product(*settings.axes.values()):
+        changes = dict(zip(settings.axes, values, strict=True))
+        given: dict[str, Any] = settings.model_dump() | {"grid": {}, "plays": {}}
+        for key, value in changes.items():
+            outer, _, inner = key.partition(".")
+            if not key.startswith(CARRIED):
+                given[outer] = given[outer] | {inner: value} if inner else value
+        found.append(Point(changes, validate(given, "grid", type(settings))))
+    return found
+
+
+def playing_point(settings: Model) -> int:
+    """Never simply the best: picking that would flatter the entry."""
+    own, every = settings.model_dump(exclude={"grid", "plays"}), points(settings)
+
+    def distance(number: int) -> tuple[bool, bool]:
+        point = every[number]
+        is_chosen = all(
+            point.changes.get(key, value) == value for key, value in settings.plays.items()
+        )
+        return not is_chosen, point.settings.model_dump(exclude={"grid", "plays"}) != own
+
+    return min(range(len(every)), key=distance)
+
+
+def label_of(changes: dict[str, JsonValue]) -> str:
+    return ",".join(f"{key}={text_of(value)}" for key, value in changes.items())
+
+
+def text_of(value: JsonValue) -> str:
+    return value if isinstance(value, str) else json.dumps(value, separators=(",", ":"))

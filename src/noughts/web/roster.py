@@ -1,0 +1,123 @@
+"""The agents that the page may ask for. A request names one, and is never parsed as a spec."""
+
+import functools
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from noughts.agents.agent import Agent
+from noughts.agents.history import HISTORY_FILE, History, load_history
+from noughts.agents.names import Spec
+from noughts.agents.store import MODEL_FILE
+from noughts.experiment import lookup
+from noughts.experiment.project import Project
+from noughts.games.registry import GameName
+from noughts.play import lessons
+from noughts.play.pupil import GAME, NAME, Method, Pupil
+from noughts.support.errors import NoughtsError
+
+MAX_STEPS, MAX_PRACTICE_IN_ALL = 200, 20_000_000
+
+
+class Lessons(BaseModel):
+    """All that a pupil has been through, from which it is rebuilt."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    start: str | None = Field(default=None, max_length=1000)
+    method: Method | None = None
+    steps: tuple[Annotated[str, Field(pattern=r"^([xo][0-8]{5,9}|p[0-9]{1,9})$")], ...] = ()
+    """Its seat and the moves of a game, or `p` and a number of games of practice."""
+
+    @property
+    def earlier(self) -> "Lessons":
+        return self.model_copy(update={"steps": self.steps[:-1]})
+
+
+class Roster:
+    def __init__(self, root: Path | None, guests: Sequence[Spec]) -> None:
+        """`guests` are the agents that were named on the command line."""
+        self._root, self.home = root, root or Path.cwd()
+        self._guests = {spec.text: spec for spec in guests}
+        self._games = {spec.text: lookup.games_of(spec, self.project) for spec in guests}
+        # These are kept, because a user's code may take long to start, and practice to repeat.
+        self._load = functools.lru_cache(16)(self._load_afresh)
+        self._teach = functools.lru_cache(32)(self._teach_afresh)
+        self._history = functools.lru_cache(2)(lambda folder, _: load_history(folder))
+
+    @property
+    def project(self) -> Project | None:
+        """Read afresh, so that agents trained while the server runs appear."""
+        return Project(self._root) if self._root else None
+
+    def listings(self) -> list[lookup.Listing]:
+        others = {name: self._games.get(name, (GAME,)) for name in self._others()}
+        visiting = [
+            lookup.Listing(name, "guest", games, ready=True) for name, games in others.items()
+        ]
+        return [*lookup.playable(self.project), *visiting]
+
+    def agent(self, name: str, game: GameName, taught: Lessons | None = None) -> Agent:
+        if name == NAME and taught and game == GAME:
+            return self.pupil(taught).agent
+        return self._load(name, game, self._version(name))
+
+    def pupil(self, taught: Lessons) -> Pupil:
+        practice = sum(int(step[1:]) for step in taught.steps if step[0] == "p")
+        if len(taught.steps) > MAX_STEPS or practice > MAX_PRACTICE_IN_ALL:
+            raise NoughtsError(
+                f"A pupil takes {MAX_STEPS} lessons, with {MAX_PRACTICE_IN_ALL:,} games of "
+                "practice. Take the last back, save it, and start from the saved one."
+            )
+        return self._teach(taught, taught.start and self._version(taught.start))
+
+    def learners(self) -> list[str]:
+        """Those whose snapshots were kept."""
+        here = self.project
+        return [
+            name
+            for name in lookup.names(here)
+            if here and (here.model(name) / HISTORY_FILE).is_file()
+        ]
+
+    def history(self, name: str) -> History:
+        if name not in self.learners():
+            raise NoughtsError("That is not one of the listed learners.")
+        return self._history(Project(self.home).model(name), self._version(name))
+
+    def _others(self) -> dict[str, Spec]:
+        """The guests, and the pupils that were saved."""
+        files = sorted(self.home.glob(f"{lessons.FOLDER}/*.npz"))
+        saved = {f"{lessons.FOLDER}/{file.name}": Spec.of_file(str(file)) for file in files}
+        known = lookup.names(self.project)
+        return {name: spec for name, spec in (saved | self._guests).items() if name not in known}
+
+    def _spec(self, name: str) -> Spec:
+        if name in lookup.names(self.project):
+            return Spec(name, name)
+        if name not in (others := self._others()):
+            raise NoughtsError("That is not one of the listed agents.")
+        return others[name]
+
+    def _version(self, name: str) -> int | None:
+        file = self._spec(name).file or Project(self.home).model(name) / MODEL_FILE
+        return file.stat().st_mtime_ns if file.exists() else None
+
+    def _load_afresh(self, name: str, game: GameName, version: object) -> Agent:
+        return replace(lookup.load(self._spec(name), game, self.project), name=name)
+
+    def _teach_afresh(self, taught: Lessons, version: object) -> Pupil:
+        if not taught.steps:
+            start = self._spec(taught.start) if taught.start else None
+            return lessons.new_pupil(start, self.project, algorithm=taught.method)
+        pupil, kind, digits = (
+            self._teach(taught.earlier, version),
+            taught.steps[-1][0],
+            taught.steps[-1][1:],
+        )
+        if kind == "p":
+            return pupil.after_practice(int(digits))
+        return pupil.after_game(list(digits), "x" if kind == "x" else "o")
