@@ -6,8 +6,9 @@ import pytest
 import plain_tictactoe as plain
 from noughts.datasets import classic_files
 from noughts.datasets.choices import DATASETS
+from noughts.datasets.figures import describe
 from noughts.datasets.games import GamesDataset
-from noughts.datasets.table_games import describe, play_games
+from noughts.datasets.table_games import play_games
 from noughts.games.game import new_game
 from support import builtin, shipped
 

@@ -11,7 +11,7 @@ from noughts.agents.agent import Agent
 from noughts.agents.heuristics import classic_teacher
 from noughts.datasets import classic_files
 from noughts.datasets.dataset import Dataset, Teacher
-from noughts.datasets.table_games import describe
+from noughts.datasets.figures import describe
 from noughts.games.record import ROWS_FILE
 from noughts.games.tictactoe import rules
 from noughts.games.tictactoe.rules import CELLS, X

@@ -13,7 +13,7 @@ from noughts.evaluate.standings import Standings
 
 
 def round_robin(
-    agents: Sequence[Agent], terms: Terms, anchor: str, seed: int, games_file: Path
+    agents: Sequence[Agent], terms: Terms, anchor: str | None, seed: int, games_file: Path
 ) -> Standings:
     """Players are ranked by their mean score over all opponents and both seats."""
     tables = {agent.name: agent.table() for agent in agents}

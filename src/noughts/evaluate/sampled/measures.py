@@ -25,7 +25,11 @@ from noughts.support.metrics import Metrics
 from noughts.support.progress import notice
 from noughts.support.seeds import derive
 
-HEADLINES = ("vs_mcts/score", "vs_uniform_2000/score", "endgames/optimal_move_rate")
+HEADLINES: tuple[str, ...] = (
+    "vs_mcts/score",
+    "vs_uniform_2000/score",
+    "endgames/optimal_move_rate",
+)
 
 
 def textbook_search(game: GameName, simulations: int) -> SearchAgent:
@@ -67,15 +71,21 @@ def of_snapshot(agent: Agent, evaluation: Evaluation, seed: int) -> Metrics:
     return rating | (scores if evaluation.every_baseline else {})
 
 
-def of_rivalry(agent: Agent, rival: Agent, its: Metrics, games: int, seed: int) -> Metrics:
+def of_rivalry(
+    agent: Agent, rival: Agent, rival_metrics: Metrics, games: int, seed: int
+) -> Metrics:
     """A rating from a match against an earlier snapshot, whose own figures are given."""
     figures = against(agent, replace(rival, name="rival"), games, seed)
     gain = {end: figures[f"vs_rival/elo{end}"] for end in ("", "_low", "_high")}
     metrics = {f"gain/elo{end}": elo for end, elo in gain.items()}
     for end, sign in (("", 0), ("_low", -1), ("_high", 1)):
         # The two matches are independent, so their margins add in squares.
-        margin = math.hypot(gain[end] - gain[""], its[f"rating/elo{end}"] - its["rating/elo"])
-        elo = min(max(its["rating/elo"] + gain[""] + sign * margin, -ELO_LIMIT), ELO_LIMIT)
+        margin = math.hypot(
+            gain[end] - gain[""], rival_metrics[f"rating/elo{end}"] - rival_metrics["rating/elo"]
+        )
+        elo = min(
+            max(rival_metrics["rating/elo"] + gain[""] + sign * margin, -ELO_LIMIT), ELO_LIMIT
+        )
         metrics |= {f"rating/elo{end}": elo, f"rating/score{end}": expected_score(elo)}
     return metrics
 

@@ -1,58 +1,43 @@
-"""Runs one game, and checks every move."""
+"""One game of a match: fresh copies of two agents play it, and a forfeit loses it."""
 
-import time
 from collections.abc import Sequence
-from contextlib import ExitStack, closing
-from dataclasses import replace
+from contextlib import closing
 
 from noughts.agents.agent import Agent, ForfeitError
 from noughts.agents.clock import TimeControl
-from noughts.games.game import SEATS, Seat, get_game
+from noughts.agents.referee import Referee
+from noughts.games.game import Seat
 from noughts.games.record import GameRecord
-from noughts.parallel.threads import checkpoint
 from noughts.support.seeds import derive
 
 
 def play_game(
     x: Agent, o: Agent, opening: Sequence[str], control: TimeControl | None, seed: int
 ) -> GameRecord:
-    position, moves = get_game(x.game).start, list[str]()
-    clocks = dict.fromkeys(SEATS, control.start() if control else None)
-    times: dict[Seat, list[float]] = {"x": [], "o": []}
-    record = GameRecord((), x.game, x.name, o.name, milliseconds=times if control else None)
-    record = replace(record, opening_plies=len(opening) or None)
-    with ExitStack() as cleanup:
-        players = {
-            seat: cleanup.enter_context(closing(agent.fresh(derive(seed, seat))))
-            for seat, agent in zip(SEATS, (x, o), strict=True)
-        }
-        while position.result is None:
-            checkpoint()
-            seat, clock = position.mover, clocks[position.mover]
-            player = players[seat]
-            try:
-                if len(moves) < len(opening):
-                    move = opening[len(moves)]
-                else:
-                    player.follow(moves, clock)
-                    free, asked = player.time_allowed_for_free(), time.perf_counter()
-                    move = player.legal_choice(position, clock)
-                    if control and clock:
-                        used = time.perf_counter() - asked
-                        clocks[seat] = control.after(clock, max(used - free, 0))
-                        times[seat] += [] if free else [round(used * 1000, 1)]
-            except ForfeitError as error:
-                return replace(
-                    record,
-                    moves=tuple(moves),
-                    result=_other(seat),
-                    forfeit=f"{seat} {error}",
-                    stderr=player.standard_error() or None,
-                )
-            position = position.play(move)
-            moves.append(move)
-    return replace(record, moves=tuple(moves), result=position.result)
-
-
-def _other(seat: Seat) -> Seat:
-    return "o" if seat == "x" else "x"
+    """Play one game from the opening, and return its record."""
+    referee = Referee(x.game, opening, control)
+    forfeit = None
+    stderr = None
+    with (
+        closing(x.fresh(derive(seed, "x"))) as x_player,
+        closing(o.fresh(derive(seed, "o"))) as o_player,
+    ):
+        players: dict[Seat, Agent] = {"x": x_player, "o": o_player}
+        try:
+            result = referee.play(players)
+        except ForfeitError as error:
+            loser = referee.position.mover
+            result = "o" if loser == "x" else "x"
+            forfeit = f"{loser} {error}"
+            stderr = players[loser].standard_error() or None
+    return GameRecord(
+        moves=tuple(referee.moves),
+        game=x.game,
+        x=x.name,
+        o=o.name,
+        result=result,
+        forfeit=forfeit,
+        stderr=stderr,
+        opening_plies=len(opening) or None,
+        milliseconds=referee.milliseconds if control else None,
+    )
