@@ -126,7 +126,11 @@ MISTAKES = [
     ("datasets.perfect_labels", {"kind": "file", "source": "models/mlp/a.csv"}, "it needs itself"),
     ("tabular.alpha_sweep.plays", {"alpha": 0.5}, "a value of `alpha` that the grid lacks"),
     ("torch.mlp.plays", {"dataset.noise": 0.5}, "names 'dataset.noise', which the grid lacks"),
-    ("tabular.sarsa.algorithm", "mlp", "Move it to sklearn or torch"),
+    ("tabular.sarsa.algorithm", "mlp", "Move it to sklearn or torch."),
+    ("tabular.sarsa.algorithm", "dqn", "sarsa.algorithm: dqn does not belong in tabular"),
+    ("deep_rl.dqn.algorithm", "sarsa", "Move it to tabular."),
+    ("tabular.sarsa.algorithm", "classic_net", "Move it to ultimate_nets."),
+    ("tabular.sarsa.algorithm", "opening_book", "Move it to books."),
     ("tournaments.round_robin.players", ["mlp", "sarsa:simulations=1"], "does not search"),
 ]
 
@@ -178,6 +182,17 @@ def test_the_shipped_benchmarks_are_valid():
         *("selfplay", "deep_rl", "search", "ultimate_datasets", "ultimate_nets"),
         "tournaments",
     }
+
+
+def test_a_class_named_by_its_path_may_stand_in_any_map_whose_inputs_fit(tmp_path):
+    entry = {"algorithm": "noughts.learn.tabular.model_free:ModelFree", "opponent": "models/self"}
+    assert list(Checked(write_params(tmp_path, deep_rl={"a": entry})).entries) == ["models/a"]
+
+
+def test_a_long_chain_of_entries_is_followed_to_its_start(tmp_path):
+    """Each is listed before the one that it needs, and they are more than Python can recurse."""
+    chain = {f"a{n}": LEARNER | {"opponent": f"models/a{n + 1}"} for n in range(500)}
+    assert len(Checked(write_params(tmp_path, tabular=chain | {"a500": LEARNER})).entries) == 501
 
 
 def test_numbers_may_have_exponents(tmp_path):

@@ -9,11 +9,24 @@ import jinja2
 from noughts.classroom.assignment import SAMPLED_METRICS, Assignment
 from noughts.classroom.feedback import RESULTS, feedback_on
 from noughts.classroom.marking import Mark
+from noughts.support.overwriting import SignedFormat
 from noughts.support.text import share
 
 
+def _is_an_unsigned_page(page: str) -> bool:
+    """Every release's pages have had this line of style."""
+    return (
+        page.lstrip().startswith("<!doctype html>")
+        and "\n.board .right { background: #d9f0df; color: #146c36; }\n" in page
+        and page.rstrip().endswith("</body>\n</html>")
+    )
+
+
+PAGES = SignedFormat("<!-- {} -->", _is_an_unsigned_page)
+
+
 def student_page(mark: Mark, assignment: Assignment) -> str:
-    return render(
+    return render_page(
         "student.html",
         row=mark.row,
         file=mark.file,
@@ -23,6 +36,11 @@ def student_page(mark: Mark, assignment: Assignment) -> str:
         results=RESULTS,
         measures=SAMPLED_METRICS,
     )
+
+
+def render_page(template: str, **values: Any) -> str:
+    """Signs the page, so that a later run can tell whether the teacher has written in it."""
+    return PAGES.signed(render(template, **values))
 
 
 def render(template: str, **values: Any) -> str:

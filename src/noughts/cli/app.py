@@ -2,6 +2,7 @@
 
 from noughts.cli import (
     agents,
+    clean,
     contest,
     grade,
     match,
@@ -20,6 +21,7 @@ app.info.help = "Teach computers tic-tac-toe and Ultimate Tic-Tac-Toe, and measu
 for command in (
     projects.init,
     projects.upgrade,
+    clean.clean,
     agents.agents,
     grade.grade,
     grade.assignment,

@@ -3,11 +3,20 @@
 import gc
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
-from noughts.cli.options import Agent, Json, MaybeGame, MoveTime, Seed, print_json, print_table
+from noughts.cli.options import (
+    Agent,
+    Force,
+    Json,
+    MaybeGame,
+    MoveTime,
+    Seed,
+    print_json,
+    print_table,
+)
 
 
 def bot(
@@ -20,9 +29,10 @@ def bot(
     seed: Seed = 1,
 ) -> None:
     """Be a contest bot on standard input and output, until the input ends."""
-    # A contest times the start too, and these two save a third of it: nothing loaded is garbage,
-    # and numba imports scipy's linear algebra only to see whether it is there.
+    # A contest times the start too, and the next two steps save a third of it.
+    # Nothing that is loaded is garbage, so there is none to collect.
     gc.disable()
+    # numba imports scipy's linear algebra only to see whether it is there.
     sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]
     from noughts.agents.names import Spec
     from noughts.agents.protocols.bot import Bot
@@ -38,7 +48,8 @@ def bot(
     gc.freeze()
     gc.enable()
     lines = (line.decode(errors="replace") for line in sys.stdin.buffer)
-    for answer in Bot(player, move_time and move_time / 1000).answers(protocol, lines):
+    seconds = move_time / 1000 if move_time else None
+    for answer in Bot(player, seconds).answers(protocol, lines):
         print(answer, flush=True)
 
 
@@ -52,19 +63,28 @@ def submission(
     move_time: Annotated[
         float, typer.Option(min=1, max=10_000, help="Milliseconds to think for a move.")
     ] = 88,
+    force: Force = False,
 ) -> None:
     """Write a self-play agent as one C++ file for CodinGame."""
     from noughts.agents.names import Spec
+    from noughts.cli.recognising import SUBMISSION
     from noughts.contest.source import MAX_LENGTH, source_of
     from noughts.experiment.lookup import games_of, load
     from noughts.experiment.project import Project
     from noughts.support.files import write_text
+    from noughts.support.overwriting import require_replaceable
     from noughts.support.progress import notice
 
-    spec, project = Spec.parse(agent), Project.nearest()
+    require_replaceable(out, SUBMISSION.is_ours, force=force)
+    spec = Spec.parse(agent)
+    project = Project.nearest()
     games = games_of(spec, project)
     rules = game or ("ultimate-count" if "ultimate-count" in games else games[0])
-    write_text(out, source := source_of(load(spec, rules, project), move_time))
+    source = source_of(load(spec, rules, project), move_time)
+    # The contest's limit comes before the signature.
+    if len(SUBMISSION.signed(source)) <= MAX_LENGTH:
+        source = SUBMISSION.signed(source)
+    write_text(out, source)
     print(f"Wrote {out}: {len(source):,} of the {MAX_LENGTH:,} characters allowed.")
     if rules != "ultimate-count":
         notice(f"It plays {rules}, and the contest's rules are ultimate-count.")
@@ -81,48 +101,57 @@ def bench(
     json: Json = False,
 ) -> None:
     """Measure speed, beside OpenSpiel and PettingZoo where they are installed."""
+    figures: dict[str, Any]
     if grading:
-        _bench_grading(json)
-        return
-    if learning:
+        from noughts.bench.grading import measure_grading
+
+        figures = measure_grading()
+        show = _print_grading
+    elif learning:
         from noughts.bench.learning import measure_learning
+
+        figures = measure_learning()
+        show = _print_learning
     else:
         from noughts.bench.everything import measure_all
-    figures = measure_learning() if learning else measure_all(rounds)
+
+        figures = measure_all(rounds)
+        show = _print_speeds
     if json:
         print_json(figures)
-        return
-    if learning:
-        rows = (
-            [name, *(f"{x:.1f}" if x else "-" for x in row.values())]
-            for name, row in figures.items()
-        )
-        print_table(["to 95% optimal moves", "Noughts", "peer", "ratio"], rows)
-        print("\nThe peers are OpenSpiel's DQN and sb3-contrib's MaskablePPO.")
-        return
-    games, memory = figures.pop("games"), figures.pop("champion_megabytes")
-    print_table(
-        ["a second, on one thread", "Noughts", "peer", "ratio"],
-        (
-            [name, f"{row['ours']:,.0f}"]
-            + ([f"{row['peer']:,.0f}", f"{row['ratio']:,.1f}"] if row["peer"] else ["-", "-"])
-            for name, row in figures.items()
-        ),
-    )
+    else:
+        show(figures)
+
+
+def _print_grading(figures: dict[str, Any]) -> None:
+    rows = ([name, *(f"{figure:.2f}" for figure in row.values())] for name, row in figures.items())
+    print_table(["two-line agents", "core-seconds", "for each", "peak MB"], rows)
+
+
+def _print_learning(figures: dict[str, Any]) -> None:
+    rows = []
+    for name, row in figures.items():
+        cells = [f"{figure:.1f}" if figure else "-" for figure in row.values()]
+        rows.append([name, *cells])
+    print_table(["to 95% optimal moves", "Noughts", "peer", "ratio"], rows)
+    print("\nThe peers are OpenSpiel's DQN and sb3-contrib's MaskablePPO.")
+
+
+def _print_speeds(figures: dict[str, Any]) -> None:
+    games = figures.pop("games")
+    memory = figures.pop("champion_megabytes")
+    rows = []
+    for name, row in figures.items():
+        comparison = ["-", "-"]
+        if row["peer"]:
+            comparison = [f"{row['peer']:,.0f}", f"{row['ratio']:,.1f}"]
+        rows.append([name, f"{row['ours']:,.0f}", *comparison])
+    print_table(["a second, on one thread", "Noughts", "peer", "ratio"], rows)
     print(
         "\nThe peer is OpenSpiel, for tictactoe_steps PettingZoo, and in the last row champion_v1."
     )
-    ours, first = memory["ours"], memory["peer"]
-    print(f"At 90 ms a move, champion peaks at {ours:.0f} MB, and champion_v1 at {first:.0f}.")
+    print(
+        f"At 90 ms a move, champion peaks at {memory['ours']:.0f} MB, and champion_v1 at "
+        f"{memory['peer']:.0f}."
+    )
     print(f"Two threads play {games['ratio']:.2f} times the games of one.")
-
-
-def _bench_grading(json: bool) -> None:
-    from noughts.bench.grading import measure_grading
-
-    figures = measure_grading()
-    if json:
-        print_json(figures)
-        return
-    rows = ([name, *(f"{figure:.2f}" for figure in row.values())] for name, row in figures.items())
-    print_table(["two-line agents", "core-seconds", "for each", "peak MB"], rows)

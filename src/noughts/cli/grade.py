@@ -1,16 +1,22 @@
 """The `grade` and `assignment` commands."""
 
-import functools
 import os
 import tempfile
-from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from noughts.cli.options import Adapter, AssignmentFile, Json, Trust, print_json
+from noughts.cli.options import (
+    SECONDS_IN_A_DAY,
+    Adapter,
+    AssignmentFile,
+    Force,
+    Json,
+    Trust,
+    print_json,
+)
 from noughts.games.registry import SOLVED, GameName
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import notice
@@ -21,7 +27,6 @@ if TYPE_CHECKING:
     from noughts.classroom.assignment import Assignment
     from noughts.classroom.batch import Batch
     from noughts.classroom.gradebook import Gradebook
-    from noughts.classroom.marking import Mark
     from noughts.experiment.project import Project
 
 _CLASS = "A class"
@@ -45,9 +50,10 @@ def grade(
         Path | None,
         typer.Option(file_okay=False, metavar="DIR", help="Write grades.csv and a page for each."),
     ] = None,
+    force: Force = False,
     timeout: Annotated[
         float | None,
-        typer.Option(min=0.1, max=86_400, help="Seconds for each file: by default 300."),
+        typer.Option(min=0.1, max=SECONDS_IN_A_DAY, help="Seconds for each file: by default 300."),
     ] = None,
     game: Annotated[
         GameName | None, typer.Option(help="Ultimate is graded by games and solved endgames.")
@@ -82,22 +88,21 @@ def grade(
         adapter_file(adapter)
     terms = Assignment.read(assignment) if assignment else Assignment()
     is_one = len(agents) == 1 and not out and not is_a_class(agents[0], project)
-    if (
-        is_one
-        and not game
-        and not assignment
-        and (spec := _spec(agents[0], terms, project)).contest
-    ):
-        game = min(games_of(spec, project), key=lambda one: one not in SOLVED)
-        notice(f"Grading it at {game}. --game chooses another.")
-    seats = seat and [seat]
+    if is_one and not game and not assignment:
+        spec = _spec(agents[0], terms, project)
+        if spec.contest:
+            # A solved game is preferred, since a grade there is exact.
+            playable = games_of(spec, project)
+            game = next((one for one in playable if one in SOLVED), playable[0])
+            notice(f"Grading it at {game}. --game chooses another.")
+    seats = [seat] if seat else None
     terms = terms.overridden(game=game, adapter=adapter, seats=seats, timeout=timeout, games=games)
     sheet_to_fill = _gradebook(gradebook, sheet, column, terms, out)
     adopt_orphans()
     if is_one:
         _grade_one(_spec(agents[0], terms, project), terms, project, json)
     else:
-        _grade_all(agents, terms, project, out, sheet_to_fill, json)
+        _grade_all(agents, terms, project, out, sheet_to_fill, force=force, json=json)
 
 
 def assignment(
@@ -116,24 +121,26 @@ def assignment(
 
 
 def is_a_class(text: str, project: "Project | None") -> bool:
+    """Says whether an argument is a class's folder or zip file, and not one agent."""
     from noughts.agents.store import is_stored
 
-    path = Path(text)
-    if not _is_a_file(text, project):
+    if not _is_a_path(text, project):
         return False
+    path = Path(text)
     return path.suffix.lower() == ".zip" or (path.is_dir() and not is_stored(path))
 
 
-def _is_a_file(text: str, project: "Project | None") -> bool:
+def _is_a_path(text: str, project: "Project | None") -> bool:
     from noughts.experiment.lookup import names
 
-    return bool(text) and text not in names(project) and os.path.exists(text)  # noqa: PTH110
+    # A program's command may be too long for a path, and `Path.exists` would raise an error.
+    return text not in names(project) and os.path.exists(text)  # noqa: PTH110
 
 
 def _spec(text: str, terms: "Assignment", project: "Project | None") -> "Spec":
     from noughts.agents.names import Spec
 
-    read = Spec.of_file if _is_a_file(text, project) else Spec.parse
+    read = Spec.of_file if _is_a_path(text, project) else Spec.parse
     return read(text, adapter=terms.adapter, timeout=terms.timeout, member=terms.member)
 
 
@@ -144,7 +151,7 @@ def _gradebook(
     terms: "Assignment",
     out: Path | None,
 ) -> "Gradebook | None":
-    """Checks all that it can before any grading, which may take long."""
+    """Reads the sheet to fill in. It is checked before any grading, which may take long."""
     from noughts.classroom.gradebook import Gradebook
 
     if platform is None:
@@ -161,6 +168,7 @@ def _gradebook(
     if not terms.rubric:
         raise NoughtsError("--gradebook needs points. Give an --assignment that has a rubric.")
     gradebook = Gradebook(platform, sheet, column)
+    # This refuses to fill in the teacher's original.
     gradebook.destination(out)
     return gradebook
 
@@ -175,7 +183,8 @@ def _grade_one(spec: "Spec", terms: "Assignment", project: "Project | None", jso
         mark = replace(mark_agent(agent, terms), file=spec.text)
     finally:
         agent.unload()
-    row, has_a_grade = mark.row, mark.row["status"] != "error"
+    row = mark.row
+    has_a_grade = row["status"] != "error"
     if has_a_grade and json:
         blank = [key for key in ("note", "points") if row[key] in ("", None)]
         print_json({"agent": spec.text} | {key: row[key] for key in row if key not in blank})
@@ -185,7 +194,8 @@ def _grade_one(spec: "Spec", terms: "Assignment", project: "Project | None", jso
         message = f"{spec.text} {row['error'].removeprefix('It ')}"
         # With an adapter it is a student's work that is marked, and its faults are the result.
         # So are forfeits, where a grade comes from matches.
-        if not has_a_grade or (terms.game in SOLVED and not spec.adapter):
+        faults_are_the_result = spec.adapter or terms.game not in SOLVED
+        if not (has_a_grade and faults_are_the_result):
             raise NoughtsError(message)
         notice(message)
 
@@ -196,22 +206,24 @@ def _grade_all(
     project: "Project | None",
     out: Path | None,
     gradebook: "Gradebook | None",
+    *,
+    force: bool,
     json: bool,
 ) -> None:
-    from noughts.classroom.batch import Batch
+    from noughts.classroom.batch import Batch, Job
     from noughts.classroom.entries import class_entries
-    from noughts.classroom.marking import mark_entry, mark_spec
 
     batch = Batch(terms, out)
     with tempfile.TemporaryDirectory() as scratch:
-        jobs: list[Callable[[], Mark]] = []
+        jobs: list[Job] = []
         for text in agents:
             if is_a_class(text, project):
                 entries = class_entries(Path(text), Path(scratch), terms, out)
-                jobs += [functools.partial(mark_entry, entry) for entry in entries]
+                jobs += map(Job.of_entry, entries)
             else:
                 spec = replace(_spec(text, terms, project), quiet=True)
-                jobs.append(functools.partial(mark_spec, spec, terms, project))
+                jobs.append(Job.of_spec(spec, terms, project))
+        batch.protect_users_files(jobs, gradebook, force=force)
         try:
             batch.mark(jobs)
         finally:
@@ -231,7 +243,8 @@ def _report(batch: "Batch", terms: "Assignment", out: Path | None, json: bool) -
         print(as_csv(batch.rows, columns(terms)), end="")
     for row in batch.rows:
         if row["status"] != "ok":
-            reason = " ".join(filter(None, [row["note"], row.get("error", "").partition("\n")[0]]))
+            error_headline = row.get("error", "").partition("\n")[0]
+            reason = f"{row['note']} {error_headline}".strip()
             notice(for_a_terminal(f"{row['student']}: {row['status']}. {reason}"))
     if out and batch.rows:
         notice(for_a_terminal(f"Wrote {len(batch.rows)} pages and grades.csv to {out}."))

@@ -7,6 +7,7 @@ import typer
 
 from noughts.cli.options import (
     Adapter,
+    Force,
     Json,
     Margin,
     MaybeGame,
@@ -56,6 +57,7 @@ def match(
         int | None, typer.Option(min=1, max=1024, help="Games at once. The default is one a core.")
     ] = None,
     out: Annotated[Path | None, typer.Option(dir_okay=False, help="Save the games here.")] = None,
+    force: Force = False,
     track: Annotated[bool, typer.Option("--track", help="Add a run to MLflow.")] = False,
     json: Json = False,
 ) -> None:
@@ -63,20 +65,31 @@ def match(
     from noughts.agents.names import Spec
     from noughts.agents.protocols.contests import contests_game
     from noughts.agents.terms import Terms
+    from noughts.cli.recognising import is_our_games_file
     from noughts.evaluate.sampled.match_report import play_and_report
     from noughts.evaluate.sampled.statistics import Sprt
     from noughts.experiment.lookup import load
     from noughts.experiment.project import Project
     from noughts.parallel.processes import adopt_orphans
+    from noughts.support.overwriting import require_replaceable
     from noughts.support.progress import notice
     from noughts.support.settings import validate
     from noughts.tracking.sync import sync, tracked_match
 
-    given = {"games": games, "opening_plies": opening_plies, "move_time": move_time}
-    given |= {"time_bank": time_bank, "start_up": start_up, "margin": margin}
-    terms = validate({**given, "openings": openings}, "match", Terms)
+    given = {
+        "games": games,
+        "openings": openings,
+        "opening_plies": opening_plies,
+        "move_time": move_time,
+        "time_bank": time_bank,
+        "start_up": start_up,
+        "margin": margin,
+    }
+    terms = validate(given, "match", Terms)
     if not -1000 <= elo0 < elo1 <= 1000:
         raise NoughtsError("--elo0 must be less than --elo1, and both within 1000 of 0.")
+    if out:
+        require_replaceable(out, is_our_games_file, force=force)
     if games % 2:
         notice(f"Games come in pairs, so {games + 1} are played.")
     project = Project.find() if track else Project.nearest()
@@ -87,8 +100,13 @@ def match(
     test = Sprt(elo0, elo1) if sprt else None
 
     def play(*files: Path) -> dict[str, Any]:
-        report = play_and_report(agents, terms, seed, test, workers, [*filter(None, [out]), *files])
-        (print_json if json else _print_report)(report)
+        """Plays the match, and saves its games to those files as well as to --out."""
+        destinations = [out, *files] if out else files
+        report = play_and_report(agents, terms, seed, test, workers, destinations)
+        if json:
+            print_json(report)
+        else:
+            _print_report(report)
         return report
 
     if project and track:

@@ -11,15 +11,17 @@ from noughts.games.registry import GameName
 from noughts.support.files import to_json
 from noughts.support.text import table
 
+SECONDS_IN_A_DAY = 86_400
 
-def _positive(milliseconds: float | None) -> float | None:
-    if milliseconds is not None and not 0 < milliseconds <= 86_400_000:
+
+def _check_move_time(milliseconds: float | None) -> float | None:
+    if milliseconds is not None and not 0 < milliseconds <= 1000 * SECONDS_IN_A_DAY:
         raise typer.BadParameter("it must be a number of milliseconds above 0, and at most a day.")
     return milliseconds
 
 
 def _trust(is_given: bool) -> bool:
-    """It goes by the variable, which the Python API and the pipeline's stages heed too."""
+    """Sets the variable that turns confinement off, which the Python API heeds too."""
     if is_given:
         from noughts.guests.confinement.cell import TRUST_VARIABLE
 
@@ -42,7 +44,7 @@ MaybeGame = Annotated[
 MoveTime = Annotated[
     float | None,
     typer.Option(
-        metavar="MS", callback=_positive, help="Search for this long, not by simulations."
+        metavar="MS", callback=_check_move_time, help="Search for this long, not by simulations."
     ),
 ]
 Adapter = Annotated[
@@ -62,7 +64,9 @@ Margin = Annotated[float, typer.Option(help="Extra ms for each of a program's an
 Timeout = Annotated[
     float | None,
     typer.Option(
-        min=0.1, max=86_400, help="CPU seconds for a Python file to load, and for each move."
+        min=0.1,
+        max=SECONDS_IN_A_DAY,
+        help="CPU seconds for a Python file to load, and for each move.",
     ),
 ]
 AssignmentFile = Annotated[
@@ -74,6 +78,10 @@ Trust = Annotated[
     typer.Option(
         "--trust", callback=_trust, help="Run other people's code unconfined, as yourself."
     ),
+]
+Force = Annotated[
+    bool,
+    typer.Option("--force", help="Let --out replace a file that is yours, or that you edited."),
 ]
 Port = Annotated[int, typer.Option(min=1, max=65535, help="The port.")]
 Seed = Annotated[int, typer.Option(help="The seed of all that is random.")]

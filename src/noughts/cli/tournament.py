@@ -11,6 +11,7 @@ from noughts.cli.grade import is_a_class
 from noughts.cli.options import (
     Adapter,
     AssignmentFile,
+    Force,
     Json,
     Margin,
     MoveTime,
@@ -64,6 +65,7 @@ def tournament(
         Path | None,
         typer.Option(help="A file for the games. For a class, a folder for them and a page."),
     ] = None,
+    force: Force = False,
     json: Json = False,
 ) -> None:
     """Play a round robin, and give each player's Elo with a 95% interval."""
@@ -79,42 +81,53 @@ def tournament(
 
     project = Project.nearest()
     is_class = len(players) == 1 and is_a_class(players[0], project)
-    if not is_class and not 2 <= len(players) == len(set(players)):
+    has_repeats = len(set(players)) < len(players)
+    if not is_class and (len(players) < 2 or has_repeats):
         raise NoughtsError(
             "Name at least two players, and each only once. Or give a class's folder."
         )
     if assignment and not is_class:
         raise NoughtsError("--assignment is for a class's folder.")
-    if out and out.exists() and out.is_dir() != is_class:
-        raise NoughtsError(
-            f"--out should be a {'folder' if is_class else 'file'}, and {out} is not."
-        )
-    clock = {"move_time": move_time, "time_bank": time_bank, "start_up": start_up, "margin": margin}
-    terms = validate({"games": games or 100, "openings": openings, **clock}, "tournament", Terms)
+    if out:
+        _check_out(out, is_class=is_class, force=force)
+    given = {
+        "games": games or 100,
+        "openings": openings,
+        "move_time": move_time,
+        "time_bank": time_bank,
+        "start_up": start_up,
+        "margin": margin,
+    }
+    terms = validate(given, "tournament", Terms)
     if terms.games % 2:
         notice(f"Games come in pairs, so {terms.games + 1} are played in each match.")
+
     adopt_orphans()
     with ExitStack() as stack:
-        scratch, lineup = Path(stack.enter_context(tempfile.TemporaryDirectory())), None
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if is_class:
             task = Assignment.read(assignment) if assignment else Assignment()
             task = task.overridden(game=game, adapter=adapter, timeout=timeout)
             lineup = _class_lineup(Path(players[0]), scratch, task, out, stack)
             terms = terms.model_copy(update={"games": games or lineup.games})
-            agents, anchor, games_file = lineup.agents, None, (out or scratch) / GAMES_FILE
+            agents = lineup.agents
+            anchor = None
+            games_file = (out or scratch) / GAMES_FILE
         else:
             specs = [Spec.parse(player, adapter=adapter, timeout=timeout) for player in players]
             game = game or shared_game(specs, project)
+            lineup = None
             agents = [load(spec, game, project) for spec in specs]
-            anchor, games_file = players[0], out or scratch / GAMES_FILE
+            anchor = players[0]
+            games_file = out or scratch / GAMES_FILE
         standings = round_robin(agents, terms, anchor, seed, games_file)
 
-    result: dict[str, Any] = {
-        "game": agents[0].game,
-        "games": terms.games + terms.games % 2,
-    } | _result(standings)
+    games_in_pairs = terms.games + terms.games % 2
+    result = _result(standings, agents[0].game, games_in_pairs)
     if lineup:
-        result["left_out"] = [{"name": one, "reason": why} for one, why in lineup.left_out.items()]
+        result["left_out"] = [
+            {"name": student, "reason": reason} for student, reason in lineup.left_out.items()
+        ]
         result["notes"] += lineup.notes
     if lineup and out:
         _write_page(result, standings, out / PAGE)
@@ -122,6 +135,22 @@ def tournament(
         print_json(result)
     else:
         _print(result)
+
+
+def _check_out(out: Path, *, is_class: bool, force: bool) -> None:
+    from noughts.classroom.pages import PAGES
+    from noughts.cli.recognising import is_our_games_file
+    from noughts.games.record import GAMES_FILE
+    from noughts.support.overwriting import require_replaceable
+
+    if out.exists() and out.is_dir() != is_class:
+        wanted = "folder" if is_class else "file"
+        raise NoughtsError(f"--out should be a {wanted}, and {out} is not.")
+    if is_class:
+        require_replaceable(out / GAMES_FILE, is_our_games_file, force=force)
+        require_replaceable(out / PAGE, PAGES.is_ours, force=force)
+    else:
+        require_replaceable(out, is_our_games_file, force=force)
 
 
 def _class_lineup(
@@ -140,9 +169,11 @@ def _class_lineup(
     return lineup
 
 
-def _result(standings: "Standings") -> dict[str, Any]:
+def _result(standings: "Standings", game: GameName, games: int) -> dict[str, Any]:
     ranking = standings.ranking.assign(score=standings.cross_table.mean(axis=1))
     return {
+        "game": game,
+        "games": games,
         "players": ranking.rename_axis("name").reset_index().to_dict("records"),
         "matches": [row.dropna().to_dict() for _, row in standings.pairings.iterrows()],
         "anchor": standings.anchor,
@@ -151,12 +182,12 @@ def _result(standings: "Standings") -> dict[str, Any]:
 
 
 def _write_page(result: dict[str, Any], standings: "Standings", path: Path) -> None:
-    from noughts.classroom.pages import render
+    from noughts.classroom.pages import render_page
     from noughts.evaluate.sampled.statistics import elo_text
     from noughts.support.files import write_text
 
     scores = standings.cross_table.to_dict("index")
-    write_text(path, render(PAGE, **result, scores=scores, elo_text=elo_text))
+    write_text(path, render_page(PAGE, **result, scores=scores, elo_text=elo_text))
     notice(for_a_terminal(f"Wrote {path}."))
 
 

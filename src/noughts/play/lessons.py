@@ -1,5 +1,6 @@
 """What the terminal and the page share when a person teaches a pupil."""
 
+import os
 import re
 from dataclasses import asdict
 from pathlib import Path
@@ -43,10 +44,12 @@ def progress_of(before: Pupil, after: Pupil) -> dict[str, Any]:
 
 
 def save(pupil: Pupil, name: str, root: Path) -> Path:
-    """Returns the new file's path from `root`."""
-    if not re.fullmatch(r"\w[\w-]{0,63}", name := name.removesuffix(".npz")):
+    """Saves a pupil as a new file, and returns its path from `root`. It replaces nothing."""
+    name = name.removesuffix(".npz")
+    if not re.fullmatch(r"\w[\w-]{0,63}", name):
         raise NoughtsError("A name is up to 64 letters, digits, `_` or `-`.")
-    if (root / (path := Path(FOLDER, f"{name}.npz"))).exists():
+    path = Path(FOLDER, f"{name}.npz")
+    if os.path.lexists(root / path):
         raise NoughtsError(f"{path.as_posix()} exists already. Choose another name.")
     pupil.stored().save(root / path)
     return path

@@ -1,0 +1,45 @@
+"""Tells the games files and the submissions that our commands wrote from a user's own."""
+
+import json
+import re
+from dataclasses import fields
+from pathlib import Path
+
+from noughts.games.record import GameRecord
+from noughts.support.overwriting import SignedFormat
+
+_GAME_LINE = re.compile(r"(?:\w+ )*# (?P<tags>\{.*\})\n")
+_REQUIRED_TAGS = {"game", "x", "o"}
+_POSSIBLE_TAGS = {field.name for field in fields(GameRecord)}
+
+
+def is_our_games_file(path: Path) -> bool:
+    """Says whether every line is just as `GameRecord.line` writes one."""
+    with path.open(encoding="utf-8", errors="replace") as file:
+        return all(map(_is_our_game, file))
+
+
+def _is_our_game(line: str) -> bool:
+    found = _GAME_LINE.fullmatch(line)
+    if found is None:
+        return False
+    try:
+        tags = json.loads(found["tags"])
+    except (ValueError, RecursionError):
+        return False
+    has_our_tags = _REQUIRED_TAGS <= tags.keys() <= _POSSIBLE_TAGS
+    return has_our_tags and json.dumps(tags) == found["tags"]
+
+
+def _is_an_unsigned_submission(source: str) -> bool:
+    """Ours starts and ends in its own way, and has no comments and no indented lines."""
+    code = re.sub(r'"[^"\n]*"', '""', source)
+    return (
+        source.startswith('#pragma GCC optimize("O3,inline,no-math-errno")\n')
+        and 'const char16_t*packed=u""' in code
+        and code.endswith("advance(s,move);}}\n")
+        and not re.search(r"//|/\*|\n[ \t]", code)
+    )
+
+
+SUBMISSION = SignedFormat("// {}", _is_an_unsigned_submission)
