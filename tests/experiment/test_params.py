@@ -209,18 +209,19 @@ def test_the_settings_page_is_current():
 
 def test_each_map_is_a_stage_that_depends_on_what_its_entries_name():
     stages = YAML(typ="safe").load(SHIPPED.root / "dvc.yaml")["stages"]
-    assert [name for name in stages if "foreach" in stages[name]] == list(SECTIONS)
+    assert {name for name in stages if "foreach" in stages[name]} == SECTIONS.keys()
     for name, section in SECTIONS.items():
         stage = stages[name]["do"]
         assert [dep for dep in stage["deps"] if "item" in dep] == [
             f"${{item.{key}}}" for key in section.needs
         ]
-        assert "data/.sources/${key}" in stage["deps"]
+        assert "data/.own_files/${key}.json" in stage["deps"]
+        if section.family:
+            assert f"src/noughts/learn/{section.family}" in stage["deps"]
         assert stage["outs"][0] == f"{section.folder}/${{key}}"
         assert ("metrics" in stage) == (section.makes == "agent")
-        assert [next(iter(plot.values()))["y"] for plot in stage.get("plots", [])] == [
-            section.curve
-        ] * bool(section.curve)
+        plotted = [axes["y"] for plot in stage.get("plots", []) for axes in plot.values()]
+        assert plotted == ([section.curve] if section.curve else [])
 
 
 def test_released_names_of_settings_mean_the_same_even_in_a_grid(tmp_path):
