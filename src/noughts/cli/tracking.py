@@ -8,13 +8,13 @@ import typer
 from noughts.cli.options import Json, Port, print_json, print_table
 
 if TYPE_CHECKING:
-    from noughts.tracking.difference import Difference
+    from noughts.tracking.difference import Difference, Side
 
 _SIDE = "An entry, a point of a grid as in sweep:alpha=0.1, a run's id, or ENTRY@EXPERIMENT."
 
 
 def track() -> None:
-    """Add an MLflow run for each result that has none yet."""
+    """Add an MLflow run for each result that has none yet, and restore lost files."""
     from noughts.experiment.project import Project
     from noughts.tracking.sync import sync
 
@@ -49,39 +49,57 @@ def compare(
     from noughts.tracking.difference import differences
 
     project = Project.find()
-    sides = find_side(a, project), find_side(b, project)
-    steps: tuple[int | None, int | None] = None, None
+    sides = {"a": find_side(a, project), "b": find_side(b, project)}
+    steps = {}
     if at is not None:
-        (first, first_step), (second, second_step) = (at_step(side, at) for side in sides)
-        sides, steps = (first, second), (first_step, second_step)
-    found = differences(*sides, choose_metrics(*sides, metric or []))
-    differ = any(one.verdict.endswith("higher") for one in found)
-    unsure = any(one.verdict == "needs more seeds" for one in found)
-    verdict = (
-        "They differ by more than noise." if differ else "No difference beyond noise was found."
-    )
-    if unsure and not differ:
-        verdict = "Too few seeds to tell. Give both entries `seeds: 10`, and run `dvc repro`."
-    elif any(len(side.seeds) == 1 and not side.exact for side in sides):
-        verdict += " With one seed, that counts the luck of the games but not that of training."
+        for letter in sides:
+            sides[letter], steps[letter] = at_step(sides[letter], at)
+    metrics = choose_metrics(sides["a"], sides["b"], metric or [])
+    found = differences(sides["a"], sides["b"], metrics)
+    differ, verdict = _verdict(found, list(sides.values()))
+
     if json:
-        seeds = {"seeds_a": len(sides[0].seeds), "seeds_b": len(sides[1].seeds)}
-        answer = {"differ": differ or (None if unsure else False), "verdict": verdict}
-        learning = {"learning_a": learning_of(sides[0]), "learning_b": learning_of(sides[1])}
-        learning |= {} if at is None else {"at": {"a": steps[0], "b": steps[1]}}
-        print_json(
-            {"a": a, "b": b, **seeds, **answer, "metrics": list(map(asdict, found)), **learning}
-        )
+        answer = {
+            "a": a,
+            "b": b,
+            "seeds_a": len(sides["a"].seeds),
+            "seeds_b": len(sides["b"].seeds),
+            "differ": differ,
+            "verdict": verdict,
+            "metrics": [asdict(difference) for difference in found],
+            "learning_a": learning_of(sides["a"]),
+            "learning_b": learning_of(sides["b"]),
+        }
+        if steps:
+            answer["at"] = steps
+        print_json(answer)
         return
-    for letter, side, step in zip("ab", sides, steps, strict=True):
-        seeds_text = f"{len(side.seeds)} seed" + "s" * (len(side.seeds) > 1)
-        when = "" if step is None else f", at step {step:,}"
-        print(f"{letter}: {side.name}, {'exact' if side.exact else seeds_text}{when}")
+    for letter, side in sides.items():
+        when = f", at step {steps[letter]:,}" if steps else ""
+        print(f"{letter}: {side.name}, {_seeds_text(side)}{when}")
         if learned := _learning_text(learning_of(side)):
             print(f"   {learned}")
     print()
     print_table(["metric", "a", "b", "a - b", "interval", "verdict"], map(_row, found))
     print(f"\nThe intervals hold together with 95% confidence.\n{verdict}")
+
+
+def _verdict(found: list["Difference"], sides: list["Side"]) -> tuple[bool | None, str]:
+    """Whether the sides differ, or None if that can't be told, and a sentence that says so."""
+    differ = any(difference.verdict.endswith("higher") for difference in found)
+    unsure = any(difference.verdict == "needs more seeds" for difference in found)
+    if unsure and not differ:
+        return None, "Too few seeds to tell. Give both entries `seeds: 10`, and run `dvc repro`."
+    text = "They differ by more than noise." if differ else "No difference beyond noise was found."
+    if any(len(side.seeds) == 1 and not side.exact for side in sides):
+        text += " With one seed, that counts the luck of the games but not that of training."
+    return differ, text
+
+
+def _seeds_text(side: "Side") -> str:
+    if side.exact:
+        return "exact"
+    return "1 seed" if len(side.seeds) == 1 else f"{len(side.seeds)} seeds"
 
 
 def _learning_text(figures: dict[str, float | None]) -> str:
@@ -95,7 +113,13 @@ def _learning_text(figures: dict[str, float | None]) -> str:
     )
 
 
-def _row(one: "Difference") -> list[str]:
-    interval = "-" if one.low is None else f"{one.low:+.4f} to {one.high:+.4f}"
-    figures = f"{one.a:.4f}", f"{one.b:.4f}", f"{one.difference:+.4f}"
-    return [one.metric, *figures, interval, one.verdict]
+def _row(found: "Difference") -> list[str]:
+    interval = "-" if found.low is None else f"{found.low:+.4f} to {found.high:+.4f}"
+    return [
+        found.metric,
+        f"{found.a:.4f}",
+        f"{found.b:.4f}",
+        f"{found.difference:+.4f}",
+        interval,
+        found.verdict,
+    ]

@@ -13,39 +13,36 @@ from noughts.experiment.lookup import names
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, built_results, children
 from noughts.support.errors import NoughtsError, suggest
-from noughts.support.metrics import Curves
+from noughts.support.metrics import Curves, Metrics
+from noughts.tracking import tags
 from noughts.tracking.difference import Side
-from noughts.tracking.store import EXPERIMENT, Store
+from noughts.tracking.store import Store, configure_mlflow
 
-_USUAL_METRICS = (
-    (
-        *("grade/optimal_move_rate", "grade/win_rate_x", "grade/win_rate_o"),
-        *("grade/worst_case_x", "grade/worst_case_o"),
-    ),
-    ("vs_mcts/score", "vs_uniform_2000/score"),
-    ("rating/score",),
-    ("fit/held_out_accuracy",),
+# With no --metric, the first of these groups that both sides have in full is compared.
+_HEADLINE_GROUPS = (
+    [
+        "grade/optimal_move_rate",
+        "grade/win_rate_x",
+        "grade/win_rate_o",
+        "grade/worst_case_x",
+        "grade/worst_case_o",
+    ],
+    ["vs_mcts/score", "vs_uniform_2000/score"],
+    ["rating/score"],
+    ["fit/held_out_accuracy"],
 )
 _RUN_ID = re.compile(r"[0-9a-f]{8,32}")
 
 
 def find_side(text: str, project: Project) -> Side:
-    """`text` names an entry or one of its runs, or is a run's id, or is ENTRY@EXPERIMENT."""
+    """Find an entry, one of its points or seeds, a run by its id, or ENTRY@EXPERIMENT."""
     entry = text.partition(":")[0]
+    # If a benchmark has an entry's name, the entry comes last here, and so is the one kept.
     built = {folder.name: folder for folder in reversed(built_results(project))}
     if entry in built and "@" not in text:
-        inside = {Record.load(folder).name: folder for folder in _family(built[entry])}
-        if text not in inside:
-            raise NoughtsError(f"{entry} has no run '{text}'. {suggest(text, inside)}")
-        record, parts = Record.load(inside[text]), list(map(Record.load, children(inside[text])))
-        _refuse_a_grid(text, record.params, [part.name for part in parts])
-        seeds = [part.metrics for part in parts or [record]]
-        curves = [part.curves for part in parts or [record]]
-        return Side(
-            text, record.game, seeds, _is_exact(record.family, record.params), lambda: curves
-        )
+        return _side_on_disk(text, built[entry])
     if "@" in text or _RUN_ID.fullmatch(text):
-        return _past_run(text, Store.of(project))
+        return _side_in_mlflow(text, Store.of(project))
     if entry in names(project):
         raise NoughtsError(
             f"{entry} has no results. Run `dvc repro`, or play it in `noughts match`."
@@ -54,8 +51,12 @@ def find_side(text: str, project: Project) -> Side:
 
 
 def at_step(side: Side, step: int) -> tuple[Side, int]:
-    """Each seed as it was at its last snapshot up to that step, and the latest of those steps."""
-    seeds, taken = [], 0
+    """Take each seed back to its last snapshot up to that step.
+
+    Returns the side as it was then, and the step of the latest of those snapshots.
+    """
+    seeds = []
+    latest = 0
     for curves in side.curves():
         steps = [at for points in curves.values() for at, _ in points]
         if not steps:
@@ -65,111 +66,109 @@ def at_step(side: Side, step: int) -> tuple[Side, int]:
                 f"{side.name} was first measured at step {min(steps):,}. "
                 "Raise --at, or its `snapshots`."
             )
-        so_far = {
-            key: [point for point in points if point[0] <= step] for key, points in curves.items()
-        }
-        seeds.append(
-            {key: points[-1][1] for key, points in so_far.items() if points}
-            | learning_speed(so_far)
-        )
-        taken = max(taken, *(at for at in steps if at <= step))
-    return replace(side, seeds=seeds), taken
+        seeds.append(_metrics_at(curves, step))
+        last_snapshot = max(at for at in steps if at <= step)
+        latest = max(latest, last_snapshot)
+    return replace(side, seeds=seeds), latest
 
 
 def learning_of(side: Side) -> dict[str, float | None]:
-    """How many of its seeds end unbeatable, how soon those did, and the area under its curve."""
+    """How many of a side's seeds end unbeatable, how soon they did, and its curve's area."""
 
     def mean_of(key: str) -> float | None:
         values = [seed[key] for seed in side.seeds if key in seed]
         return float(mean(values)) if values else None
 
-    figures = {
-        "unbeatable_share": UNBEATABLE,
-        "steps_to_unbeatable": STEPS,
-        "area_under_curve": AREA,
+    return {
+        "unbeatable_share": mean_of(UNBEATABLE),
+        "steps_to_unbeatable": mean_of(STEPS),
+        "area_under_curve": mean_of(AREA),
     }
-    return {name: mean_of(key) for name, key in figures.items()}
 
 
 def choose_metrics(a: Side, b: Side, wanted: list[str]) -> list[str]:
+    """The full names of the wanted metrics, or else the headline metrics that both sides have."""
     if a.game != b.game:
         raise NoughtsError(f"{a.name} is for {a.game} and {b.name} for {b.game}.")
-    shared = set(a.seeds[0]).intersection(*a.seeds, *b.seeds)
-    chosen = []
-    for metric in dict.fromkeys(wanted):
-        full = [key for key in sorted(shared) if metric in (key, key.partition("/")[2])]
-        full = [key for key in full if not key.startswith("0_main/")] or full
-        if not full and metric in (STEPS, STEPS.partition("/")[2]):
-            raise NoughtsError(
-                f"Only a seed that ends unbeatable has {STEPS}, and some here don't. "
-                f"Compare {UNBEATABLE} or {AREA}."
-            )
-        if len(full) != 1:
-            raise NoughtsError(
-                f"They share no single metric '{metric}'. {suggest(metric, full or shared)}"
-            )
-        chosen += full
-    chosen = chosen or next((list(keys) for keys in _USUAL_METRICS if shared >= set(keys)), [])
-    if not chosen:
-        raise NoughtsError(f"{a.name} and {b.name} share no headline metric. Choose with --metric.")
-    return chosen
+    shared = set.intersection(*(set(seed) for seed in a.seeds + b.seeds))
+    if wanted:
+        return [_full_name(metric, shared) for metric in dict.fromkeys(wanted)]
+    for group in _HEADLINE_GROUPS:
+        if shared.issuperset(group):
+            return list(group)
+    raise NoughtsError(f"{a.name} and {b.name} share no headline metric. Choose with --metric.")
 
 
-def _family(folder: Path) -> Iterator[Path]:
+def _full_name(metric: str, shared: set[str]) -> str:
+    """Complete a name such as `win_rate_x` to `grade/win_rate_x`."""
+    matches = [key for key in sorted(shared) if metric in (key, key.partition("/")[2])]
+    # MLflow has copies of some metrics under `0_main/`.
+    originals = [key for key in matches if not key.startswith("0_main/")]
+    matches = originals or matches
+    if len(matches) == 1:
+        return matches[0]
+    if not matches and metric in (STEPS, STEPS.partition("/")[2]):
+        raise NoughtsError(
+            f"Only a seed that ends unbeatable has {STEPS}, and some here don't. "
+            f"Compare {UNBEATABLE} or {AREA}."
+        )
+    hint = suggest(metric, matches or shared)
+    raise NoughtsError(f"They share no single metric '{metric}'. {hint}")
+
+
+def _metrics_at(curves: Curves, step: int) -> Metrics:
+    so_far = {key: [point for point in curves[key] if point[0] <= step] for key in curves}
+    last_values = {key: points[-1][1] for key, points in so_far.items() if points}
+    return last_values | learning_speed(so_far)
+
+
+def _side_on_disk(text: str, entry_folder: Path) -> Side:
+    folders = {Record.load(folder).name: folder for folder in _with_descendants(entry_folder)}
+    if text not in folders:
+        raise NoughtsError(f"{entry_folder.name} has no run '{text}'. {suggest(text, folders)}")
+    record = Record.load(folders[text])
+    seeds = [Record.load(child) for child in children(folders[text])] or [record]
+    _refuse_a_grid(text, record.params, example=seeds[0].name)
+    return Side(
+        text,
+        record.game,
+        [seed.metrics for seed in seeds],
+        _is_exact(record.family, record.params),
+        lambda: [seed.curves for seed in seeds],
+    )
+
+
+def _side_in_mlflow(text: str, store: Store) -> Side:
+    if store.is_missing:
+        raise NoughtsError("There are no runs yet. Run `dvc repro` or `noughts track` first.")
+    configure_mlflow()
+    from noughts.tracking.past_runs import curves_of, find_run
+
+    run, parts = find_run(text, store)
+    seeds = parts or [run]
+    _refuse_a_grid(text, run.data.params, example=parts[0].info.run_id if parts else "a child run")
+    return Side(
+        text,
+        run.data.tags.get("game", ""),
+        [seed.data.metrics for seed in seeds],
+        _is_exact(run.data.tags.get(tags.FAMILY, ""), run.data.params),
+        lambda: curves_of(seeds, store),
+    )
+
+
+def _with_descendants(folder: Path) -> Iterator[Path]:
     yield folder
     for child in children(folder):
-        yield from _family(child)
+        yield from _with_descendants(child)
 
 
-def _refuse_a_grid(text: str, params: Mapping[str, Any], points: list[str]) -> None:
+def _refuse_a_grid(text: str, params: Mapping[str, Any], example: str) -> None:
+    # A record has the param `grid`, and a run has `grid.alpha` and the like.
     if any(key.split(".")[0] == "grid" for key in params):
-        raise NoughtsError(f"{text} is a grid. Choose one of its points, such as {points[0]}.")
+        raise NoughtsError(f"{text} is a grid. Choose one of its points, such as {example}.")
 
 
 def _is_exact(family: str, params: Mapping[str, Any]) -> bool:
-    is_table = family == "custom" and not is_code(params["source"])
-    return is_table or family == "builtin" or params.get("algorithm") == "value_iteration"
-
-
-def _past_run(text: str, store: Store) -> Side:
-    if not store.outside_uri and not store.database.is_file():
-        raise NoughtsError("There are no runs yet. Run `dvc repro` or `noughts track` first.")
-    store.get_ready()
-    from noughts.tracking.current import entry_of
-    from noughts.tracking.experiment import PARENT_TAG, all_runs, connected
-
-    with connected(store) as client:
-        experiment = client.get_experiment_by_name(EXPERIMENT)
-        runs = list(all_runs(client, experiment.experiment_id)) if experiment else []
-    labels = {f"{entry_of(r)}@{r.data.tags.get('dvc_experiment')}": r for r in reversed(runs)}
-    labels = {label: run for label, run in labels.items() if "dvc_experiment" in run.data.tags}
-    found = (
-        [labels[text]] if text in labels else [r for r in runs if r.info.run_id.startswith(text)]
-    )
-    if len(found) != 1:
-        hint = suggest(text, labels) if "@" in text else "`noughts ui` shows each run's full id."
-        hint += " A result that was seen before keeps its earlier run." * ("@" in text)
-        raise NoughtsError(f"MLflow has {len(found) or 'no'} runs like '{text}'. {hint}")
-    run = found[0]
-    parts = [part for part in runs if part.data.tags.get(PARENT_TAG) == run.info.run_id]
-    _refuse_a_grid(text, run.data.params, [part.info.run_id for part in parts] or ["a child run"])
-    exact = _is_exact(run.data.tags.get("family", ""), run.data.params)
-    seeds = [part.data.metrics for part in parts or [run]]
-
-    def curves() -> list[Curves]:
-        with connected(store) as client:
-            histories = [
-                {key: client.get_metric_history(part.info.run_id, key) for key in part.data.metrics}
-                for part in parts or [run]
-            ]
-        # A figure that has no curve was logged at step 0.
-        return [
-            {
-                key: sorted((at.step, at.value) for at in points)
-                for key, points in seed.items()
-                if any(at.step for at in points)
-            }
-            for seed in histories
-        ]
-
-    return Side(text, run.data.tags.get("game", ""), seeds, exact, curves)
+    """Whether nothing random went into the result, so that one seed says all."""
+    is_a_table_file = family == "custom" and not is_code(params["source"])
+    return is_a_table_file or family == "builtin" or params.get("algorithm") == "value_iteration"

@@ -1,69 +1,77 @@
-"""Logs an agent as an MLflow model."""
+"""Packs an agent as an MLflow model, which loads even where Noughts is not installed."""
 
 import functools
 import io
-import re
+import tarfile
 import tempfile
 import warnings
-import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import mlflow.pyfunc
-from mlflow import MlflowClient
-from mlflow.entities import LoggedModelOutput, LoggedModelStatus, Run
 from mlflow.models import ModelSignature
 from mlflow.types import ColSpec, Schema
 
 from noughts.agents.store import MODEL_FILE
-from noughts.experiment.results import Record
-from noughts.support.imports import SOURCE, follow
+from noughts.support.versions import PACKAGE
+from noughts.tracking.requirements import requirements_of
 
-REQUIREMENTS = ["mlflow", "numba>=0.62,<0.69", "platformdirs", "psutil", "ruamel.yaml"]
+# MLflow finds `runs:/RUN_ID/model` among the run's logged models by this name, so the run needs no
+# second copy of the model's files.
+MODEL_NAME = "model"
 SIGNATURE = ModelSignature(
     inputs=Schema([ColSpec("string", "board")]), outputs=Schema([ColSpec("string", "move")])
 )
+LIBRARY_FILE = "noughts.tar.xz"
+NOT_FOR_PLAYING = (
+    "bench",
+    "classroom",
+    "cli",
+    "contest",
+    "play",
+    "report",
+    "scaffold",
+    "stages",
+    "terminal",
+    "tracking",
+    "web",
+)
 
 
-def log_model(
-    client: MlflowClient, run: Run, record: Record, folder: Path, params: dict[str, str]
-) -> str:
-    """It then loads as `runs:/RUN_ID/model`, and is listed among the experiment's models."""
-    run_id = run.info.run_id
-    with tempfile.TemporaryDirectory() as spare, warnings.catch_warnings(action="ignore"):
-        path, library = f"{spare}/model", Path(spare, "noughts.zip")
+@contextmanager
+def packed_model(folder: Path, game: str) -> Iterator[str]:
+    """Yield a temporary folder that holds the agent of that result as an MLflow model."""
+    agent_file = folder / MODEL_FILE
+    with tempfile.TemporaryDirectory() as spare:
+        library = Path(spare, LIBRARY_FILE)
         library.write_bytes(_library())
-        mlflow.pyfunc.save_model(
-            path,
-            python_model=str(Path(__file__).with_name("pyfunc_model.py")),
-            artifacts={"agent": str(folder / MODEL_FILE), "library": str(library)},
-            model_config={"game": record.game},
-            signature=SIGNATURE,
-            pip_requirements=REQUIREMENTS,
-        )
-        client.log_artifacts(run_id, path, "model")
-        name = re.sub(r"[^\w=,-]", "_", record.name)  # MLflow refuses : and . here
-        model = client.create_logged_model(run.info.experiment_id, name, run_id, params=params)
-        client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])
-        client.log_model_artifacts(model.model_id, path)
-    client.finalize_logged_model(model.model_id, LoggedModelStatus.READY)
-    return str(model.model_id)
+        path = f"{spare}/{MODEL_NAME}"
+        # MLflow's warnings here are advice on type hints and examples, which a user can't act on.
+        with warnings.catch_warnings(action="ignore"):
+            mlflow.pyfunc.save_model(
+                path,
+                python_model=str(Path(__file__).with_name("pyfunc_model.py")),
+                artifacts={"agent": str(agent_file), "library": str(library)},
+                model_config={"game": game},
+                signature=SIGNATURE,
+                pip_requirements=requirements_of(agent_file),
+            )
+        yield path
 
 
 @functools.cache
 def _library() -> bytes:
-    """What it takes to play. On a package index, the name Noughts may be someone else's."""
-    parts = [
-        at
-        for name in ("games", "search", "agents", "envs")
-        for at in SOURCE.glob(f"noughts/{name}/**/*.py")
-    ]
-    parts.append(SOURCE / "noughts/api.py")
-    files = follow(".".join(file.relative_to(SOURCE).with_suffix("").parts) for file in parts)[0]
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for file in sorted(files):
-            archive.writestr(
-                zipfile.ZipInfo(file.relative_to(SOURCE).as_posix()),
-                file.read_bytes(),
-                zipfile.ZIP_DEFLATED,
-            )
+    """An archive of the source of the folders that playing needs."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:xz") as archive:
+        for file in sorted(PACKAGE.rglob("*.py")):
+            path = file.relative_to(PACKAGE)
+            if path.parts[0] in NOT_FOR_PLAYING:
+                continue
+            # A member that is made by hand has no date and no user's name.
+            source = file.read_bytes()
+            member = tarfile.TarInfo(f"noughts/{path.as_posix()}")
+            member.size = len(source)
+            archive.addfile(member, io.BytesIO(source))
     return packed.getvalue()

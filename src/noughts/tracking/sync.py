@@ -1,4 +1,7 @@
-"""Gives each result one MLflow run. A stage that DVC skips logs nothing, so this is done apart."""
+"""Brings MLflow up to date with the results on disk.
+
+A stage that DVC skips could log nothing, so no stage logs its own result. This runs after them.
+"""
 
 import shutil
 import time
@@ -12,36 +15,29 @@ from noughts.experiment.project import Project
 from noughts.experiment.results import RECORD_FILE, Record, built_results, fingerprint, publishing
 from noughts.experiment.sections import REPORT
 from noughts.games.record import GAMES_FILE
-from noughts.tracking.store import Store
+from noughts.tracking import last_sync
+from noughts.tracking.store import Store, configure_mlflow
+
+UP_TO_DATE = "MLflow is up to date."
 
 
 def sync(project: Project) -> str:
-    """Adds the runs that are missing, and says what it did."""
-    store = Store.of(project)
+    """Add the runs and the files that MLflow lacks, and return a message on what was done."""
     lock = project.scratch("mlflow.lock")
     lock.parent.mkdir(exist_ok=True)
-    added = []
     with FileLock(lock):
+        # DVC's experiments leave copies of their results here, since their folders don't last.
         waiting = sorted(project.scratch("waiting").glob("[0-9a-f]*"))
-        others = [project.root / REPORT, *sorted(project.scratch("matches").glob("[0-9]*"))]
-        built = built_results(project) + [at for at in others if (at / RECORD_FILE).is_file()]
-        results = {fingerprint(folder): folder for folder in (*waiting, *built)}
-        # The copy that an experiment runs in has no say in what is current.
-        current = set(map(fingerprint, built)) if store.home == project.root.resolve() else None
+        present = _present_results(project)
+        results = {fingerprint(folder): folder for folder in waiting} | present
         if not results:
             return "Nothing is built yet. Run `dvc repro`."
-        store.follow_move()
-        store.note_deleted_runs()
-        if not store.is_up_to_date(set(results), current):
-            store.get_ready()
-            from noughts.tracking.runs import add_missing_runs
-
-            added = add_missing_runs(project, store, results, current)
+        # The copy that an experiment runs in has no say in what is current.
+        is_a_copy = project.home.resolve() != project.root.resolve()
+        message = _mirror(project, results, None if is_a_copy else set(present))
         for folder in waiting:
             shutil.rmtree(folder)
-    if not added:
-        return "MLflow is up to date."
-    return f"Added {len(added)} to MLflow's runs: {', '.join(added)}."
+    return message
 
 
 def tracked_match(
@@ -51,11 +47,40 @@ def tracked_match(
     params: dict[str, Any],
     play: Callable[[Path], dict[str, Any]],
 ) -> None:
-    """Leaves a match where the next sync finds it. `play` saves its games, and gives its report."""
+    """Play a match, and leave it where the next sync finds it.
+
+    `play` saves the games in the file that it is given, and returns the match's report.
+    """
     record = Record(name, "match", "match", game, params)
     with publishing(project, project.scratch("matches", str(time.time_ns())), record) as folder:
         report = play(folder / GAMES_FILE)
-        record.params |= {
-            key: report.get(key) for key in ("a", "b", "opening_plies", "elo_is_biased", "sprt")
-        }
-        record.metrics = {f"match/{k}": v for k, v in report.items() if type(v) in (int, float)}
+        for key in ("a", "b", "opening_plies", "elo_is_biased", "sprt"):
+            record.params[key] = report.get(key)
+        for key, value in report.items():
+            if isinstance(value, int | float) and not isinstance(value, bool):
+                record.metrics[f"match/{key}"] = value
+
+
+def _present_results(project: Project) -> dict[str, Path]:
+    """The folders of the entries, the report and the tracked matches, by their fingerprints."""
+    matches = sorted(project.scratch("matches").glob("[0-9]*"))
+    folders = [*built_results(project), project.root / REPORT, *matches]
+    return {fingerprint(folder): folder for folder in folders if (folder / RECORD_FILE).is_file()}
+
+
+def _mirror(project: Project, results: dict[str, Path], current: set[str] | None) -> str:
+    store = Store.of(project)
+    if last_sync.is_unchanged(store, set(results), current):
+        return UP_TO_DATE
+    configure_mlflow()
+    from noughts.tracking.mirror import mirror_results
+
+    outcome = mirror_results(project, store, results, current)
+    if outcome.artifact_folder:
+        last_sync.remember(store, outcome.artifact_folder, set(results), current)
+    lines = []
+    if outcome.added:
+        lines.append(f"Added {len(outcome.added)} to MLflow's runs: {', '.join(outcome.added)}.")
+    if outcome.restored:
+        lines.append(f"Restored the lost files of {', '.join(outcome.restored)}.")
+    return "\n".join(lines) or UP_TO_DATE
