@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import data_samples as samples
-from noughts.datasets.readers.formats import Told
+from noughts.datasets.readers.formats import ReadOptions
 from noughts.datasets.readers.game_list import saved_games
 from noughts.datasets.readers.read import read_data
 from noughts.games.record import GameRecord
@@ -19,9 +19,9 @@ NO_LINE = (
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text, game=None, **told):
+    def read(text, game=None, **options):
         (tmp_path / "data").write_text(text)
-        contents, (findings,) = read_data(tmp_path / "data", Told(game=game, **told))
+        contents, (findings,) = read_data(tmp_path / "data", ReadOptions(game=game, **options))
         return contents, findings
 
     return read

@@ -1,10 +1,11 @@
 import io
+import tracemalloc
 
 import pandas as pd
 import pytest
 
 import plain_tictactoe as plain
-from noughts.datasets import classic_files
+from noughts.datasets import classic_files, table_games
 from noughts.datasets.choices import DATASETS
 from noughts.datasets.figures import describe
 from noughts.datasets.games import GamesDataset
@@ -46,6 +47,34 @@ def test_noise_is_as_frequent_as_asked():
 def test_more_games_leave_the_earlier_ones_alone():
     few, many = (games("random", games=count) for count in (10, 50))
     assert few.equals(many[: len(few)])
+
+
+def test_games_written_in_batches_are_those_played_at_once(tmp_path, monkeypatch):
+    settings = GamesDataset(source="", games=250, noise=0.3)
+    at_once = play_games(builtin("perfect"), settings, seed=1)
+    monkeypatch.setattr(table_games, "GAMES_PER_BATCH", 60)
+    metrics, _ = settings.build(builtin("perfect"), 1, tmp_path)
+    pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "rows.parquet"), at_once)
+    assert (tmp_path / "X_moves.csv").read_text() == classic_files.moves(at_once, winner=1)
+    assert (tmp_path / "O_moves.csv").read_text() == classic_files.moves(at_once, winner=2)
+    assert metrics == describe(at_once)
+    assert metrics["data/distinct_boards"] == at_once["board"].nunique()
+
+
+def test_more_games_take_no_more_memory(tmp_path, monkeypatch):
+    monkeypatch.setattr(table_games, "GAMES_PER_BATCH", 1000)
+    agent = builtin("random")
+
+    def peak_bytes(games):
+        tracemalloc.start()
+        try:
+            GamesDataset(source="", games=games).build(agent, 1, tmp_path)
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    GamesDataset(source="", games=1).build(agent, 1, tmp_path)
+    assert peak_bytes(8000) < 1.5 * peak_bytes(2000)
 
 
 def test_the_classic_teachers_labels():

@@ -13,7 +13,7 @@ from noughts.datasets import classic_files, enumeration
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.labelled import LabelledDataset
 from noughts.datasets.readers import text as limits
-from noughts.datasets.readers.formats import Told
+from noughts.datasets.readers.formats import ReadOptions
 from noughts.datasets.readers.read import read_data
 from noughts.datasets.table_games import play_games
 from noughts.support.errors import NoughtsError
@@ -64,10 +64,10 @@ SAVED = {
 
 @pytest.fixture
 def read(tmp_path):
-    def read(content, format=None, **told):
+    def read(content, format=None, **options):
         path = tmp_path / "data.txt"
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        contents, (findings,) = read_data(path, Told(format, **told))
+        contents, (findings,) = read_data(path, ReadOptions(format, **options))
         return contents, findings
 
     return read
@@ -272,7 +272,7 @@ def best(board):
 
 
 @pytest.mark.parametrize(
-    ("header", "row", "told"),
+    ("header", "row", "options"),
     [
         (None, lambda b: [*signed(b, "x"), best(b)], {}),
         (None, lambda b: [*signed(b, plain.mover(b)), best(b)], {}),
@@ -290,8 +290,8 @@ def best(board):
         (None, lambda b: [best(b), *signed(b, "x")], {"move_column": "1"}),
     ],
 )
-def test_each_way_to_label_a_board_gives_the_same_rows(read, header, row, told):
-    contents, findings = read(text(header, [list(map(str, row(b))) for b in BOARDS]), **told)
+def test_each_way_to_label_a_board_gives_the_same_rows(read, header, row, options):
+    contents, findings = read(text(header, [list(map(str, row(b))) for b in BOARDS]), **options)
     assert (contents.format, findings.problems) == ("labelled", {})
     assert contents.dataset()[["board", "move"]].values.tolist() == [[b, best(b)] for b in BOARDS]
 

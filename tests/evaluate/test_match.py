@@ -10,6 +10,7 @@ import pytest
 from mlflow import MlflowClient
 
 from noughts.agents.agent import Agent
+from noughts.agents.referee import Referee
 from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.experiment.cross_table import draw_cross_table
 from noughts.games.game import new_game
@@ -62,6 +63,22 @@ def test_the_referee_checks_every_move():
     tally = play_match(Stubborn(game="ultimate"), builtin("random", "ultimate"), plan, games.append)
     assert (tally.losses, tally.forfeits_by_a) == (4, 4)
     assert games[0].forfeit.startswith("x played the illegal move '44' on the board .")
+
+
+def test_the_referee_asks_for_no_move_that_is_given_or_imposed():
+    class Lowest(Agent):
+        def choose(self, position, clock):
+            return position.legal[0]
+
+    def centre_at_once(position):
+        return "4" if "4" in position.legal else None
+
+    referee = Referee("tictactoe", opening=["8"])
+    player = Lowest(game="tictactoe")
+    assert referee.play({"x": player, "o": player}, impose=centre_at_once) == "x"
+    assert referee.moves == ["8", "4", "0", "1", "2", "3", "5"]
+    assert [turn.move for turn in referee.turns if turn.was_imposed] == ["4"]
+    assert referee.turns[0].position.board == "........x"
 
 
 def test_a_tracked_match_is_a_run(tmp_path):

@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from noughts.cli.options import Json, print_json, print_table
-from noughts.datasets.readers.formats import Format, Told
+from noughts.datasets.readers.formats import Format, ReadOptions
 from noughts.games.registry import GameName
 
 
@@ -71,7 +71,7 @@ def inspect(
     from noughts.datasets.readers.read import read_data
 
     said: Any = mover if mover in (None, "counts") else int(mover), first_cell, move_column
-    contents, findings = read_data(file, Told(format, game, *said))
+    contents, findings = read_data(file, ReadOptions(format, game, *said))
     if not skip_bad:
         refuse_problems(findings, "Mend them, or leave them out with --skip-bad.")
     facts = {"format": contents.format, "game": contents.game, **contents.figures()}

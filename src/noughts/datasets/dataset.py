@@ -16,8 +16,10 @@ Teacher = Annotated[str, Input(("agent",))]
 
 
 class Dataset(Grid):
+    """The settings of one dataset, which can also build it."""
+
     kind: str
 
     @abstractmethod
     def build(self, source: Any, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
-        """Fills the folder. Returns its figures, and any settings that only the data could tell."""
+        """Fill the folder. Return its figures, and any settings that only the data could tell."""

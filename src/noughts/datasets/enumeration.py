@@ -13,6 +13,7 @@ _RESULT_NAMES = np.array(["o", "draw", "x"])
 
 
 def tables() -> dict[str, pd.DataFrame]:
+    """List the boards with fair counts of marks, those a game reaches, and one of each symmetry."""
     reachable = rules.reachable_boards()
     canonical = reachable[rules.encode(reachable) == rules.canonical_code(reachable)]
     return {
@@ -23,10 +24,15 @@ def tables() -> dict[str, pd.DataFrame]:
 
 
 def _table(boards: Boards) -> pd.DataFrame:
-    position, solution = rules.find(boards), solve(rules.game_tree())
+    solution = solve(rules.game_tree())
+    position = rules.find(boards)
     reachable = position != NO_MOVE
     finished = rules.is_finished(boards)
     result = rules.result_for_x(boards)
+    optimal_moves = []
+    for row, is_finished in zip(position, finished, strict=True):
+        moves = [] if is_finished else np.flatnonzero(solution.optimal[row]).tolist()
+        optimal_moves.append(" ".join(map(str, moves)))
     return pd.DataFrame(
         {
             "board": rules.to_text(boards),
@@ -36,15 +42,13 @@ def _table(boards: Boards) -> pd.DataFrame:
             # Every loose board that no game reaches is a finished one.
             "value": np.where(reachable, solution.value[position], result),
             "depth": np.where(reachable, solution.depth[position], 0),
-            "optimal_moves": [
-                "" if over else " ".join(map(str, np.flatnonzero(solution.optimal[row])))
-                for row, over in zip(position, finished, strict=True)
-            ],
+            "optimal_moves": optimal_moves,
         }
     )
 
 
 def census(listed: dict[str, pd.DataFrame]) -> Metrics:
+    """Count the boards of each table, and the final boards and the games with each result."""
     metrics: Metrics = {f"boards/{name}": len(table) for name, table in listed.items()}
     tree = rules.game_tree()
     metrics["boards/with_a_move"] = tree.decisions

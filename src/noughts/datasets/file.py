@@ -5,13 +5,13 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from noughts.datasets.dataset import Dataset
-from noughts.datasets.readers.findings import refuse_problems
-from noughts.datasets.readers.formats import Format, Told
+from noughts.datasets.readers.findings import Findings, refuse_problems
+from noughts.datasets.readers.formats import Format, ReadOptions
 from noughts.datasets.readers.read import read_data
 from noughts.datasets.readers.text import visible_files
 from noughts.games.record import ROWS_FILE
 from noughts.games.registry import GameName
-from noughts.support.files import write_text
+from noughts.support.files import writing
 from noughts.support.metrics import Metrics
 from noughts.support.progress import notice
 from noughts.support.settings import Input
@@ -38,20 +38,33 @@ class FileDataset(Dataset):
 
     def build(self, source: Path, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
         column = None if self.move_column is None else str(self.move_column)
-        told = Told(self.format, self.game, self.mover, self.first_cell, column)
-        contents, findings = read_data(source, told)
+        options = ReadOptions(self.format, self.game, self.mover, self.first_cell, column)
+        contents, findings = read_data(source, options)
         if not self.skip_bad:
             refuse_problems(findings, "Mend them, or leave them out with `skip_bad: true`.")
-        for sentence in (sentence for one in findings for sentence in one.sentences()):
-            notice(sentence)
-        in_full = [sentence for one in findings for sentence in one.sentences(most=None)]
-        write_text(folder / "findings.txt", "".join(f"{sentence}\n" for sentence in in_full))
+        _report(findings, folder / "findings.txt")
         contents.dataset().to_parquet(folder / ROWS_FILE)
         # As an output, each version of the original is in DVC's cache and on its remote.
-        for file in visible_files(source) if source.is_dir() else [source]:
-            copy = folder / "original" / file.relative_to(source.parent)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-        figures = contents.figures() | {"left_out": sum(one.problem_count for one in findings)}
-        metrics: Metrics = {f"data/{key}": value for key, value in figures.items()}
+        _copy(source, folder / "original")
+        metrics: Metrics = {f"data/{key}": value for key, value in contents.figures().items()}
+        metrics["data/left_out"] = sum(one.problem_count for one in findings)
         return metrics, {"game": contents.game, "format": contents.format}
+
+
+def _report(findings: list[Findings], file: Path) -> None:
+    """Show the findings in brief, and write them to the file with every line's number."""
+    with writing(file) as text:
+        for of_one_file in findings:
+            for sentence in of_one_file.sentences():
+                notice(sentence)
+            for sentence in of_one_file.sentences(most=None):
+                text.write(f"{sentence}\n")
+
+
+def _copy(source: Path, folder: Path) -> None:
+    """Copy a file, or a folder without its hidden files, into the folder."""
+    files = visible_files(source) if source.is_dir() else [source]
+    for file in files:
+        copy = folder / file.relative_to(source.parent)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(file, copy)

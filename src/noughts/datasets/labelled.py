@@ -15,6 +15,7 @@ from noughts.datasets.figures import describe
 from noughts.games.record import ROWS_FILE
 from noughts.games.tictactoe import rules
 from noughts.games.tictactoe.rules import CELLS, X
+from noughts.games.tree import Flags
 from noughts.search.minimax import solve
 from noughts.support.files import write_text
 from noughts.support.metrics import Metrics
@@ -48,18 +49,32 @@ class LabelledDataset(Dataset):
         return describe(rows), {}
 
     def label(self, teacher: Agent) -> pd.DataFrame:
+        """Return the dataset's rows."""
         if self.boards == "all":
-            boards = rules.every_board()
-            boards = boards[rules.plies(boards) < CELLS]
-            move = classic_teacher(boards, np.full(len(boards), X))
-            return pd.DataFrame({"board": rules.to_text(boards), "mover": X, "move": move})
-        chosen, tree = teacher.table().complete() > 0, rules.game_tree()
+            return _classic_labels()
+        chosen = teacher.table().complete() > 0
         if self.equal_moves:
-            value = solve(tree).move_value
-            same_value = value[:, :, None] == value[:, None, :]
-            chosen = (same_value & chosen[:, None, :]).any(axis=2) & tree.legal
+            chosen = _with_equal_moves(chosen)
         position, move = np.nonzero(chosen)
         boards = rules.open_boards()[position]
         return pd.DataFrame(
             {"board": rules.to_text(boards), "mover": rules.mover(boards), "move": move}
         )
+
+
+def _classic_labels() -> pd.DataFrame:
+    """Label every board that has a free cell with the classic heuristic's move for X."""
+    boards = rules.every_board()
+    boards = boards[rules.plies(boards) < CELLS]
+    move = classic_teacher(boards, np.full(len(boards), X))
+    return pd.DataFrame({"board": rules.to_text(boards), "mover": X, "move": move})
+
+
+def _with_equal_moves(chosen: Flags) -> Flags:
+    """Add each legal move that has the same minimax value as a chosen one on its board."""
+    tree = rules.game_tree()
+    value = solve(tree).move_value
+    # The axes are the board, a move, and another move.
+    same_value = value[:, :, None] == value[:, None, :]
+    equals_a_chosen_move = (same_value & chosen[:, None, :]).any(axis=2)
+    return np.asarray(equals_a_chosen_move & tree.legal)

@@ -10,11 +10,13 @@ VALUES_FILE = "q_table.csv"
 
 
 def probabilities_csv(tree: Tree, probabilities: Floats) -> str:
-    return _csv(tree, [f"p{cell}" for cell in range(tree.legal.shape[1])], probabilities)
+    """List the chance of each move on each board."""
+    header = [f"p{cell}" for cell in range(tree.legal.shape[1])]
+    return _csv(tree, header, probabilities)
 
 
 def values_csv(tree: Tree, q: Floats) -> str:
-    """V, the best Q, and then each Q. Occupied cells are blank."""
+    """List each board's V, which is its best Q, and then each Q. Occupied cells are blank."""
     legal_q = np.where(tree.legal, q, np.nan)
     header = ["v", *(f"q{cell}" for cell in range(tree.legal.shape[1]))]
     return _csv(tree, header, np.column_stack([np.nanmax(legal_q, axis=1), legal_q]))
@@ -22,6 +24,9 @@ def values_csv(tree: Tree, q: Floats) -> str:
 
 def _csv(tree: Tree, header: list[str], table: Floats) -> str:
     lines = [",".join(["board", *header])]
-    for board, row in zip(tree.rows, (table + 0.0).tolist(), strict=False):
-        lines.append(",".join([board, *("" if math.isnan(x) else repr(x) for x in row)]))
+    # Adding 0.0 turns -0.0 into 0.0, which prints without a sign.
+    rows = (table + 0.0).tolist()
+    for position, row in zip(tree.open_positions, rows, strict=True):
+        cells = ["" if math.isnan(value) else repr(value) for value in row]
+        lines.append(",".join([position.board, *cells]))
     return "\n".join(lines) + "\n"

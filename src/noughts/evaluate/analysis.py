@@ -17,7 +17,10 @@ SOLVER_STEPS = 10_000_000
 def analyse(
     agent: Agent, position: Position, clock: Clock | None, moves: Sequence[str] | None = None
 ) -> View:
-    """With the `moves` that lead to the position, an agent answers as it would in that game."""
+    """Return the agent's move and its figures for each move, with the true values added.
+
+    Given the `moves` that lead to the position, an agent answers as it would in that game.
+    """
     if position.result is not None:
         return View(None, {})
     if clock:
@@ -32,6 +35,7 @@ def analyse(
 
 
 def as_dict(position: Position, view: View) -> dict[str, Any]:
+    """Return the analysis as `noughts analyse --json` prints it."""
     return {
         "move": view.move,
         "legal": position.legal,
@@ -41,12 +45,14 @@ def as_dict(position: Position, view: View) -> dict[str, Any]:
 
 
 def true_values(position: Position) -> dict[str, int]:
-    """Each move's result for the mover under best play, or nothing if that is out of reach."""
+    """Return each move's result for the mover under best play, or nothing if it is out of reach."""
     game = get_game(position.game)
     if game.solved:
         values = solve(game.tree).move_value[game.tree.rows[position.board]]
         return {move: int(values[game.actions[move]]) for move in position.legal}
+    if position.free_cells > SOLVABLE_FREE_CELLS:
+        return {}
+    # The solver needs numba, which a solved game does without.
     from noughts.search.alpha_beta import solve_moves
 
-    in_reach = position.free_cells <= SOLVABLE_FREE_CELLS
-    return (solve_moves(position, SOLVER_STEPS) if in_reach else None) or {}
+    return solve_moves(position, SOLVER_STEPS) or {}

@@ -5,22 +5,31 @@ import numpy as np
 from noughts.support.metrics import Curves, Metrics
 
 STRENGTHS = ("grade/optimal_move_rate", "vs_random/score", "rating/score")
-"""The first that an agent has a curve of is its learning curve."""
-STEPS, AREA = "learning/steps_to_unbeatable", "learning/area_under_curve"
+"""An agent's learning curve is that of the first of these metrics that it has."""
+STEPS = "learning/steps_to_unbeatable"
+AREA = "learning/area_under_curve"
 UNBEATABLE = "grade/unbeatable"
 
 
 def learning_curve(curves: Curves) -> list[tuple[int, float]]:
-    return next((curves[key] for key in STRENGTHS if key in curves), [])
+    """Return the curve that best shows the agent's strength. It is empty if there is none."""
+    for key in STRENGTHS:
+        if key in curves:
+            return curves[key]
+    return []
 
 
 def learning_speed(curves: Curves) -> Metrics:
+    """Return the mean height of the learning curve, and the step from which it stayed unbeatable."""
     curve = learning_curve(curves)
-    if not curve or not curve[-1][0]:
+    if not curve:
         return {}
-    steps, values = np.array(curve).T
+    steps, strengths = np.array(curve).T
+    if steps[-1] == 0:
+        return {}
     # Each snapshot stands for the steps since the one before.
-    metrics = {AREA: float(np.diff(steps, prepend=0) @ values / steps[-1])}
+    widths = np.diff(steps, prepend=0)
+    metrics = {AREA: float(widths @ strengths / steps[-1])}
     for step, is_unbeatable in reversed(curves.get(UNBEATABLE, [])):
         if not is_unbeatable:
             break

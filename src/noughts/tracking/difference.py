@@ -1,36 +1,40 @@
 """Whether two results differ by more than noise."""
 
-import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import mean, variance
 from typing import Literal
 
 import numpy as np
-from scipy.special import stdtrit
-from scipy.stats import permutation_test
+from scipy.stats import binomtest, permutation_test
 
-from noughts.evaluate.sampled.statistics import Z
 from noughts.experiment.summary import interval_of, possible_range
+from noughts.support.intervals import ALPHA, Uncertainty, Z, welch_margin
 from noughts.support.metrics import Curves, Metrics
 
-ALPHA = 0.05
 Verdict = Literal["a is higher", "b is higher", "within noise", "needs more seeds"]
 
 
 @dataclass(frozen=True)
 class Side:
+    """One of the two results that are compared."""
+
     name: str
     game: str
     seeds: list[Metrics]
     exact: bool
-    """Nothing in it is random, so one seed says all."""
+    """Whether nothing in it is random, so that one seed says all."""
     curves: Callable[[], list[Curves]] = list
-    """Of each seed. They are fetched only if they are wanted."""
+    """Fetches each seed's curves, which is slow, and is done only if they are wanted."""
+
+    def values(self, metric: str) -> list[float]:
+        return [seed[metric] for seed in self.seeds]
 
 
 @dataclass(frozen=True)
 class Difference:
+    """The two means of a metric, and A's less B's with its interval."""
+
     metric: str
     a: float
     b: float
@@ -41,73 +45,86 @@ class Difference:
 
 
 def differences(a: Side, b: Side, metrics: list[str]) -> list[Difference]:
-    """Each gets an equal share of the 5% chance of a false alarm (Bonferroni)."""
+    """Compare each metric. They share the 5% chance of a false alarm equally (Bonferroni)."""
     return [_difference(a, b, metric, ALPHA / len(metrics)) for metric in metrics]
 
 
 def _difference(a: Side, b: Side, metric: str, alpha: float) -> Difference:
-    means = [float(mean(seed[metric] for seed in side.seeds)) for side in (a, b)]
-    gap = round(means[0] - means[1], 12)
+    mean_a = float(mean(a.values(metric)))
+    mean_b = float(mean(b.values(metric)))
+    gap = round(mean_a - mean_b, 12)
+    unsure = Difference(metric, mean_a, mean_b, gap, None, None, "needs more seeds")
+
     margin = _margin(a, b, metric, alpha)
-    unsure = Difference(metric, means[0], means[1], gap, None, None, "needs more seeds")
-    if margin is None or (abs(gap) > margin and _chance_with_ties(a, b, metric) > alpha):
+    if margin is None:
         return unsure
-    # What a side's true mean can be: anything in the metric's range, unless it is known exactly.
-    least, most = possible_range(metric)
-    if not all(least <= seed[metric] <= most for seed in a.seeds + b.seeds):
-        least, most = -math.inf, math.inf
-    (a_low, a_high), (b_low, b_high) = (
-        (centre, centre) if side.exact else (least, most)
-        for side, centre in zip((a, b), means, strict=True)
-    )
-    if abs(gap) <= margin and margin >= most - least:
-        return unsure
-    low, high = (
-        max(gap - margin, min(a_low - b_high, gap)),
-        min(gap + margin, max(a_high - b_low, gap)),
-    )
-    higher: Verdict = "a is higher" if gap > 0 else "b is higher"
-    return Difference(
-        metric, means[0], means[1], gap, low, high, higher if abs(gap) > margin else "within noise"
-    )
+    least, most = possible_range(metric, a.values(metric) + b.values(metric))
+    verdict: Verdict
+    if abs(gap) > margin:
+        if _p_value_with_ties(a, b, metric) > alpha:
+            return unsure
+        verdict = "a is higher" if gap > 0 else "b is higher"
+    else:
+        # An interval that spans all that the metric can be says nothing.
+        if margin >= most - least:
+            return unsure
+        verdict = "within noise"
+
+    # The interval is cut to the gaps that are possible. A side's true mean can be anywhere in the
+    # metric's range, unless it is known exactly.
+    least_a, most_a = (mean_a, mean_a) if a.exact else (least, most)
+    least_b, most_b = (mean_b, mean_b) if b.exact else (least, most)
+    least_gap = min(least_a - most_b, gap)
+    most_gap = max(most_a - least_b, gap)
+    low = max(gap - margin, least_gap)
+    high = min(gap + margin, most_gap)
+    return replace(unsure, low=low, high=high, verdict=verdict)
 
 
 def _margin(a: Side, b: Side, metric: str, alpha: float) -> float | None:
-    """Half of Welch's interval, or None where the noise can't be told."""
-    noises = [noise for side in (a, b) if (noise := _noise(side, metric)) is not None]
-    if len(noises) < 2:
+    """Return half the width of Welch's interval, or None if a side's noise is unknown."""
+    of_a = _uncertainty(a, metric)
+    of_b = _uncertainty(b, metric)
+    if of_a is None or of_b is None:
         return None
-    # Seeds that happen to agree are no proof of less spread than the other side has.
-    counts = len(a.seeds), len(b.seeds)
-    for one, other in ((0, 1), (1, 0)) if min(counts) > 1 and not a.exact and not b.exact else ():
-        if noises[one][0] == 0:
-            noises[one] = noises[other][0] * counts[other] / counts[one], noises[other][1]
-    total = sum(spread for spread, _ in noises)
-    if total < 1e-24:
-        return 0.0
-    freedom = total**2 / max(sum(spread**2 / degrees for spread, degrees in noises), 1e-300)
-    return float(stdtrit(min(freedom, 1e9), 1 - alpha / 2)) * math.sqrt(total)
+    # Seeds that happen to agree are no proof of less spread than the other side has, so they are
+    # given its spread.
+    if all(len(side.seeds) > 1 and not side.exact for side in (a, b)):
+        if of_a.variance == 0:
+            of_a = of_b._replace(variance=of_b.variance * len(b.seeds) / len(a.seeds))
+        elif of_b.variance == 0:
+            of_b = of_a._replace(variance=of_a.variance * len(a.seeds) / len(b.seeds))
+    return welch_margin(of_a, of_b, alpha)
 
 
-def _noise(side: Side, metric: str) -> tuple[float, float] | None:
-    """The variance of the mean, and its degrees of freedom."""
-    count = len(side.seeds)
+def _uncertainty(side: Side, metric: str) -> Uncertainty | None:
+    """Return how well the side's mean is known: from its seeds, or else from its one match."""
     if side.exact:
-        return 0.0, math.inf
+        return Uncertainty(variance=0.0)
+    count = len(side.seeds)
     if count > 1:
-        return variance(seed[metric] for seed in side.seeds) / count, count - 1
-    if interval := interval_of(side.seeds[0], metric):
-        return ((interval[1] - interval[0]) / (2 * Z)) ** 2, math.inf
-    return None
+        return Uncertainty(variance(side.values(metric)) / count, degrees_of_freedom=count - 1)
+    interval = interval_of(side.seeds[0], metric)
+    if interval is None:
+        return None
+    low, high = interval
+    standard_error = (high - low) / (2 * Z)
+    return Uncertainty(variance=standard_error**2)
 
 
-def _chance_with_ties(a: Side, b: Side, metric: str) -> float:
-    """Seeds that all agree may do so by chance, which an exact test can tell and Welch's can't."""
-    samples = [[seed[metric] for seed in side.seeds] for side in (a, b) if not side.exact]
-    if not any(len(sample) > 1 and len(set(sample)) == 1 for sample in samples):
+def _p_value_with_ties(a: Side, b: Side, metric: str) -> float:
+    """Return the p-value of an exact test if all the seeds of a side agree, and otherwise 0.
+
+    Seeds may agree by chance. Welch's test then sees no noise, and is too sure of any gap.
+    """
+    samples = [side.values(metric) for side in (a, b) if not side.exact]
+    has_ties = any(len(sample) > 1 and len(set(sample)) == 1 for sample in samples)
+    if not has_ties:
         return 0.0
     if len(samples) == 1:
-        return 2 * 0.5 ** len(samples[0])
+        # This is the sign test: every seed fell on the same side of the exact result.
+        count = len(samples[0])
+        return float(binomtest(count, count).pvalue)
 
     def gap(x: np.ndarray, y: np.ndarray, axis: int) -> np.ndarray:
         return np.asarray(np.abs(x.mean(axis) - y.mean(axis)))

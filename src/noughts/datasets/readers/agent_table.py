@@ -8,7 +8,7 @@ import numpy as np
 
 from noughts.agents.names import Spec
 from noughts.agents.table import TableAgent, in_proportion
-from noughts.datasets.readers.board_tables import atlas, sift_table
+from noughts.datasets.readers.board_tables import board_facts, sift_table
 from noughts.datasets.readers.findings import Findings, refuse_problems
 from noughts.datasets.readers.layouts import TABLE
 from noughts.datasets.readers.placement import best_placement, split_each_way
@@ -35,7 +35,7 @@ def load(spec: Spec, game: GameName) -> TableAgent:
     codes, chances = sift_table(read_sheet(path, placement, findings), findings)
     refuse_problems([findings], "")
     table = np.zeros(tree.legal.shape)
-    table[atlas().position[codes]] = chances
+    table[board_facts().position[codes]] = chances
     if len(missing := rules.open_boards()[~table.any(axis=1)]):
         raise NoughtsError(
             f"{path.name} has no row for {len(missing):,} of the {tree.decisions:,} positions, "

@@ -24,16 +24,18 @@ UNREACHABLE = "no game reaches this board"
 OCCUPIED = "the move is on a cell that is taken"
 
 
-class Atlas:
+class BoardFacts:
     """Facts about all 19,683 boards, so that a million rows cost a look-up each."""
 
     def __init__(self) -> None:
-        self.cells = boards = rules.every_board()
+        boards = rules.every_board()
+        self.cells = boards
         self.text = np.array(rules.to_text(boards), dtype=object)
         self.position = rules.find(boards)
         self.reachable = self.position != NO_MOVE
         self.loose = np.isin(np.arange(len(boards)), rules.encode(rules.loose_boards()))
-        self.ply, self.mover = rules.plies(boards), rules.mover(boards)
+        self.ply = rules.plies(boards)
+        self.mover = rules.mover(boards)
         self.finished = rules.is_finished(boards)
         self.swapped = rules.encode(rules.swap_marks(boards))
         ended = np.array([O, 0, X])[rules.result_for_x(boards) + 1]
@@ -43,22 +45,24 @@ class Atlas:
         return np.asarray((moves >= 0) & (self.cells[codes, moves] != EMPTY))
 
 
-atlas = functools.cache(Atlas)
+board_facts = functools.cache(BoardFacts)
 
 
 def contents_of(name: str, codes: Ints, **columns: NDArray[Any]) -> Contents:
     def dataset() -> pd.DataFrame:
-        rows = pd.DataFrame({"board": atlas().text[codes], "mover": atlas().mover[codes]} | columns)
+        rows = pd.DataFrame(
+            {"board": board_facts().text[codes], "mover": board_facts().mover[codes]} | columns
+        )
         return rows[rows["move"] >= 0].reset_index(drop=True) if "move" in rows else rows
 
-    x_wins = int((atlas().winner[codes] == X).sum())
+    x_wins = int((board_facts().winner[codes] == X).sum())
     return Contents(name, "tictactoe", len(codes), np.unique(codes), x_wins, None, dataset)
 
 
 def _sift_loose(sheet: Sheet, codes: Ints, faults: dict[str, Flags], findings: Findings) -> Flags:
-    sound = findings.sift(sheet.lines, {UNREACHABLE: ~atlas().loose[codes], **faults})
+    sound = findings.sift(sheet.lines, {UNREACHABLE: ~board_facts().loose[codes], **faults})
     findings.note(
-        sheet.lines[sound & ~atlas().reachable[codes]],
+        sheet.lines[sound & ~board_facts().reachable[codes]],
         "play went on after a win. The classic enumeration has such boards, so they are kept",
     )
     return sound
@@ -66,19 +70,19 @@ def _sift_loose(sheet: Sheet, codes: Ints, faults: dict[str, Flags], findings: F
 
 def states(sheet: Sheet, findings: Findings) -> Contents:
     codes = rules.encode(sheet.values[:, :9])
-    # Here a draw is -1 and an unfinished game 0, the other way round from the atlas.
+    # Here a draw is -1 and an unfinished game 0, the other way round from `BoardFacts.winner`.
     stated = np.array([0, UNFINISHED, X, O])[sheet.values[:, 9] + 1]
-    faults = {"the result is not the board's": stated != atlas().winner[codes]}
+    faults = {"the result is not the board's": stated != board_facts().winner[codes]}
     return contents_of("states", codes[_sift_loose(sheet, codes, faults, findings)])
 
 
 def values(sheet: Sheet, findings: Findings) -> Contents:
     codes, moves = sheet.values[:, :2].astype(np.int64).T
-    finished = atlas().finished[codes]
+    finished = board_facts().finished[codes]
     faults = {
         "the game is over, so the move should be -2": finished & (moves != NO_MOVE_IN_VALUES),
         "the game is not over, so the move should be a cell": ~finished & (moves < 0),
-        OCCUPIED: atlas().taken(codes, moves),
+        OCCUPIED: board_facts().taken(codes, moves),
     }
     sound = _sift_loose(sheet, codes, faults, findings)
     return contents_of("values", codes[sound], move=moves[sound])
@@ -87,16 +91,19 @@ def values(sheet: Sheet, findings: Findings) -> Contents:
 def endgame(sheet: Sheet, findings: Findings) -> Contents:
     codes = rules.encode(sheet.values[:, :9] % 3)
     faults = {
-        UNREACHABLE: ~atlas().reachable[codes],
-        "the game is not over": ~atlas().finished[codes],
-        "the label is not the board's": (atlas().winner[codes] == X) != (sheet.values[:, 9] > 0),
+        UNREACHABLE: ~board_facts().reachable[codes],
+        "the game is not over": ~board_facts().finished[codes],
+        "the label is not the board's": (board_facts().winner[codes] == X)
+        != (sheet.values[:, 9] > 0),
     }
     return contents_of("endgame", codes[findings.sift(sheet.lines, faults)])
 
 
 def sift_table(sheet: Sheet, findings: Findings) -> tuple[Ints, NDArray[np.float64]]:
     """The boards of an agent's table, and their move probabilities."""
-    known, codes, chances = atlas(), sheet.values[:, 0].astype(np.int64), sheet.values[:, 1:]
+    known = board_facts()
+    codes = sheet.values[:, 0].astype(np.int64)
+    chances = sheet.values[:, 1:]
     faults = {
         UNREACHABLE: ~known.reachable[codes],
         "the game is over, so there is no move to make": known.finished[codes],
@@ -120,5 +127,8 @@ def table(sheet: Sheet, findings: Findings) -> Contents:
 
 
 CHECKS: dict[str, Callable[[Sheet, Findings], Contents]] = {
-    check.__name__: check for check in (states, values, endgame, table)
+    "states": states,
+    "values": values,
+    "endgame": endgame,
+    "table": table,
 }

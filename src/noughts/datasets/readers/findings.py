@@ -63,7 +63,8 @@ class Findings:
             where = ", ".join(map(str, ordered[:most]))
             if most and len(lines) > most:
                 where += f" and {len(lines) - most:,} more"
-            place = f", line{'s' * (len(lines) > 1)} {where}" if ordered != [WHOLE_FILE] else ""
+            noun = "lines" if len(lines) > 1 else "line"
+            place = f", {noun} {where}" if ordered != [WHOLE_FILE] else ""
             sentences.append(for_a_terminal(f"{self.file}{place}: {message}."))
         return sentences
 

@@ -12,8 +12,8 @@ FORMATS: tuple[Format, ...] = get_args(Format)
 
 
 @dataclass(frozen=True)
-class Told:
-    """`datasets/file.py` explains these."""
+class ReadOptions:
+    """What a user says about how to read a file. `datasets/file.py` explains each option."""
 
     format: Format | None = None
     game: GameName | None = None

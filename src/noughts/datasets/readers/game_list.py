@@ -15,7 +15,7 @@ import numpy as np
 
 from noughts.datasets.readers.board_tables import UNFINISHED
 from noughts.datasets.readers.findings import Findings, refuse_problems
-from noughts.datasets.readers.formats import Told
+from noughts.datasets.readers.formats import ReadOptions
 from noughts.datasets.readers.played import MAX_MOVES, Games
 from noughts.datasets.readers.text import MAX_TITLES, Line, first_lines, numbered_lines
 from noughts.games.record import GameRecord
@@ -113,7 +113,8 @@ def _lines_of_games(
     path: Path, sample: Sequence[Line], game: GameName, findings: Findings, first_cell: int = 0
 ) -> Iterator[tuple[int, bytes, dict[str, Any]]]:
     """Each game's line, moves and tags. `game` is that of the lines whose tags name none."""
-    lines, begun = numbered_lines(path), False
+    lines = numbered_lines(path)
+    begun = False
     cells = {str(cell + first_cell): cell for cell in range(9)}
     for number, line in _without_index(lines) if _has_index(sample) else lines:
         try:
@@ -136,7 +137,8 @@ def _lines_of_games(
 
 def saved_games(path: Path, untagged: GameName | None = None) -> Iterator[GameRecord]:
     """One at a time, to step through. They may be of several games."""
-    sample, findings = first_lines(path), Findings(path.name)
+    sample = first_lines(path)
+    findings = Findings(path.name)
     usual = untagged or _game_of(sample)
     for number, played, tags in _lines_of_games(path, sample, usual, findings):
         game = tags.get("game", usual)
@@ -144,25 +146,31 @@ def saved_games(path: Path, untagged: GameName | None = None) -> Iterator[GameRe
             moves = tuple(str(at) if game == "tictactoe" else TEXT_OF_MOVE[at] for at in played)
             x, o = (str(tags.get(seat, seat.upper())) for seat in "xo")
             forfeit = str(tags["forfeit"]) if tags.get("forfeit") else None
-            opening = plies if type(plies := tags.get("opening_plies")) is int else None
+            plies = tags.get("opening_plies")
+            opening = plies if type(plies) is int else None
             refuse_problems([findings], "")
             yield GameRecord(moves, game, x, o, tags.get("result"), forfeit, None, opening)
     refuse_problems([findings], "")
 
 
-def read_games(path: Path, sample: Sequence[Line], told: Told, findings: Findings) -> Games:
+def read_games(
+    path: Path, sample: Sequence[Line], options: ReadOptions, findings: Findings
+) -> Games:
     """All at once, to check and to learn from."""
-    known, game = told.game or looks_like_games(sample)[1], told.game or _game_of(sample)
+    known = options.game or looks_like_games(sample)[1]
+    game = known or _game_of(sample)
     used = set(
         re.findall(r"(?<![\w.])\d\b", " ".join(line.partition("#")[0] for _, line in sample))
     )
-    if game == "tictactoe" and told.first_cell is None and "9" in used and "0" not in used:
+    if game == "tictactoe" and options.first_cell is None and "9" in used and "0" not in used:
         raise NoughtsError(
             f"{path} has a cell 9 and no 0. If they count from 1, add --first-cell 1, "
             "or `first_cell: 1` in an entry."
         )
     moves, facts = bytearray(), array("q")
-    for number, played, tags in _lines_of_games(path, sample, game, findings, told.first_cell or 0):
+    for number, played, tags in _lines_of_games(
+        path, sample, game, findings, options.first_cell or 0
+    ):
         if (claim := _claim(tags, game, number, findings)) is not None:
             moves += played
             facts.extend((len(played), number, claim, bool(tags.get("forfeit"))))

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from noughts.datasets.readers.board_tables import OCCUPIED, UNREACHABLE, atlas, contents_of
+from noughts.datasets.readers.board_tables import OCCUPIED, UNREACHABLE, board_facts, contents_of
 from noughts.datasets.readers.contents import Contents
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings
-from noughts.datasets.readers.formats import Told
+from noughts.datasets.readers.formats import ReadOptions
 from noughts.datasets.readers.layouts import MARK
 from noughts.datasets.readers.placement import Placement
 from noughts.datasets.readers.sheet import Sheet
@@ -21,18 +21,22 @@ _NO_MOVES = {"score", "value", "eval", "minimax", "result", "outcome", "winner",
 _SAY_WHO = "--mover counts, 1 or -1, or `mover:` in an entry, says who moves"
 
 
-def labelled(sheet: Sheet, placement: Placement, told: Told, findings: Findings) -> Contents:
-    known, marks = atlas(), sheet.values[:, :CELLS]
-    moves = _moves(sheet, placement, told, findings)
+def labelled(
+    sheet: Sheet, placement: Placement, options: ReadOptions, findings: Findings
+) -> Contents:
+    known = board_facts()
+    marks = sheet.values[:, :CELLS]
+    moves = _moves(sheet, placement, options, findings)
     faults = {
         "its move is no cell": ~moves.any(axis=1),
         OCCUPIED: (moves & (marks != 0)).any(axis=1),
     }
     # Of all boards, 54% have counts that differ by two or more. A slip in a few rows is not that.
     is_classic = (np.abs(marks.sum(axis=1)) > 1).sum() > max(len(marks) / 5, 10)
-    if is_classic and told.mover != "counts":
-        codes = rules.encode(marks * (-1 if told.mover == -1 else 1) % 3)
-        sound, movers = findings.sift(sheet.lines, faults), np.full(len(codes), X)
+    if is_classic and options.mover != "counts":
+        codes = rules.encode(marks * (-1 if options.mover == -1 else 1) % 3)
+        sound = findings.sift(sheet.lines, faults)
+        movers = np.full(len(codes), X)
         real = known.reachable[codes] & ~known.finished[codes] & (known.mover[codes] == X)
         findings.note(
             sheet.lines[sound & ~real],
@@ -40,36 +44,39 @@ def labelled(sheet: Sheet, placement: Placement, told: Told, findings: Findings)
         )
     else:
         is_lettered = placement.layout.cells[0] is MARK
-        codes, possible = _boards(marks, told.mover or _mover(marks, moves, is_lettered, findings))
+        mover = options.mover or _mover(marks, moves, is_lettered, findings)
+        codes, possible = _boards(marks, mover)
         faults |= {UNREACHABLE: ~possible, "the game is over": known.finished[codes]}
-        sound, movers = findings.sift(sheet.lines, faults), known.mover[codes]
+        sound = findings.sift(sheet.lines, faults)
+        movers = known.mover[codes]
     row, move = np.nonzero(moves & sound[:, None])
     return replace(
         contents_of("labelled", codes[row], mover=movers[row], move=move), rows=int(sound.sum())
     )
 
 
-def _moves(sheet: Sheet, placement: Placement, told: Told, findings: Findings) -> Flags:
-    """(rows, 9)"""
-    free, labels = sheet.values[:, :CELLS] == 0, sheet.values[:, CELLS:]
+def _moves(sheet: Sheet, placement: Placement, options: ReadOptions, findings: Findings) -> Flags:
+    """Return a flag for each cell of each row, which is set where the row names that move."""
+    free = sheet.values[:, :CELLS] == 0
+    labels = sheet.values[:, CELLS:]
     if labels.shape[1] == CELLS:
         return np.asarray(labels == 1)
     readings = [labels - first == np.arange(CELLS) for first in (0, 1)]
     misses = [int((~(moves & free).any(axis=1)).sum()) for moves in readings]
     few = max(len(labels) / 5, 3)
-    first = (
-        int(misses[0] > few >= misses[1] or misses[0] > 0 == misses[1])
-        if told.first_cell is None
-        else told.first_cell
-    )
+    first = options.first_cell
+    if first is None:
+        mostly_legal_only_from_1 = misses[0] > few and misses[1] <= few
+        all_legal_only_from_1 = misses[0] > 0 and misses[1] == 0
+        first = 1 if mostly_legal_only_from_1 or all_legal_only_from_1 else 0
     name = placement.header[placement.columns[-1]] if placement.header else ""
-    if (misses[first] > few or name in _NO_MOVES) and not (told.move_column or told.format):
+    if (misses[first] > few or name in _NO_MOVES) and not (options.move_column or options.format):
         raise NoughtsError(
             f"{findings.file}: column {name or placement.columns[-1] + 1} is no move. It is a free "
             f"cell in {len(labels) - misses[first]} of {len(labels)} rows. Name the move's column "
             "with --move-column, or `move_column:` in an entry."
         )
-    if first and told.first_cell is None:
+    if first and options.first_cell is None:
         findings.note(
             WHOLE_FILE, "its moves are legal only if cells count from 1, as with --first-cell 1"
         )
@@ -81,13 +88,14 @@ def _boards(marks: Boards, mover: object) -> tuple[Ints, Flags]:
     own = -marks if mover == -1 else marks
     codes, lead = rules.encode(own % 3), own.sum(axis=1)
     if mover == "counts":
-        return codes, atlas().reachable[codes]
-    codes = np.where(lead == 0, codes, atlas().swapped[codes])
-    return codes, atlas().reachable[codes] & (lead <= 0)
+        return codes, board_facts().reachable[codes]
+    codes = np.where(lead == 0, codes, board_facts().swapped[codes])
+    return codes, board_facts().reachable[codes] & (lead <= 0)
 
 
 def _mover(marks: Boards, moves: Flags, is_lettered: bool, findings: Findings) -> object:
-    lead, tree = marks.sum(axis=1), rules.game_tree()
+    lead = marks.sum(axis=1)
+    tree = rules.game_tree()
     if (lead == -1).sum() > (lead == 1).sum():
         findings.note(
             WHOLE_FILE, f"1 is taken to be the mover, since -1 has more marks. {_SAY_WHO}"
@@ -95,7 +103,7 @@ def _mover(marks: Boards, moves: Flags, is_lettered: bool, findings: Findings) -
         return 1
 
     def optimal(mover: object) -> Flags:
-        rows = atlas().position[_boards(marks, mover)[0]].clip(0, tree.decisions - 1)
+        rows = board_facts().position[_boards(marks, mover)[0]].clip(0, tree.decisions - 1)
         return np.asarray(~(moves & ~solve(tree).optimal[rows]).any(axis=1) & (lead == 0))
 
     # "1 is X" and "-1 is always to move" both fit the counts. They differ where those are equal.

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from noughts.datasets.readers.board_tables import OCCUPIED, UNFINISHED, UNREACHABLE, atlas
+from noughts.datasets.readers.board_tables import OCCUPIED, UNFINISHED, UNREACHABLE, board_facts
 from noughts.datasets.readers.contents import Contents
 from noughts.datasets.readers.findings import Findings
 from noughts.datasets.readers.sheet import Sheet
@@ -12,7 +12,8 @@ from noughts.games.tictactoe.rules import PLACE_VALUES, O, X
 
 def moves(sheet: Sheet, findings: Findings) -> Contents:
     sheet = _in_order_of_play(sheet)
-    known, table = atlas(), sheet.values
+    known = board_facts()
+    table = sheet.values
     held_by_x, held_by_o = table[:, 2:20:2], table[:, 3:20:2]
     both = (held_by_x & held_by_o).any(axis=1)
     codes = np.where(both, 0, (held_by_x * X + held_by_o * O) @ PLACE_VALUES)
@@ -49,16 +50,24 @@ def moves(sheet: Sheet, findings: Findings) -> Contents:
             "the winner differs from the row before": goes_on & (winner != np.roll(winner, 1)),
         },
     )
-    game, last = np.cumsum(~goes_on) - 1, ~np.roll(goes_on, -1)
+    game = np.cumsum(~goes_on) - 1
+    last = ~np.roll(goes_on, -1)
     findings.note(lines[sound & (move < 0)], "has no move, so there is nothing to learn from it")
     findings.note(lines[last & ~known.finished[after]], "the game is cut short here, and is kept")
 
     def dataset() -> pd.DataFrame:
-        columns = {"game": game, "ply": ply, "board": known.text[codes]}
-        columns |= {"mover": known.mover[codes], "move": move, "winner": winner}
+        columns = {
+            "game": game,
+            "ply": ply,
+            "board": known.text[codes],
+            "mover": known.mover[codes],
+            "move": move,
+            "winner": winner,
+        }
         return pd.DataFrame(columns)[sound & (move >= 0)].reset_index(drop=True)
 
-    x_wins, games = int((winner[~goes_on] == X).sum()), int((~goes_on).sum())
+    x_wins = int((winner[~goes_on] == X).sum())
+    games = int((~goes_on).sum())
     boards = np.unique(codes[sound])
     return Contents("moves", "tictactoe", int(sound.sum()), boards, x_wins, games, dataset)
 

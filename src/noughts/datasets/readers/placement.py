@@ -79,19 +79,25 @@ def best_placement(
 
     `last` names the column that comes after the cells, or gives its number.
     """
-    best: tuple[tuple[bool, int], float, Placement | None] = (False, 0), 0.0, None
+    if last:
+        last = _names([last.lower()])[0]
+    best: tuple[float, Placement | None] = (0.0, None)
+    best_rank = (False, 0)
     for separator, rows in splits.items():
-        for placement, named in _placements(
-            layout, separator, rows, last and _names([last.lower()])[0]
-        ):
+        for placement, named in _placements(layout, separator, rows, last):
             fit = [placement.fits(row) for row in rows]
-            if (named, sum(fit)) > best[0]:
-                share = sum(fit) / (len(fit) - fit.index(True)) if any(fit) else 0.0
+            # A header that names the columns counts for more than any number of rows that fit.
+            rank = (named, sum(fit))
+            if rank <= best_rank:
+                continue
+            share = sum(fit) / (len(fit) - fit.index(True)) if any(fit) else 0.0
+            if named:
                 # With its header, a table is known even if every row is damaged.
                 readable = 1 - len(placement.unreadable(rows[-1])) / len(layout.cells)
-                share = max(share, named * (0.5 + 0.3 * readable))
-                best = (named, sum(fit)), share, placement
-    return best[1:]
+                share = max(share, 0.5 + 0.3 * readable)
+            best = (share, placement)
+            best_rank = rank
+    return best
 
 
 def _placements(

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from noughts.datasets.readers.board_tables import UNFINISHED, atlas
+from noughts.datasets.readers.board_tables import UNFINISHED, board_facts
 from noughts.datasets.readers.contents import Contents
 from noughts.datasets.readers.findings import Findings
 from noughts.games.registry import GameName
@@ -116,7 +116,9 @@ def _sift(games: Games, followed: Followed, findings: Findings) -> Flags:
 
 def _follow_tictactoe(games: Games) -> Followed:
     """Plays all the games side by side, a ply at a time."""
-    known, starts, moves = atlas(), games.starts, games.moves.astype(np.int64)
+    known = board_facts()
+    starts = games.starts
+    moves = games.moves.astype(np.int64)
     code, legal = np.zeros_like(games.lengths), np.zeros_like(games.lengths)
     before, after = np.zeros_like(moves), np.zeros_like(moves)
     for ply in range(CELLS):
@@ -124,7 +126,8 @@ def _follow_tictactoe(games: Games) -> Followed:
         playing = playing[~known.taken(code[playing], moves[starts[playing] + ply])]
         at = starts[playing] + ply
         before[at] = code[playing]
-        after[at] = code[playing] = before[at] + (X + ply % 2) * PLACE_VALUES[moves[at]]
+        after[at] = before[at] + (X + ply % 2) * PLACE_VALUES[moves[at]]
+        code[playing] = after[at]
         legal[playing] += 1
 
     def rows() -> pd.DataFrame:

@@ -5,7 +5,7 @@ from pathlib import Path
 from noughts.datasets.readers import board_tables, game_list, move_table, ultimate_boards
 from noughts.datasets.readers.contents import Contents, combine
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings, refuse_problems
-from noughts.datasets.readers.formats import FORMATS, Told
+from noughts.datasets.readers.formats import FORMATS, ReadOptions
 from noughts.datasets.readers.labelled import labelled
 from noughts.datasets.readers.layouts import LAYOUTS
 from noughts.datasets.readers.placement import (
@@ -21,18 +21,20 @@ from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import progress
 
+NO_OPTIONS = ReadOptions()
 _SETTLE = "Name it with --format, or `format:` in an entry."
 
 
-def read_data(path: Path, told: Told = Told()) -> tuple[Contents, list[Findings]]:  # noqa: B008
+def read_data(path: Path, options: ReadOptions = NO_OPTIONS) -> tuple[Contents, list[Findings]]:
     """The sound rows, and for each file what was found in it. Callers must report the findings."""
     if not path.is_dir():
-        contents, findings = _read_file(path, told)
+        contents, findings = _read_file(path, options)
         return contents, [findings]
-    parts, found = list[Contents](), list[Findings]()
+    parts: list[Contents] = []
+    found: list[Findings] = []
     for file in progress(visible_files(path), "Reading"):
         try:
-            contents, findings = _read_file(file, told)
+            contents, findings = _read_file(file, options)
         except NoughtsError as error:
             findings = Findings("")
             findings.problem(WHOLE_FILE, str(error).removeprefix(str(file)).strip(" ,."))
@@ -50,18 +52,20 @@ def read_data(path: Path, told: Told = Told()) -> tuple[Contents, list[Findings]
     return combine(parts), found
 
 
-def _read_file(path: Path, told: Told) -> tuple[Contents, Findings]:
+def _read_file(path: Path, options: ReadOptions) -> tuple[Contents, Findings]:
     with open_text(path) as file:
         is_json = file.read(1000).lstrip().startswith(("{", "[{", "[["))
-    if told.format == "replay" or (is_json and told.format is None):
-        _require_game("replay", told.game)
+    if options.format == "replay" or (is_json and options.format is None):
+        _require_game("replay", options.game)
         findings = Findings(path.name)
-        return ultimate_boards.replay(path, told.game, findings), findings
+        return ultimate_boards.replay(path, options.game, findings), findings
 
-    sample, readings, refusals = first_lines(path), [], []
-    for way in _likely_ways(path, sample, told):
+    sample = first_lines(path)
+    readings = []
+    refusals = []
+    for way in _likely_ways(path, sample, options):
         try:
-            readings.append(_read_as(path, sample, way, told))
+            readings.append(_read_as(path, sample, way, options))
         except NoughtsError as error:
             refusals.append(error)
     fewest = min((findings.problem_count for _, findings in readings), default=0)
@@ -72,21 +76,24 @@ def _read_file(path: Path, told: Told) -> tuple[Contents, Findings]:
         raise refusals[0]
     if not any(contents.rows or findings.problems for contents, findings in best):
         raise NoughtsError(f"{path} has no rows.")
-    if len(names := dict.fromkeys(f"`{one.format}`" for one, _ in best if one.rows)) > 1:
+    names = dict.fromkeys(f"`{one.format}`" for one, _ in best if one.rows)
+    if len(names) > 1:
         raise NoughtsError(
             f"{path} could be {' or '.join(names)}: its rows fit both equally well. {_SETTLE}"
         )
     return best[0]
 
 
-def _likely_ways(path: Path, sample: list[Line], told: Told) -> list[Placement | None]:
+def _likely_ways(path: Path, sample: list[Line], options: ReadOptions) -> list[Placement | None]:
     """The ways in which the first lines can be read. None stands for a list of games."""
-    if (
-        format := told.format or ("labelled" if told.move_column or told.mover else None)
-    ) == "games":
+    format = options.format
+    if not format and (options.move_column or options.mover):
+        format = "labelled"
+    if format == "games":
         return [None]
-    layouts, splits = [one for one in LAYOUTS if format in (None, one.name)], split_each_way(sample)
-    fits = [best_placement(layout, splits, told.move_column) for layout in layouts]
+    layouts = [one for one in LAYOUTS if format in (None, one.name)]
+    splits = split_each_way(sample)
+    fits = [best_placement(layout, splits, options.move_column) for layout in layouts]
     if not format:
         share = game_list.looks_like_games(sample)[0]
         # The title of a table can pass for a game, and a short game for a row of `values`.
@@ -95,13 +102,14 @@ def _likely_ways(path: Path, sample: list[Line], told: Told) -> list[Placement |
         ]
         fits.append((share, None))
     top = max(share for share, _ in fits)
-    if told.move_column and top == 0:
+    if options.move_column and top == 0:
         raise NoughtsError(
-            f"{path} has no column {told.move_column!r} of moves, beside nine cells."
+            f"{path} has no column {options.move_column!r} of moves, beside nine cells."
         )
-    for layout in layouts if top < 0.5 else []:
-        if missing := missing_columns(layout, splits):
-            raise NoughtsError(f"{path} lacks a column: {', '.join(missing)}.")
+    if top < 0.5:
+        for layout in layouts:
+            if missing := missing_columns(layout, splits):
+                raise NoughtsError(f"{path} lacks a column: {', '.join(missing)}.")
     if format and top == 0:
         columns = len(layouts[0].cells)
         raise NoughtsError(f"{path} has no row of the format `{format}`, with {columns} columns.")
@@ -115,18 +123,19 @@ def _likely_ways(path: Path, sample: list[Line], told: Told) -> list[Placement |
 
 
 def _read_as(
-    path: Path, sample: list[Line], placement: Placement | None, told: Told
+    path: Path, sample: list[Line], placement: Placement | None, options: ReadOptions
 ) -> tuple[Contents, Findings]:
     findings = Findings(path.name)
     if placement is None:
-        games = game_list.read_games(path, sample, told, findings)
+        games = game_list.read_games(path, sample, options, findings)
         return check_games("games", games, findings)[0], findings
-    _require_game(name := placement.layout.name, told.game)
+    name = placement.layout.name
+    _require_game(name, options.game)
     sheet = read_sheet(path, placement, findings)
     if name == "positions":
-        return ultimate_boards.positions(sheet, told.game, findings), findings
+        return ultimate_boards.positions(sheet, options.game, findings), findings
     if name == "labelled":
-        return labelled(sheet, placement, told, findings), findings
+        return labelled(sheet, placement, options, findings), findings
     check = move_table.moves if name == "moves" else board_tables.CHECKS[name]
     return check(sheet, findings), findings
 

@@ -20,8 +20,10 @@ _AS_IT_IS: dict[str, Any] = {
     "quoting": csv.QUOTE_NONE,
     "na_filter": False,
     "skip_blank_lines": False,
+    "header": None,
+    "index_col": False,
+    "low_memory": False,
 }
-_AS_IT_IS |= {"header": None, "index_col": False, "low_memory": False}
 
 
 @dataclass(frozen=True)
@@ -45,13 +47,18 @@ def read_sheet(path: Path, placement: Placement, findings: Findings) -> Sheet:
 
 class _Reader:
     def __init__(self, placement: Placement, findings: Findings) -> None:
-        self.placement, self.findings = placement, findings
-        self.header, self.begun, self.titles = placement.header, False, 0
+        self.placement = placement
+        self.findings = findings
+        self.header = placement.header
+        self.begun = False
+        self.titles = 0
 
     def skip_title(self, first: int, block: list[str]) -> int:
         """How many lines of the block come before the table's first row."""
+        if self.begun:
+            return 0
         placement = self.placement
-        for at, line in enumerate([] if self.begun else block):
+        for at, line in enumerate(block):
             cells = tidy_row(line, placement.separator)
             self.begun = bool(cells) and cells == placement.header
             if self.begun:
@@ -65,17 +72,21 @@ class _Reader:
             self.titles += 1
             self.header = self.header or (cells if len(cells) == placement.width else None)
             self.findings.note(first + at, "skipped as a title or a header")
-        return 0 if self.begun else len(block)
+        return len(block)
 
     def read(self, first: int, block: list[str]) -> tuple[Numbers, NDArray[np.float64]]:
         """The numbers of the lines that are sound rows, and their values."""
         values = self._values(block, self.placement.separator or r"\s+")
         # Comments, blank rows and quoted separators all fail at first, as well as real faults.
         failed = np.flatnonzero(np.isnan(values).any(axis=1)).tolist()
-        if mended := {
-            at: row for at in failed if (row := self._second_look(first + at, block[at]))
-        }:
-            values[list(mended)] = self._values(list(map("\v".join, mended.values())), "\v")
+        mended = {}
+        for at in failed:
+            row = self._second_look(first + at, block[at])
+            if row:
+                # No cell holds a vertical tab, so it is a separator that needs no quotes.
+                mended[at] = "\v".join(row)
+        if mended:
+            values[list(mended)] = self._values(list(mended.values()), "\v")
         sound = ~np.isnan(values).any(axis=1)
         return first + np.flatnonzero(sound), values[sound]
 

@@ -1,8 +1,9 @@
-"""What the training stage measures: games against fixed baselines, and solved endgames."""
+"""The measures of an agent in a game too big to solve: matches, and solved endgames.
 
-import json
+`method.py` says when each is taken.
+"""
+
 import math
-import tempfile
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,7 +14,7 @@ from noughts.agents.terms import Terms
 from noughts.agents.uniform import RandomAgent
 from noughts.evaluate.sampled import endgames
 from noughts.evaluate.sampled.match import MatchPlan, play_match
-from noughts.evaluate.sampled.statistics import ELO_LIMIT, expected_score
+from noughts.evaluate.sampled.statistics import expected_score, within_elo_limit
 from noughts.games.game import Seat, get_game
 from noughts.games.record import GAMES_FILE, GameRecord
 from noughts.games.registry import GameName
@@ -31,9 +32,11 @@ HEADLINES: tuple[str, ...] = (
     "endgames/optimal_move_rate",
 )
 
+Keep = Callable[[GameRecord], object]
+
 
 def textbook_search(game: GameName, simulations: int) -> SearchAgent:
-    """Its settings are spelled out, so that tuning `mcts` moves no baseline."""
+    """Return plain UCT. Its settings are spelled out, so that tuning `mcts` moves no baseline."""
     search = Search(
         simulations=simulations, exploration=1.0, expand_after=1, prior_visits=0, burst=0
     )
@@ -41,97 +44,134 @@ def textbook_search(game: GameName, simulations: int) -> SearchAgent:
     return SearchAgent(config, game=game, name=f"uniform_{simulations}")
 
 
+def baselines(game: GameName) -> list[Agent]:
+    """Return the fixed opponents, weakest first."""
+    return [
+        RandomAgent(game=game, name="random"),
+        textbook_search(game, 100),
+        textbook_search(game, 2000),
+    ]
+
+
 def against(
-    agent: Agent,
-    opponent: Agent,
-    games: int,
-    seed: int,
-    keep: Callable[[GameRecord], object] = lambda game: None,
+    agent: Agent, opponent: Agent, games: int, seed: int, keep: Keep = lambda game: None
 ) -> Metrics:
-    """Every agent meets an opponent on the same openings."""
-    seed = derive(seed, "against", opponent.name)
-    plies = get_game(agent.game).opening_plies if agent.takes_openings(None) else 0
-    plan = MatchPlan((games + 1) // 2, plies, seed)
+    """Play a match, and return its figures under names such as `vs_random/score`."""
+    plan = MatchPlan(
+        pairs=(games + 1) // 2,
+        opening_plies=get_game(agent.game).opening_plies if agent.takes_openings(None) else 0,
+        # The seed leaves out the agent's name, so all agents meet an opponent on the same openings.
+        seed=derive(seed, "against", opponent.name),
+    )
     figures = play_match(agent, opponent, plan, keep).figures()
     return {f"vs_{opponent.name}/{key}": figures[key] for key in figures if "forfeit" not in key}
 
 
-def baselines(game: GameName) -> list[Agent]:
-    """Weakest first."""
-    return [RandomAgent(game=game, name="random"), *(textbook_search(game, n) for n in (100, 2000))]
-
-
 def of_snapshot(agent: Agent, evaluation: Evaluation, seed: int) -> Metrics:
-    figures = Metrics()
-    for opponent in baselines(agent.game)[0 if evaluation.every_baseline else -1 :]:
+    """Rate the agent against the strongest baseline, and perhaps score it against them all."""
+    opponents = baselines(agent.game)
+    strongest = opponents[-1]
+    if not evaluation.every_baseline:
+        opponents = [strongest]
+    figures: Metrics = {}
+    for opponent in opponents:
         figures |= against(agent, opponent, evaluation.snapshot_games, seed)
-    wanted = ("score", "score_low", "score_high", "elo", "elo_low", "elo_high")
-    rating = {f"rating/{key}": figures[f"vs_uniform_2000/{key}"] for key in wanted}
-    scores = {key: value for key, value in figures.items() if "/score" in key}
-    return rating | (scores if evaluation.every_baseline else {})
+
+    metrics = {
+        f"rating/{key}": figures[f"vs_{strongest.name}/{key}"]
+        for key in ("score", "score_low", "score_high", "elo", "elo_low", "elo_high")
+    }
+    if evaluation.every_baseline:
+        metrics |= {key: value for key, value in figures.items() if "/score" in key}
+    return metrics
 
 
 def of_rivalry(
     agent: Agent, rival: Agent, rival_metrics: Metrics, games: int, seed: int
 ) -> Metrics:
-    """A rating from a match against an earlier snapshot, whose own figures are given."""
-    figures = against(agent, replace(rival, name="rival"), games, seed)
-    gain = {end: figures[f"vs_rival/elo{end}"] for end in ("", "_low", "_high")}
-    metrics = {f"gain/elo{end}": elo for end, elo in gain.items()}
-    for end, sign in (("", 0), ("_low", -1), ("_high", 1)):
-        # The two matches are independent, so their margins add in squares.
-        margin = math.hypot(
-            gain[end] - gain[""], rival_metrics[f"rating/elo{end}"] - rival_metrics["rating/elo"]
+    """Rate the agent as its rival's rating, plus what it gains in a match against that rival."""
+    match = against(agent, replace(rival, name="rival"), games, seed)
+    gain = match["vs_rival/elo"]
+    rival_elo = rival_metrics["rating/elo"]
+
+    def margin(end: str) -> float:
+        # The match and the rival's rating are independent, so their margins add in squares.
+        return math.hypot(
+            match[f"vs_rival/elo_{end}"] - gain, rival_metrics[f"rating/elo_{end}"] - rival_elo
         )
-        elo = min(
-            max(rival_metrics["rating/elo"] + gain[""] + sign * margin, -ELO_LIMIT), ELO_LIMIT
-        )
-        metrics |= {f"rating/elo{end}": elo, f"rating/score{end}": expected_score(elo)}
-    return metrics
+
+    elo = within_elo_limit(rival_elo + gain)
+    low = within_elo_limit(rival_elo + gain - margin("low"))
+    high = within_elo_limit(rival_elo + gain + margin("high"))
+    return {
+        "gain/elo": gain,
+        "gain/elo_low": match["vs_rival/elo_low"],
+        "gain/elo_high": match["vs_rival/elo_high"],
+        "rating/elo": elo,
+        "rating/score": expected_score(elo),
+        "rating/elo_low": low,
+        "rating/score_low": expected_score(low),
+        "rating/elo_high": high,
+        "rating/score_high": expected_score(high),
+    }
 
 
 def of_result(agent: Agent, evaluation: Evaluation, seed: int, folder: Path) -> Metrics:
-    game, own = (
-        agent.game,
-        agent.config.search.simulations if isinstance(agent, SearchAgent) else None,
-    )
-    terms = Terms(simulations=evaluation.simulations or own or Evaluation.simulations)
-    agent, metrics, forfeits = agent.under(terms), Metrics(), list[str]()
-    matches: list[tuple[Agent, int]] = [(mcts(get_game(game)).under(terms), evaluation.mcts_games)]
-    matches += [(opponent, evaluation.baseline_games) for opponent in baselines(game)]
-
-    def keep(record: GameRecord) -> None:
-        text.write(record.line())
-        forfeits.extend(filter(None, [record.forfeit]))
-
+    """Take every measure of the agent, and save the games that it played in the folder."""
     with writing(folder / GAMES_FILE) as text:
-        for opponent, games in matches:
-            metrics |= against(agent, opponent, games, seed, keep)
-    if forfeits:
-        metrics["games/forfeits"] = len(forfeits)
-        notice(f"{agent.name} forfeited {len(forfeits)} games. In the first, {forfeits[0]}")
-    solved = endgames.solved_endgames(game)
-    if agent.takes_openings(None):
-        metrics |= endgames.grade(agent, solved)
-    if isinstance(agent, SearchAgent) and not forfeits:
-        metrics |= endgames.pruning_harm(agent, solved) if agent.config.evaluator.prunes else {}
-        metrics |= endgames.pruned_share(agent)
+        metrics, _ = _measure(agent, evaluation, seed, lambda game: text.write(game.line()))
     return metrics
 
 
 def report_card(agent: Agent, games: int, seats: Sequence[Seat]) -> dict[str, object]:
-    """What stands in for an exact grade. Games come in pairs, so it is for both seats."""
-    with tempfile.TemporaryDirectory() as folder:
-        metrics = of_result(agent, Evaluation(0, games, games, simulations=None), 1, Path(folder))
-        lost = _first_forfeit(Path(folder, GAMES_FILE))
-    card: dict[str, object] = {**metrics, "exact": False, "status": "partial" if lost else "ok"}
-    if lost:
-        card["error"] = f"It forfeited {metrics['games/forfeits']} games. In the first, {lost}"
+    """Return what stands in for an exact grade. Games come in pairs, so it is for both seats."""
+    evaluation = Evaluation(mcts_games=games, baseline_games=games, simulations=None)
+    metrics, forfeits = _measure(agent, evaluation, seed=1, keep=lambda game: None)
+    card: dict[str, object] = {**metrics, "exact": False, "status": "ok"}
+    if forfeits:
+        card["status"] = "partial"
+        card["error"] = f"It forfeited {len(forfeits)} games. In the first, {forfeits[0]}"
     if agent.doubts:
-        card |= {"status": "incomplete", "note": " ".join(agent.doubts)}
+        card["status"] = "incomplete"
+        card["note"] = " ".join(agent.doubts)
     return card
 
 
-def _first_forfeit(games_file: Path) -> str | None:
-    tags = (json.loads(line.partition("#")[2]) for line in games_file.read_text().splitlines())
-    return next((tag["forfeit"] for tag in tags if "forfeit" in tag), None)
+def _measure(
+    agent: Agent, evaluation: Evaluation, seed: int, keep: Keep
+) -> tuple[Metrics, list[str]]:
+    """Return all the figures of a finished agent, and the reason for each of its forfeits."""
+    terms = Terms(simulations=_simulations(agent, evaluation))
+    agent = agent.under(terms)
+    forfeits = []
+
+    def note_and_keep(game: GameRecord) -> None:
+        if game.forfeit:
+            forfeits.append(game.forfeit)
+        keep(game)
+
+    equal_search = mcts(get_game(agent.game)).under(terms)
+    metrics = against(agent, equal_search, evaluation.mcts_games, seed, note_and_keep)
+    for baseline in baselines(agent.game):
+        metrics |= against(agent, baseline, evaluation.baseline_games, seed, note_and_keep)
+    if forfeits:
+        metrics["games/forfeits"] = len(forfeits)
+        notice(f"{agent.name} forfeited {len(forfeits)} games. In the first, {forfeits[0]}")
+
+    solved = endgames.solved_endgames(agent.game)
+    if agent.takes_openings(None):
+        metrics |= endgames.grade(agent, solved)
+    if isinstance(agent, SearchAgent) and not forfeits:
+        if agent.config.evaluator.prunes:
+            metrics |= endgames.pruning_harm(agent, solved)
+        metrics |= endgames.pruned_share(agent)
+    return metrics, forfeits
+
+
+def _simulations(agent: Agent, evaluation: Evaluation) -> int | None:
+    """Return the simulations a move that both the agent and `mcts` get."""
+    if evaluation.simulations:
+        return evaluation.simulations
+    if isinstance(agent, SearchAgent):
+        return agent.config.search.simulations
+    return Evaluation().simulations

@@ -7,37 +7,52 @@ pentanomial, as in Stockfish's fishtest. The SPRT is from Wald, "Sequential Anal
 
 import hashlib
 import math
-from collections import Counter, defaultdict
-from dataclasses import dataclass, field
-from statistics import NormalDist, fmean, median
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from statistics import fmean, median
 from typing import Literal
 
+from noughts.games.game import SEATS, Seat
 from noughts.games.record import GameRecord
+from noughts.support.intervals import ALPHA, TAIL, Interval, Z
+from noughts.support.metrics import Metrics
 
-TAIL = 0.025
-Z = NormalDist().inv_cdf(1 - TAIL)
 # A score of 0 or 1 is infinitely many Elo. This stands for "no bound was found".
 ELO_LIMIT = 2000.0
-SPRT_BOUND = math.log(0.95 / 0.05)
+SPRT_BOUND = math.log((1 - ALPHA) / ALPHA)
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
 def elo(score: float) -> float:
-    if not 0 < score < 1:
-        return math.copysign(ELO_LIMIT, score - 0.5)
-    return max(-ELO_LIMIT, min(400 * math.log10(score / (1 - score)), ELO_LIMIT))
-
-
-def elo_text(elo: float) -> str:
-    return "no bound" if abs(elo) >= ELO_LIMIT else f"{elo + 0.0:+.0f}"
+    """Return the lead in Elo at which a player expects that share of the points."""
+    if score <= 0:
+        return -ELO_LIMIT
+    if score >= 1:
+        return ELO_LIMIT
+    return within_elo_limit(400 * math.log10(score / (1 - score)))
 
 
 def expected_score(elo: float) -> float:
+    """Return the share of the points that a player expects with that lead."""
     return 1 / (1 + math.pow(10, -elo / 400))
+
+
+def within_elo_limit(elo: float) -> float:
+    return max(-ELO_LIMIT, min(elo, ELO_LIMIT))
+
+
+def elo_text(elo: float) -> str:
+    if abs(elo) >= ELO_LIMIT:
+        return "no bound"
+    # Adding 0.0 turns -0.0 into 0.0.
+    return f"{elo + 0.0:+.0f}"
 
 
 @dataclass(frozen=True)
 class Sample:
+    """The pairs of a match, from the side of its first player."""
+
     pairs: tuple[int, ...]
     """How many pairs scored 0, 1/2, 1, 3/2 and 2 points."""
     evidence: float
@@ -49,34 +64,44 @@ class Sample:
 
     @property
     def variance(self) -> float:
-        return self._mean_of(tuple((score - self.score) ** 2 for score in PAIR_SCORES))
+        """The variance of one pair's score."""
+        mean = self.score
+        return self._mean_of([(score - mean) ** 2 for score in PAIR_SCORES])
 
-    def interval(self) -> tuple[float, float]:
-        """95% for the score: the normal interval, widened for results that never came up.
+    def interval(self) -> Interval:
+        """Return the normal 95% interval for the score, widened for results that never came up.
 
         With few pairs, or all alike, the variance seen says too little. A result with a chance of
         up to `unseen` could well be missing from the sample, so the interval leaves room for it.
         """
-        score, margin = self.score, Z * math.sqrt(self.variance / self.evidence)
+        score = self.score
+        margin = Z * math.sqrt(self.variance / self.evidence)
         unseen = 1 - TAIL ** (1 / self.evidence)
         low = min(score - margin, score * (1 - unseen))
         high = max(score + margin, score + (1 - score) * unseen)
         return max(low, 0.0), min(high, 1.0)
 
     def elo(self) -> float:
-        """A clean sweep counts as if it had conceded half a draw, which keeps it finite."""
+        """Return the lead. To keep it finite, a clean sweep is taken to concede half a draw."""
+        # Half a draw is a quarter of a point, out of two points for each pair.
         conceded = 1 / (8 * self.evidence)
-        return elo({0.0: conceded, 1.0: 1 - conceded}.get(self.score, self.score))
+        if self.score == 0:
+            return elo(conceded)
+        if self.score == 1:
+            return elo(1 - conceded)
+        return elo(self.score)
 
-    def hedged(self) -> tuple[float, float]:
-        """The mean and variance after adding half a pair won and half a pair lost."""
+    def smoothed(self) -> tuple[float, float]:
+        """Return the mean and the variance after adding half a pair won and half a pair lost."""
         size = self.evidence + 1
         mean = (self.evidence * self.score + 0.5) / size
-        squares = (self.evidence * (self.variance + self.score**2) + 0.5) / size
-        return mean, squares - mean**2
+        mean_square = (self.evidence * (self.variance + self.score**2) + 0.5) / size
+        return mean, mean_square - mean**2
 
-    def _mean_of(self, values: tuple[float, ...]) -> float:
-        return sum(n * value for n, value in zip(self.pairs, values, strict=True)) / sum(self.pairs)
+    def _mean_of(self, values: Sequence[float]) -> float:
+        """Average a value for each of the five scores, over the pairs."""
+        total = sum(count * value for count, value in zip(self.pairs, values, strict=True))
+        return total / sum(self.pairs)
 
 
 @dataclass(frozen=True)
@@ -87,62 +112,71 @@ class Sprt:
     elo1: float
 
     def log_likelihood_ratio(self, sample: Sample) -> float:
-        mean, variance = sample.hedged()
-        low, high = expected_score(self.elo0), expected_score(self.elo1)
-        return sample.evidence * (high - low) * (2 * mean - low - high) / (2 * variance)
+        """Return the evidence for `elo1` over `elo0`, taking the mean score to be normal."""
+        mean, variance = sample.smoothed()
+        score0 = expected_score(self.elo0)
+        score1 = expected_score(self.elo1)
+        return sample.evidence * (score1 - score0) * (2 * mean - score0 - score1) / (2 * variance)
 
     def verdict(self, sample: Sample) -> Literal["elo0", "elo1"] | None:
+        """Return the hypothesis to accept, or None if more games are needed."""
         ratio = self.log_likelihood_ratio(sample)
         if abs(ratio) < SPRT_BOUND:
             return None
         return "elo1" if ratio > 0 else "elo0"
 
 
-@dataclass
 class Tally:
     """A match so far, from A's side."""
 
-    wins: int = 0
-    draws: int = 0
-    losses: int = 0
-    forfeits_by_a: int = 0
-    forfeits_by_b: int = 0
-    _pairs: list[int] = field(default_factory=lambda: [0] * len(PAIR_SCORES))
-    _distinct: tuple[set[bytes], set[bytes]] = field(default_factory=lambda: (set(), set()))
-    """Hashes of the games that A played as X, and as O."""
-    _times: dict[str, Counter[float]] = field(default_factory=lambda: defaultdict(Counter))
-    """For `a` and `b`, how many moves took each number of milliseconds."""
+    def __init__(self) -> None:
+        self.wins = 0
+        self.draws = 0
+        self.losses = 0
+        self.forfeits_by_a = 0
+        self.forfeits_by_b = 0
+        self._pairs = [0] * len(PAIR_SCORES)
+        # These are hashes of the games that A played in each seat.
+        self._distinct: dict[Seat, set[bytes]] = {seat: set() for seat in SEATS}
+        # These count how many of each player's moves took each number of milliseconds.
+        self._times: dict[str, Counter[float]] = {"a": Counter(), "b": Counter()}
 
     def add(self, as_x: GameRecord, as_o: GameRecord) -> None:
-        half_points = 0
-        for seat, game, seen in zip("xo", (as_x, as_o), self._distinct, strict=True):
-            won, drawn = game.result == seat, game.result == "draw"
-            lost = not won and not drawn
-            self.wins += won
-            self.draws += drawn
-            self.losses += lost
-            self.forfeits_by_a += lost and game.forfeit is not None
-            self.forfeits_by_b += won and game.forfeit is not None
-            for side, times in (game.milliseconds or {}).items():
-                self._times["a" if side == seat else "b"].update(times)
-            half_points += 2 * won + drawn
-            seen.add(hashlib.blake2b(" ".join(game.moves).encode(), digest_size=8).digest())
+        """Count a pair: the game that A played as X, and the one that it played as O."""
+        half_points = self._add_game(as_x, "x") + self._add_game(as_o, "o")
         self._pairs[half_points] += 1
+
+    def _add_game(self, game: GameRecord, seat_of_a: Seat) -> int:
+        """Count one game, and return how many half points A won in it."""
+        moves = " ".join(game.moves).encode()
+        self._distinct[seat_of_a].add(hashlib.blake2b(moves, digest_size=8).digest())
+        for seat, times in (game.milliseconds or {}).items():
+            player = "a" if seat == seat_of_a else "b"
+            self._times[player].update(times)
+
+        if game.result == "draw":
+            self.draws += 1
+            return 1
+        if game.result == seat_of_a:
+            self.wins += 1
+            if game.forfeit is not None:
+                self.forfeits_by_b += 1
+            return 2
+        self.losses += 1
+        if game.forfeit is not None:
+            self.forfeits_by_a += 1
+        return 0
 
     @property
     def sample(self) -> Sample:
-        return Sample(tuple(self._pairs), sum(map(len, self._distinct)) / 2)
+        distinct_games = len(self._distinct["x"]) + len(self._distinct["o"])
+        return Sample(tuple(self._pairs), evidence=distinct_games / 2)
 
-    def figures(self) -> dict[str, float]:
+    def figures(self) -> Metrics:
+        """Return the counts, the score and the Elo with their intervals, and any move times."""
         sample = self.sample
         low, high = sample.interval()
-        times = {}
-        for player, counts in self._times.items():
-            if counts:
-                times[f"mean_ms_{player}"] = fmean(counts.keys(), counts.values())
-                times[f"median_ms_{player}"] = median(counts.elements())
-                times[f"longest_ms_{player}"] = max(counts)
-        return {
+        figures = {
             "games": self.wins + self.draws + self.losses,
             "wins": self.wins,
             "draws": self.draws,
@@ -153,8 +187,13 @@ class Tally:
             "elo": sample.elo(),
             "elo_low": elo(low),
             "elo_high": elo(high),
-            "distinct_games": len(self._distinct[0] | self._distinct[1]),
+            "distinct_games": len(self._distinct["x"] | self._distinct["o"]),
             "forfeits_by_a": self.forfeits_by_a,
             "forfeits_by_b": self.forfeits_by_b,
-            **times,
         }
+        for player, counts in self._times.items():
+            if counts:
+                figures[f"mean_ms_{player}"] = fmean(counts.keys(), weights=counts.values())
+                figures[f"median_ms_{player}"] = median(counts.elements())
+                figures[f"longest_ms_{player}"] = max(counts)
+        return figures

@@ -7,18 +7,22 @@ Source: Spall, "Simultaneous Perturbation Stochastic Approximation" (1992), as i
 """
 
 import functools
+import math
 from collections.abc import Iterator, Mapping
-from itertools import islice
-from typing import Any, Literal
+from itertools import islice, permutations
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field, PositiveFloat
+from pydantic.fields import FieldInfo
 
+from noughts.agents.referee import Referee
 from noughts.agents.searching import SearchAgent
-from noughts.games.game import new_game
+from noughts.games.game import SEATS
+from noughts.games.tree import Floats
 from noughts.learn.learner import Context, Snapshot
 from noughts.learn.search.learner import SearchEntry
-from noughts.learn.search.lines import GLANCE, Line, balanced_openings
+from noughts.learn.search.lines import Line, balanced_openings
 from noughts.parallel.threads import ordered_map
 from noughts.search.settings import SearchConfig
 from noughts.support.errors import NoughtsError, suggest
@@ -26,6 +30,8 @@ from noughts.support.progress import progress
 from noughts.support.seeds import derive, generator
 
 PAIRS_PER_STEP = 8
+# A short search is enough to pass over the openings that decide a game by themselves.
+SIMULATIONS_TO_JUDGE_AN_OPENING = 200
 
 
 class Spsa(SearchEntry):
@@ -44,56 +50,86 @@ class Spsa(SearchEntry):
     def search_config(self, inputs: Mapping[str, SearchConfig]) -> SearchConfig:
         config = super().search_config(inputs)
         numbers = [key for key, value in config.as_dict().items() if type(value) in (int, float)]
-        for key in sorted(self.tune.keys() - set(numbers)):
+        unknown = sorted(self.tune.keys() - set(numbers))
+        if unknown:
             raise NoughtsError(
-                f"tune: '{key}' is no number of this search. {suggest(key, numbers)}"
+                f"tune: '{unknown[0]}' is no number of this search. {suggest(unknown[0], numbers)}"
             )
         return config
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        agent, rng = self.assembled(context), generator(context.seed, "spsa")
-        sizes, plies = np.array(list(self.tune.values())), 1 if context.game.solved else 5
+        agent = self.assembled(context)
+        player = agent.changed(simulations=self.tuning_simulations)
+        rng = generator(context.seed, "spsa")
+        judge = agent.changed(simulations=SIMULATIONS_TO_JUDGE_AN_OPENING)
+        opening_plies = 1 if context.game.solved else 5
+        openings = balanced_openings(judge, opening_plies, rng)
+
+        # A point has a value for each setting that is tuned, in the order of `tune`.
         point = np.array([float(agent.config.as_dict()[key]) for key in self.tune])
-        openings = balanced_openings(agent.changed(simulations=GLANCE), plies, rng)
-        player, path = agent.changed(simulations=self.tuning_simulations), []
-        for first in progress(range(0, self.pairs, PAIRS_PER_STEP), "Tuning"):
-            lines = list(islice(openings, min(PAIRS_PER_STEP, self.pairs - first)))
-            shifts = sizes * rng.choice([-1, 1], (len(lines), len(sizes)))
-            sides = [[self._at(player, point + way * shift) for way in (1, -1)] for shift in shifts]
-            play = functools.partial(_lead, derive(context.seed, first))
-            leads = np.array(list(ordered_map(play, zip(sides, lines, strict=True))))
-            point = self._within_limits(agent, point + self.rate * leads @ shifts)
-            path.append(point)
-        # The mean of the later points is steadier than the last (Polyak and Juditsky, 1992).
-        tuned = self._at(agent, np.mean(path[len(path) // 2 :], axis=0))
-        yield Snapshot(
-            None, tuned, {f"tuned/{key}": tuned.config.as_dict()[key] for key in self.tune}
-        )
-
-    def _at(self, agent: SearchAgent, point: Any) -> SearchAgent:
-        now, values = agent.config.as_dict(), self._within_limits(agent, point).tolist()
-        digits = [None if type(now[key]) is int else 3 for key in self.tune]
-        return agent.changed(**dict(zip(self.tune, map(round, values, digits), strict=True)))
-
-    def _within_limits(self, agent: SearchAgent, point: Any) -> Any:
-        fields = type(agent.config.search).model_fields | type(agent.config.evaluator).model_fields
-
-        def limits(name: str, beyond: float) -> list[float]:
-            marks = ([*fields[key].metadata] for key in self.tune)
-            return [
-                next((getattr(m, name) for m in own if hasattr(m, name)), beyond) for own in marks
+        shift_sizes = np.array(list(self.tune.values()))
+        path = []
+        for pairs_done in progress(range(0, self.pairs, PAIRS_PER_STEP), "Tuning"):
+            count = min(PAIRS_PER_STEP, self.pairs - pairs_done)
+            lines = list(islice(openings, count))
+            shifts = shift_sizes * rng.choice([-1, 1], (count, len(shift_sizes)))
+            pairs = [
+                _Pair(self._at(player, point + shift), self._at(player, point - shift), line)
+                for shift, line in zip(shifts, lines, strict=True)
             ]
+            play = functools.partial(_lead, derive(context.seed, pairs_done))
+            leads = np.array(list(ordered_map(play, pairs)))
+            point = self._within_limits(agent, point + (self.rate * leads) @ shifts)
+            path.append(point)
 
-        return np.clip(point, limits("ge", -np.inf), limits("le", np.inf))
+        # The mean of the later points is steadier than the last (Polyak and Juditsky, 1992).
+        later_half = path[len(path) // 2 :]
+        tuned = self._at(agent, np.mean(later_half, axis=0))
+        metrics = {f"tuned/{key}": tuned.config.as_dict()[key] for key in self.tune}
+        yield Snapshot(None, tuned, metrics)
+
+    def _at(self, agent: SearchAgent, point: Floats) -> SearchAgent:
+        """Return the agent with the point's values. A setting that is a whole number stays one."""
+        current = agent.config.as_dict()
+        values = self._within_limits(agent, point).tolist()
+        settings = {}
+        for key, value in zip(self.tune, values, strict=True):
+            settings[key] = round(value) if isinstance(current[key], int) else round(value, 3)
+        return agent.changed(**settings)
+
+    def _within_limits(self, agent: SearchAgent, point: Floats) -> Floats:
+        """Return the nearest point whose values the settings allow."""
+        fields = type(agent.config.search).model_fields | type(agent.config.evaluator).model_fields
+        lowest, highest = np.array([_limits(fields[key]) for key in self.tune]).T
+        return np.asarray(np.clip(point, lowest, highest))
 
 
-def _lead(seed: int, task: tuple[list[SearchAgent], Line]) -> int:
-    """The first agent's wins less its losses, with an opening played from both seats."""
-    (agents, line), lead = task, 0
-    for seats in ("xo", "ox"):
-        players = dict(zip(seats, (agent.fresh(seed) for agent in agents), strict=True))
-        position = new_game(agents[0].game, moves=line)
-        while position.result is None:
-            position = position.play(players[position.mover].choose(position, None))
-        lead += (position.result == seats[0]) - (position.result == seats[1])
+def _limits(field: FieldInfo) -> tuple[float, float]:
+    """Return the least and the greatest value that a setting's declaration allows."""
+    lowest = -math.inf
+    highest = math.inf
+    for constraint in field.metadata:
+        lowest = max(lowest, getattr(constraint, "ge", lowest))
+        highest = min(highest, getattr(constraint, "le", highest))
+    return lowest, highest
+
+
+class _Pair(NamedTuple):
+    """An opening, and the two agents that play it: a shift's way from the point, and opposite."""
+
+    plus: SearchAgent
+    minus: SearchAgent
+    opening: Line
+
+
+def _lead(seed: int, pair: _Pair) -> int:
+    """Play the opening from both seats, and return the wins of `plus` less its losses."""
+    lead = 0
+    for plus_seat, minus_seat in permutations(SEATS):
+        players = {plus_seat: pair.plus.fresh(seed), minus_seat: pair.minus.fresh(seed)}
+        result = Referee(pair.plus.game, pair.opening).play(players)
+        if result == plus_seat:
+            lead += 1
+        elif result == minus_seat:
+            lead -= 1
     return lead
