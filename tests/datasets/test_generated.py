@@ -62,7 +62,7 @@ def test_games_written_in_batches_are_those_played_at_once(tmp_path, monkeypatch
 
 
 def test_more_games_take_no_more_memory(tmp_path, monkeypatch):
-    monkeypatch.setattr(table_games, "GAMES_PER_BATCH", 1000)
+    monkeypatch.setattr(table_games, "GAMES_PER_BATCH", 500)
     agent = builtin("random")
 
     def peak_bytes(games):
@@ -74,7 +74,7 @@ def test_more_games_take_no_more_memory(tmp_path, monkeypatch):
             tracemalloc.stop()
 
     GamesDataset(source="", games=1).build(agent, 1, tmp_path)
-    assert peak_bytes(8000) < 1.5 * peak_bytes(2000)
+    assert peak_bytes(4000) < 1.5 * peak_bytes(1000)
 
 
 def test_the_classic_teachers_labels():

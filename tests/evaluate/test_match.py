@@ -3,6 +3,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import pandas as pd
 import psutil
@@ -11,7 +12,10 @@ from mlflow import MlflowClient
 
 from noughts.agents.agent import Agent
 from noughts.agents.referee import Referee
+from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.match import MatchPlan, play_match
+from noughts.evaluate.sampled.match_report import play_and_report
+from noughts.evaluate.sampled.statistics import Sprt
 from noughts.experiment.cross_table import draw_cross_table
 from noughts.games.game import new_game
 from support import builtin, environment, noughts, noughts_json, posix_only, write_params
@@ -39,9 +43,14 @@ def test_each_opening_is_played_from_both_seats_and_the_games_add_up(tmp_path):
 
 
 def test_workers_change_nothing_but_the_seed_does(tmp_path):
-    for name, workers, seed in (("a", "1", "1"), ("b", "3", "1"), ("c", "3", "2")):
-        options = ["--sprt", "--elo1", "100", "--workers", workers, "--seed", seed, "--out", name]
-        report = noughts_json("match", *QUICK, *options, cwd=tmp_path)
+    options = ["--sprt", "--elo1", "100", "--workers", "3", "--seed", "2", "--out", "a"]
+    reports = [noughts_json("match", *QUICK, *options, cwd=tmp_path)]
+    searcher = builtin("mcts", "ultimate-count").changed(simulations=30)
+    players = [replace(searcher, name=QUICK[0]), builtin("random", "ultimate-count")]
+    for name, workers, seed in (("b", 1, 2), ("c", 3, 1)):
+        files = [tmp_path / name]
+        reports.append(play_and_report(players, Terms(), seed, Sprt(0, 100), workers, files))
+    for report in reports:
         assert (report["sprt"]["accepted"], report["elo_is_biased"]) == ("elo1", True)
         assert report["games"] < 100
     a, b, c = (tmp_path.joinpath(name).read_text() for name in "abc")
@@ -93,7 +102,14 @@ def test_a_tracked_match_is_a_run(tmp_path):
 ENDLESS = "mcts:simulations=1000000000,nodes=100000"
 
 
+@pytest.fixture(scope="module")
+def compiled_search():
+    """With the kernels in the cache, a signal meets the search and not the compiler."""
+    builtin("mcts", "ultimate").warm_up()
+
+
 @posix_only
+@pytest.mark.usefixtures("compiled_search")
 @pytest.mark.parametrize(
     ("command", "stop"),
     [
@@ -102,8 +118,7 @@ ENDLESS = "mcts:simulations=1000000000,nodes=100000"
         (["perft", "12"], signal.SIGTERM),
     ],
 )
-def test_ctrl_c_stops_work_that_would_take_hours(tmp_path, command, stop):
-    noughts("analyse", "mcts", "--game", "ultimate", cwd=tmp_path)
+def test_ctrl_c_stops_work_that_would_take_hours(command, stop):
     command = [sys.executable, "-m", "noughts", *command, "--game", "ultimate"]
     with subprocess.Popen(command, env=environment(), stderr=subprocess.PIPE, text=True) as child:
         while child.poll() is None and psutil.Process(child.pid).cpu_times().user < 3:

@@ -20,7 +20,7 @@ def learning_curve(curves: Curves) -> list[tuple[int, float]]:
 
 
 def learning_speed(curves: Curves) -> Metrics:
-    """Return the mean height of the learning curve, and the step from which it stayed unbeatable."""
+    """Return the learning curve's mean height, and the step from which it stayed unbeatable."""
     curve = learning_curve(curves)
     if not curve:
         return {}
