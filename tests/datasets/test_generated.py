@@ -63,7 +63,8 @@ def test_games_written_in_batches_are_those_played_at_once(tmp_path, monkeypatch
 
 def test_more_games_take_no_more_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(table_games, "GAMES_PER_BATCH", 500)
-    agent = builtin("random")
+    # Its games are all alike, so the set of distinct boards, which has a limit, does not grow.
+    agent = builtin("heuristic_classic")
 
     def peak_bytes(games):
         tracemalloc.start()
