@@ -11,11 +11,12 @@ from noughts.experiment.setups import setup_of
 from noughts.experiment.tournament_entry import read_tournament
 from noughts.learn.choices import LEARNERS
 from noughts.report import tables
-from noughts.report.claims import check_claims, judge
+from noughts.report.claims import check_claims
 from noughts.report.findings import findings
 from noughts.report.lab import Lab
 from noughts.report.page import render
 from noughts.report.published import PUBLISHED
+from noughts.report.verdicts import judge
 from noughts.support.files import write_json
 from support import SHIPPED, commit, run, shipped, stage, write_params
 
@@ -50,16 +51,18 @@ def html(project):
 def test_no_finding_or_card_depends_on_which_seed_is_listed_first(project, html, tmp_path):
     lab = Lab(project)
     lucky = lab.results["lucky"]
-    assert 0 < lucky.unbeaten_seeds < 8
-    seeds = sorted(lucky.by_seed, key=lambda seed: (seed.loss is None) == (lucky.loss is None))
+    assert 0 < lucky.unbeatable_seeds < 8
+    seeds = sorted(
+        lucky.by_seed, key=lambda seed: (seed.lost_game is None) == (lucky.lost_game is None)
+    )
     other = Project(shutil.copytree(project.root, tmp_path / "other"))
     reordered = SHORT | {"seeds": [seed.record.params["seed"] for seed in seeds]}
     write_params(other.root, tabular=TABULAR | {"lucky": reordered})
     stage(other.root, "tabular", "lucky")
     again = Lab(other)
-    assert (again.results["lucky"].loss is None) != (lucky.loss is None)
+    assert (again.results["lucky"].lost_game is None) != (lucky.lost_game is None)
     assert findings(again, []) == findings(lab, [])
-    assert f"lucky on {8 - lucky.unbeaten_seeds} of 8" in html
+    assert f"lucky on {8 - lucky.unbeatable_seeds} of 8" in html
     card = re.search(r'<article id="agent-lucky">.*?</article>', html, re.S)[0]
     assert f"Seed {lucky.weakest_seed.record.params['seed']}, one of 8" in card
     assert card in render(other)

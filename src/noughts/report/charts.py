@@ -14,25 +14,27 @@ from noughts.evaluate.sampled.statistics import ELO_LIMIT
 from noughts.experiment.grid_plot import plot_with_intervals
 from noughts.experiment.steps import unit_of
 from noughts.experiment.summary import HIGH, LOW
-from noughts.report.lab import Result
+from noughts.report.result import Result
 from noughts.support.text import for_a_plot
 
 # These show on a light page and on a dark one.
-BLUE, GREEN, ORANGE = "#2f81d6", "#2a9d5c", "#d9772b"
-# Black, which each picture swaps for the ink of the reader's theme.
+BLUE = "#2f81d6"
+GREEN = "#2a9d5c"
+ORANGE = "#d9772b"
+# Each picture swaps this black for the colour of the text in the reader's theme.
 _INK = "#000000"
 _THEME = (
     "<style>svg{color-scheme:light dark;color:#1d2127;fill:currentColor}"
     "@media(prefers-color-scheme:dark){svg{color:#eceef1}}</style></svg>"
 )
-_SCORE = "vs_mcts/score"
 
 
-def embedded(kind: str, content: bytes) -> str:
+def data_uri(kind: str, content: bytes) -> str:
+    """Encode an image so that it can stand in the page as its own address."""
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
-def _new(width: float, height: float) -> tuple[Figure, Axes]:
+def _new_figure(width: float, height: float) -> tuple[Figure, Axes]:
     figure = Figure(figsize=(width, height), layout="constrained")
     axes = figure.subplots()
     axes.spines[["top", "right"]].set_visible(False)
@@ -40,7 +42,8 @@ def _new(width: float, height: float) -> tuple[Figure, Axes]:
     return figure, axes
 
 
-def _picture(figure: Figure) -> str:
+def _as_svg(figure: Figure) -> str:
+    """Return the figure as the address of an image that follows the reader's theme."""
     drawing = io.StringIO()
     # With a fixed salt and no date, the same figures give the same bytes.
     with matplotlib.rc_context({"svg.hashsalt": "noughts"}):
@@ -48,16 +51,19 @@ def _picture(figure: Figure) -> str:
             drawing, format="svg", transparent=True, metadata={"Date": None, "Creator": None}
         )
     themed = drawing.getvalue().replace(_INK, "currentColor").replace("</svg>", _THEME)
-    return embedded("svg+xml", themed.encode())
+    return data_uri("svg+xml", themed.encode())
 
 
-def _curve(axes: Axes, result: Result, key: str) -> None:
+def _draw_curve(axes: Axes, result: Result, key: str) -> None:
+    """Draw a metric against the steps of training, with its interval as a band."""
     curves = result.record.curves
     steps, values = zip(*curves[key], strict=True)
     axes.plot(steps, values, color=BLUE, marker="." if len(steps) <= 10 else "")
+    # The interval is over the seeds, or else over the games of one seed.
     low, high = (LOW, HIGH) if key + LOW in curves else ("_low", "_high")
     if key + low in curves:
-        lows, highs = ([value for _, value in curves[key + end]] for end in (low, high))
+        lows = [value for _, value in curves[key + low]]
+        highs = [value for _, value in curves[key + high]]
         axes.fill_between(steps, lows, highs, color=BLUE, alpha=0.2, linewidth=0)
     axes.set_xlabel(unit_of(result.record))
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
@@ -65,18 +71,20 @@ def _curve(axes: Axes, result: Result, key: str) -> None:
 
 
 def leaderboard(agents: Sequence[Result]) -> str:
-    figure, axes = _new(4.6, 0.95 + 0.185 * len(agents))
+    """Draw each agent's wins against random play as a bar, with the best agent on top."""
+    figure, axes = _new_figure(4.6, 0.95 + 0.185 * len(agents))
     axes.grid(visible=False, axis="y")
-    for label, colour, is_safe in (
-        ("can't be beaten", GREEN, True),
-        ("can be beaten", ORANGE, False),
-    ):
-        bars = {-place: a.wins for place, a in enumerate(agents) if a.is_unbeatable == is_safe}
-        drawn = axes.barh(list(bars), list(bars.values()), 0.7, color=colour, label=label)
-        axes.bar_label(drawn, fmt="{:.1%}", padding=2, fontsize=8)
-    axes.set_yticks(
-        range(0, -len(agents), -1), [for_a_plot(a.name[:30]) for a in agents], fontsize=9
-    )
+    rows = {-place: agent for place, agent in enumerate(agents)}
+
+    def draw_bars(label: str, colour: str, *, unbeatable: bool) -> None:
+        heights = [height for height, agent in rows.items() if agent.is_unbeatable == unbeatable]
+        win_rates = [rows[height].win_rate for height in heights]
+        bars = axes.barh(heights, win_rates, 0.7, color=colour, label=label)
+        axes.bar_label(bars, fmt="{:.1%}", padding=2, fontsize=8)
+
+    draw_bars("can't be beaten", GREEN, unbeatable=True)
+    draw_bars("can be beaten", ORANGE, unbeatable=False)
+    axes.set_yticks(list(rows), [for_a_plot(agent.name[:30]) for agent in agents], fontsize=9)
     axes.set(
         xlim=(0, 1.2),
         ylim=(0.4 - len(agents), 0.6),
@@ -85,12 +93,12 @@ def leaderboard(agents: Sequence[Result]) -> str:
     )
     axes.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.legend(loc="outside upper center", ncols=2, frameon=False)
-    return _picture(figure)
+    return _as_svg(figure)
 
 
 def race(results: Sequence[Result], baseline: str) -> str:
-    """Each learner's score against a baseline, by the time that it had trained for."""
-    figure, axes = _new(3.6, 3.0)
+    """Draw each learner's score against a baseline, by the time that it had trained for."""
+    figure, axes = _new_figure(3.6, 3.0)
     for result in results:
         curves = result.record.curves
         minutes = [seconds / 60 for _, seconds in curves["train/core_seconds"]]
@@ -99,27 +107,29 @@ def race(results: Sequence[Result], baseline: str) -> str:
     axes.set(xlabel="core-minutes of training", ylabel=f"score against {baseline}", ylim=(0, 1.02))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.legend(loc="outside lower center", ncols=2, frameon=False, fontsize="small")
-    return _picture(figure)
+    return _as_svg(figure)
 
 
-def learning_curve(result: Result, lowest: float) -> str:
-    figure, axes = _new(3.2, 2.2)
-    _curve(axes, result, "grade/optimal_move_rate")
-    axes.set_ylim(lowest - 0.02, 1.02)
+def learning_curve(result: Result, lowest_rate: float) -> str:
+    """Draw the share of optimal moves. All agents share the axis from `lowest_rate` up."""
+    figure, axes = _new_figure(3.2, 2.2)
+    _draw_curve(axes, result, "grade/optimal_move_rate")
+    axes.set_ylim(lowest_rate - 0.02, 1.02)
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
-    return _picture(figure)
+    return _as_svg(figure)
 
 
-def generations(result: Result) -> str:
-    figure, axes = _new(5.4, 3.4)
-    _curve(axes, result, "rating/elo")
+def rating_curve(result: Result) -> str:
+    """Draw an Ultimate agent's rating as it learns."""
+    figure, axes = _new_figure(5.4, 3.4)
+    _draw_curve(axes, result, "rating/elo")
     axes.set(ylabel="Elo above uniform_2000")
-    return _picture(figure)
+    return _as_svg(figure)
 
 
 def ratings(ranking: pd.DataFrame) -> str:
-    """An interval with no bound runs off the edge."""
-    figure, axes = _new(5.4, 0.9 + 0.3 * len(ranking))
+    """Draw each player's rating with its interval. One with no bound runs off the edge."""
+    figure, axes = _new_figure(5.4, 0.9 + 0.3 * len(ranking))
     places = range(len(ranking), 0, -1)
     axes.hlines(places, ranking["elo_low"], ranking["elo_high"], color=BLUE)
     axes.plot(ranking["elo"], places, "o", color=BLUE)
@@ -127,19 +137,19 @@ def ratings(ranking: pd.DataFrame) -> str:
     bounded = ends[abs(ends) < ELO_LIMIT]
     axes.set(xlim=(bounded.min() - 40, bounded.max() + 40), xlabel="Elo")
     axes.set_yticks(places, [for_a_plot(name) for name in ranking.index])
-    return _picture(figure)
+    return _as_svg(figure)
 
 
 def pruning(searchers: Sequence[Result]) -> str:
-    """An entry with a grid is one line."""
-    figure, axes = _new(5.4, 4.2)
+    """Draw strength against the share of moves pruned. An entry with a grid is one line."""
+    figure, axes = _new_figure(5.4, 4.2)
     axes.axhline(0.5, color="grey", linestyle=":")
     for entry in searchers:
         points = [(point.metrics["search/moves_pruned"], point.metrics) for point in entry.points]
-        plot_with_intervals(axes, entry.name, points, _SCORE)
+        plot_with_intervals(axes, entry.name, points, "vs_mcts/score")
     axes.set_xlim(-0.02, max(axes.get_xlim()[1], 0.5))
     axes.set(xlabel="legal moves pruned", ylabel="score against mcts")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
     figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
-    return _picture(figure)
+    return _as_svg(figure)

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from noughts.report.lab import Result
+from noughts.report.result import Result
 from noughts.support.grid import label_of
 
-_FIXED = {
+_BUILT_IN = {
     "random": "Plays any legal move",
     "perfect": "Minimax: never errs, and sets no traps",
     "heuristic": "Sound rules: win, block, fork, centre, corner",
@@ -23,36 +23,54 @@ _LEARNED = {
     "custom": "Your own {source}",
     "selfplay": "A search on an NNUE, from {generations:,} generations of self-play",
 }
-_GUIDES = {
+_SEARCHES = {
     "none": "MCTS on {playout} playouts",
     "threshold": "MCTS on the moves that {net} rates highly",
     "bias": "MCTS, biased by {net}",
     "top_k": "MCTS on the top {top_k} cells of {net}",
 }
+_SEARCH_EXTRAS = {"spsa": ", tuned by SPSA", "deep_book": ", with its own book"}
 
 
 def describe(agent: Result) -> str:
-    params = _readable(agent.record.params)
+    params = _with_short_names(agent.record.params)
     algorithm = params["algorithm"]
     if algorithm == "value_iteration":
-        text = "Value iteration against {opponent}"
-        text += ", among the moves that can't lose" * params["safe"]
-        text += ", moving to the opponent's worst board" * (params["choose"] == "most_harm")
+        template = _value_iteration(params)
     elif agent.record.family == "search":
-        text = _GUIDES.get(params.get("guide", ""), "MCTS, guided by {net}")
-        text = text.replace("MCTS", "Alpha-beta") if params.get("method") == "alpha_beta" else text
-        text += {"spsa": ", tuned by SPSA", "deep_book": ", with its own book"}.get(algorithm, "")
+        template = _search(params)
     else:
-        text = (_FIXED | _LEARNED).get(algorithm, "Learned by {algorithm}")
-    point = f", at {label_of(params['plays'])}" if "plays" in params else ""
-    return f"{text.format_map(params)}{point}."
+        template = (_BUILT_IN | _LEARNED).get(algorithm, "Learned by {algorithm}")
+    text = template.format_map(params)
+    if "plays" in params:
+        text += f", at {label_of(params['plays'])}"
+    return f"{text}."
 
 
-def _readable(params: dict[str, Any]) -> dict[str, Any]:
-    names = {
-        key: str(params[key]).rpartition("/")[2]
-        for key in ("opponent", "dataset", "net")
-        if key in params
-    }
-    names |= {"opponent": "itself"} if names.get("opponent") == "self" else {}
-    return params | names | {"estimator": str(params.get("estimator")).rpartition(".")[2]}
+def _value_iteration(params: dict[str, Any]) -> str:
+    template = "Value iteration against {opponent}"
+    if params["safe"]:
+        template += ", among the moves that can't lose"
+    if params["choose"] == "most_harm":
+        template += ", moving to the opponent's worst board"
+    return template
+
+
+def _search(params: dict[str, Any]) -> str:
+    template = _SEARCHES.get(params.get("guide", ""), "MCTS, guided by {net}")
+    if params.get("method") == "alpha_beta":
+        template = template.replace("MCTS", "Alpha-beta")
+    return template + _SEARCH_EXTRAS.get(params["algorithm"], "")
+
+
+def _with_short_names(params: dict[str, Any]) -> dict[str, Any]:
+    """Shorten `models/random` to `random`, and an estimator's import path to its class."""
+    short = dict(params)
+    for key in ("opponent", "dataset", "net"):
+        if key in params:
+            short[key] = str(params[key]).rpartition("/")[2]
+    if short.get("opponent") == "self":
+        short["opponent"] = "itself"
+    if "estimator" in params:
+        short["estimator"] = str(params["estimator"]).rpartition(".")[2]
+    return short

@@ -8,28 +8,20 @@ import pandas as pd
 from matplotlib.colors import to_hex
 
 from noughts.games.game import new_game, symmetries
-from noughts.report.lab import Result
+from noughts.report.result import Result
 
 
 @dataclass(frozen=True)
 class Cell:
     text: str = ""
     style: str = ""
+    """Its colours, in CSS."""
     marked: bool = False
 
 
-def _shaded(text: str, level: float, colours: str = "Blues", marked: bool = False) -> Cell:
-    red, green, blue, _ = colour = matplotlib.colormaps[colours](float(level))
-    ink = "#000" if 0.299 * red + 0.587 * green + 0.114 * blue > 0.5 else "#fff"
-    return Cell(text, f"background:{to_hex(colour)};color:{ink}", marked)
-
-
-def _levels(values: np.ndarray) -> np.ndarray:
-    spread = np.ptp(values)
-    return (values - values.min()) / spread * 0.75 if spread > 1e-9 else np.full(values.shape, 0.2)
-
-
 def cross_table(scores: pd.DataFrame) -> list[tuple[str, list[Cell]]]:
+    """Each player's name and its row of scores. Its cell against itself is blank."""
+
     def cell(score: float) -> Cell:
         return Cell() if np.isnan(score) else _shaded(f"{100 * score:.0f}", score, "RdBu")
 
@@ -37,38 +29,67 @@ def cross_table(scores: pd.DataFrame) -> list[tuple[str, list[Cell]]]:
 
 
 def opening(agent: Result) -> tuple[str, list[Cell]]:
-    """What the figures are, and the nine cells of the empty board. Those it plays are marked."""
+    """Show what an agent makes of the empty board, with the cells that it plays marked.
+
+    Returns what the figures are, such as `values`, and the nine cells.
+    """
     policy = agent.policy
-    chances = policy.probabilities[0]
+    # An agent with no values or predictions shows its probabilities.
     kind, table = next(iter(policy.opinions.items()), ("probabilities", policy.probabilities))
-    figures = table[0]
-    # As many digits as fit, since good agents see little between the first moves.
-    largest = np.abs(figures).max()
-    form = ".3f" if figures.min() >= 0 and largest < 10 else ".2f" if largest < 100 else ".2g"
-    texts = [format(figure + 0.0, form) for figure in figures]
+    # The first row of each table is for the empty board. Adding 0.0 turns -0.0 into 0.0.
+    figures = table[0] + 0.0
+    is_played = policy.probabilities[0] > 0
+    form = _widest_format(figures)
     cells = [
-        _shaded(text, level, marked=chance > 0)
-        for text, level, chance in zip(texts, _levels(figures), chances, strict=True)
+        _shaded(format(figure, form), shade, marked=marked)
+        for figure, shade, marked in zip(figures, _shades(figures), is_played, strict=True)
     ]
     return kind, cells
 
 
 def boards_of(moves: list[str]) -> list[list[Cell]]:
     """The board after each move, with that move marked."""
-    boards = [new_game(moves=moves[:ply]).board for ply in range(1, len(moves) + 1)]
-    return [
-        [Cell(mark.strip(".").upper(), marked=str(cell) == move) for cell, mark in enumerate(board)]
-        for board, move in zip(boards, moves, strict=True)
-    ]
+    boards = []
+    position = new_game()
+    for move in moves:
+        position = position.play(move)
+        marks = [mark.strip(".").upper() for mark in position.board]
+        boards.append([Cell(mark, marked=str(cell) == move) for cell, mark in enumerate(marks)])
+    return boards
 
 
 def opening_book(book: Result) -> list[Cell]:
     """X's score after each first move, row by row. Symmetry fills in those not simulated."""
-    lines = pd.read_csv(book.folder / "lines.csv", dtype={"first": str, "reply": str})
-    firsts, scores = lines[lines["reply"].isna()], np.zeros(81)
-    for move, score in zip(firsts["first"], firsts["x_score"], strict=True):
-        scores[symmetries(9)[:, 9 * int(move[0]) + int(move[1])]] = score
+    scores = np.zeros(81)
+    for move, score in book.first_move_scores.items():
+        row, column = map(int, str(move))
+        equivalent_squares = symmetries(9)[:, 9 * row + column]
+        scores[equivalent_squares] = score
     return [
-        _shaded(f"{100 * score:.0f}", level, marked=score == scores.max())
-        for score, level in zip(scores, _levels(scores), strict=True)
+        _shaded(f"{100 * score:.0f}", shade, marked=score == scores.max())
+        for score, shade in zip(scores, _shades(scores), strict=True)
     ]
+
+
+def _widest_format(figures: np.ndarray) -> str:
+    """As many digits as fit in a cell, since good agents see little between the first moves."""
+    largest = np.abs(figures).max()
+    if figures.min() >= 0 and largest < 10:
+        return ".3f"
+    return ".2f" if largest < 100 else ".2g"
+
+
+def _shades(figures: np.ndarray) -> np.ndarray:
+    """Spread the figures over the paler three quarters of a colour map."""
+    spread = np.ptp(figures)
+    if spread <= 1e-9:
+        return np.full(figures.shape, 0.2)
+    return np.asarray((figures - figures.min()) / spread * 0.75)
+
+
+def _shaded(text: str, shade: float, colour_map: str = "Blues", marked: bool = False) -> Cell:
+    background = matplotlib.colormaps[colour_map](float(shade))
+    red, green, blue, _ = background
+    luminance = 0.299 * red + 0.587 * green + 0.114 * blue
+    ink = "#000" if luminance > 0.5 else "#fff"
+    return Cell(text, f"background:{to_hex(background)};color:{ink}", marked)

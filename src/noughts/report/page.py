@@ -13,46 +13,67 @@ from noughts.report import charts, heat_maps
 from noughts.report.claims import check_claims
 from noughts.report.descriptions import describe
 from noughts.report.findings import findings
-from noughts.report.lab import Lab, percent
-from noughts.report.repairs import repairs, worst_cases
+from noughts.report.lab import Lab
+from noughts.report.repairs import repairs
+from noughts.report.wording import percent, worst_cases
 from noughts.support.text import share
 
 _CURVE = "grade/optimal_move_rate"
 
 
 def render(project: Project) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters |= {"share": share, "elo": elo_text}
-    helpers = {"percent": percent, "worst_cases": worst_cases, "describe": describe}
-    templates.globals |= {"charts": charts, "heat_maps": heat_maps, "unit_of": unit_of, **helpers}
-
+    """Return the whole report as one page of HTML."""
     lab = Lab(project)
-    claims, searchers = check_claims(lab), lab.of_kind("agent", ultimate=True)
+    claims = check_claims(lab)
     learners = [
-        r for r in lab.of_kind("agent", ultimate=False) if r.record.curves.get(_CURVE, [])[1:]
+        agent
+        for agent in lab.of_kind("agent", ultimate=False)
+        if len(agent.record.curves.get(_CURVE, [])) > 1
     ]
-    return templates.get_template("report.html").render(
+    rates = [rate for agent in learners for _, rate in agent.record.curves[_CURVE]]
+    ultimate_agents = lab.of_kind("agent", ultimate=True)
+    template = _environment().get_template("report.html")
+    return template.render(
         lab=lab,
         made_from=provenance(project),
         findings=findings(lab, claims),
         claims=claims,
         repairs=repairs(lab),
         learners=learners,
-        lowest=min((value for r in learners for _, value in r.record.curves[_CURVE]), default=0),
-        grids={
-            (name, result.record.game == "tictactoe"): charts.embedded(
-                "png", (result.folder / GRID_PLOT).read_bytes()
-            )
-            for name, result in lab.results.items()
-            if GRID_PLOT in result.record.files
-        },
-        ultimate_agents=searchers,
-        searchers=[result for result in searchers if result.record.family == "search"],
-        self_taught=[result for result in searchers if "rating/score" in result.record.curves],
+        lowest_rate=min(rates, default=0),
+        tictactoe_grids=_grid_plots(lab, ultimate=False),
+        ultimate_grids=_grid_plots(lab, ultimate=True),
+        ultimate_agents=ultimate_agents,
+        searchers=[agent for agent in ultimate_agents if agent.record.family == "search"],
+        self_taught=[agent for agent in ultimate_agents if "rating/score" in agent.record.curves],
     )
+
+
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters.update(share=share, elo=elo_text)
+    environment.globals.update(
+        charts=charts,
+        describe=describe,
+        heat_maps=heat_maps,
+        percent=percent,
+        unit_of=unit_of,
+        worst_cases=worst_cases,
+    )
+    return environment
+
+
+def _grid_plots(lab: Lab, *, ultimate: bool) -> dict[str, str]:
+    """The plot of each entry that has a grid, for Ultimate or else for tic-tac-toe."""
+    plots = {}
+    for name, result in lab.results.items():
+        is_ultimate = result.record.game != "tictactoe"
+        if GRID_PLOT in result.record.files and is_ultimate == ultimate:
+            plots[name] = charts.data_uri("png", (result.folder / GRID_PLOT).read_bytes())
+    return plots

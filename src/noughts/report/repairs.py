@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from noughts.report.lab import Lab, Result, percent
+from noughts.report.lab import Lab
+from noughts.report.result import Result
+from noughts.report.wording import percent, worst_cases
 from noughts.support.grid import CARRIED
 
-_RESULTS = {1: "win", 0: "draw", -1: "loss"}
-_NO_SETTING = ("seed", "seeds", "snapshots", "grid", "plays")
-PAIRS = {
+REPAIR_OF = {
     "vi_classic": "safe_exploiter",
     "monte_carlo_classic": "monte_carlo",
     "sarsa_classic": "sarsa",
@@ -17,6 +17,8 @@ PAIRS = {
     "mlp_classic": "mlp",
     "pruning_classic": "apprentice",
 }
+# These params say how an entry is measured, and not how it learns.
+_NOT_PART_OF_A_RECIPE = ("seed", "seeds", "snapshots", "grid", "plays")
 
 
 @dataclass(frozen=True)
@@ -28,17 +30,17 @@ class Repair:
     changes: str
 
 
-def worst_cases(agent: Result) -> str:
-    return ", ".join(_RESULTS[worst] for worst in agent.worst_cases)
-
-
 def repairs(lab: Lab) -> list[Repair]:
+    """Compare the pairs of which the project has both agents."""
+    agents = {name: result for name, result in lab.results.items() if result.record.kind == "agent"}
     found = []
-    for classic, repaired in PAIRS.items():
-        old, new = lab.results.get(classic), lab.results.get(repaired)
-        if old and new and old.record.kind == new.record.kind == "agent":
-            changes = _changes(old, new)
-            found.append(Repair(classic, _summary(old), repaired, _summary(new), changes))
+    for classic, repaired in REPAIR_OF.items():
+        if classic in agents and repaired in agents:
+            old = agents[classic]
+            new = agents[repaired]
+            found.append(
+                Repair(classic, _summary(old), repaired, _summary(new), _changes(old, new))
+            )
     return found
 
 
@@ -50,9 +52,12 @@ def _summary(agent: Result) -> str:
 
 
 def _changes(old: Result, new: Result) -> str:
+    """List the settings in which the repair differs from the classic."""
     if old.record.family != new.record.family or old.record.family == "builtin":
         return "another method"
-    before, after = old.record.params, new.record.params
-    own = [key for key in after if key not in _NO_SETTING and not key.startswith(CARRIED)]
-    changed = [key for key in own if before.get(key) != after[key]]
-    return "; ".join(f"{key}: {after[key]}" for key in changed) or "none"
+    changes = []
+    for key, value in new.record.params.items():
+        is_its_own = key not in _NOT_PART_OF_A_RECIPE and not key.startswith(CARRIED)
+        if is_its_own and old.record.params.get(key) != value:
+            changes.append(f"{key}: {value}")
+    return "; ".join(changes) or "none"

@@ -7,10 +7,12 @@ from noughts.support.files import digest, write_text
 
 
 def write_report(project: Project) -> None:
-    """Also writes a copy of it as a result, for MLflow to store."""
+    """Write reports/index.html, and a copy of it as a result, for MLflow to store."""
     page = render(project)
-    record = Record("report", "report", "report", "all", {})
-    record.params["contents"] = digest(project.report("contents.json"))[:12]
+    contents = digest(project.report("contents.json"))[:12]
+    record = Record(
+        "report", kind="report", family="report", game="all", params={"contents": contents}
+    )
     with publishing(project, project.report("report"), record) as folder:
         write_text(folder / "index.html", page)
     write_text(project.report("index.html"), page)

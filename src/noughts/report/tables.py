@@ -10,13 +10,15 @@ from noughts.evaluate.learning import STEPS
 from noughts.evaluate.sampled.statistics import elo_text
 from noughts.experiment.project import Project
 from noughts.experiment.steps import unit_of
-from noughts.report.lab import Lab, percent
-from noughts.report.repairs import worst_cases
+from noughts.report.lab import Lab
+from noughts.report.wording import percent, worst_cases
 from noughts.support.files import write_text
 from noughts.support.text import share
 
 Rows = Iterator[list[str]]
-"""The headings come first."""
+"""The rows of a table. The first holds its headings."""
+
+_TABLE = re.compile(r"(?P<marker><!-- table: (?P<name>\w+) -->\n\n)(\|.*\n)+")
 
 
 def tictactoe(lab: Lab) -> Rows:
@@ -30,52 +32,67 @@ def tictactoe(lab: Lab) -> Rows:
         "Held out",
     ]
     for agent in lab.agents:
-        metrics, held_out = agent.metrics, agent.metrics.get("fit/held_out_optimal_move_rate")
+        steps = agent.metrics.get(STEPS)
+        held_out = agent.metrics.get("fit/held_out_optimal_move_rate")
         yield [
-            *(f"`{agent.name}`", f"{agent.unbeaten_seeds} of {agent.seeds}", worst_cases(agent)),
-            *(share(agent.wins), percent(metrics, "grade/optimal_move_rate")),
-            f"{metrics[STEPS]:,.0f} {unit_of(agent.record)}" if STEPS in metrics else "",
+            f"`{agent.name}`",
+            f"{agent.unbeatable_seeds} of {agent.seeds}",
+            worst_cases(agent),
+            share(agent.win_rate),
+            percent(agent.metrics, "grade/optimal_move_rate"),
+            "" if steps is None else f"{steps:,.0f} {unit_of(agent.record)}",
             share(held_out) if held_out else "",
         ]
 
 
 def ultimate(lab: Lab) -> Rows:
     yield ["Agent", "Against `mcts`", "Against `uniform_2000`", "Optimal endgame moves"]
-    keys = "vs_mcts/score", "vs_uniform_2000/score", "endgames/optimal_move_rate"
     for agent in lab.of_kind("agent", ultimate=True):
         for point in agent.points:
-            yield [f"`{point.name}`", *(percent(point.metrics, key) for key in keys)]
+            yield [
+                f"`{point.name}`",
+                percent(point.metrics, "vs_mcts/score"),
+                percent(point.metrics, "vs_uniform_2000/score"),
+                percent(point.metrics, "endgames/optimal_move_rate"),
+            ]
 
 
 def nets(lab: Lab) -> Rows:
     yield ["Net", "Measure", "On held-out games", "By chance", "On its training games"]
     for net in lab.of_kind("net", ultimate=True):
-        for name in ("accuracy", "top_4"):
-            keys = f"fit/held_out_{name}", f"fit/held_out_{name}_by_chance", f"fit/train_{name}"
-            if keys[0] in net.metrics:
-                yield [f"`{net.name}`", name, *(percent(net.metrics, key) for key in keys)]
+        for measure in ("accuracy", "top_4"):
+            if f"fit/held_out_{measure}" in net.metrics:
+                yield [
+                    f"`{net.name}`",
+                    measure,
+                    percent(net.metrics, f"fit/held_out_{measure}"),
+                    percent(net.metrics, f"fit/held_out_{measure}_by_chance"),
+                    percent(net.metrics, f"fit/train_{measure}"),
+                ]
 
 
 def timed(lab: Lab) -> Rows:
     yield ["Agent", "Opponent", "Rules", "A move", "Games", "Score", "Elo"]
     for match in lab.timed_matches:
         elo, low, high = (elo_text(match.figures[key]) for key in ("elo", "elo_low", "elo_high"))
-        terms = (
+        yield [
             f"`{match.a}`",
             f"`{match.b}`",
             match.game,
             match.clock,
             f"{match.figures['games']:,}",
-        )
-        yield [*terms, percent(match.figures, "score"), f"{elo} ({low} to {high})"]
+            percent(match.figures, "score"),
+            f"{elo} ({low} to {high})",
+        ]
 
 
 def race(lab: Lab) -> Rows:
-    opponents = "random", "uniform_100", "uniform_2000", "mcts"
+    opponents = ("random", "uniform_100", "uniform_2000", "mcts")
     yield ["Entry", "Core-minutes", *(f"Against `{name}`" for name in opponents)]
-    for racer in lab.racers:
-        scores = (percent(racer.metrics, f"vs_{name}/score") for name in opponents)
-        yield [f"`{racer.name}`", f"{racer.metrics['train/core_seconds'] / 60:.1f}", *scores]
+    for learner in lab.timed_learners:
+        minutes = learner.metrics["train/core_seconds"] / 60
+        scores = [percent(learner.metrics, f"vs_{name}/score") for name in opponents]
+        yield [f"`{learner.name}`", f"{minutes:.1f}", *scores]
 
 
 def speed(lab: Lab) -> Rows:
@@ -83,22 +100,26 @@ def speed(lab: Lab) -> Rows:
     figures = json.loads(lab.project.benchmarks().report("metrics", "speed.json").read_bytes())
     for name, row in figures.items():
         if "peer" in row:
-            numbers = row["ours"], row["peer"], row["ratio"]
-            yield [f"`{name}`", *(f"{number:,.{int(number < 100)}f}" for number in numbers)]
+            yield [f"`{name}`", _number(row["ours"]), _number(row["peer"]), _number(row["ratio"])]
+
+
+def _number(value: float) -> str:
+    return f"{value:,.1f}" if value < 100 else f"{value:,.0f}"
 
 
 TABLES = {table.__name__: table for table in (tictactoe, ultimate, nets, timed, race, speed)}
 
 
 def filled(page: str, lab: Lab) -> str:
-    """Each table follows a line such as `<!-- table: speed -->`."""
+    """Write afresh each table of the page that follows a line such as `<!-- table: speed -->`."""
 
-    def table(found: re.Match[str]) -> str:
-        headings, *rows = TABLES[found[2]](lab)
-        lines = [f"| {' | '.join(row)} |\n" for row in (headings, ["---"] * len(headings), *rows)]
-        return found[1] + "".join(lines)
+    def fresh_table(found: re.Match[str]) -> str:
+        headings, *rows = TABLES[found["name"]](lab)
+        rule = ["---"] * len(headings)
+        lines = [f"| {' | '.join(row)} |\n" for row in (headings, rule, *rows)]
+        return found["marker"] + "".join(lines)
 
-    return re.sub(r"(<!-- table: (\w+) -->\n\n)(\|.*\n)+", table, page)
+    return _TABLE.sub(fresh_table, page)
 
 
 if __name__ == "__main__":
