@@ -189,11 +189,12 @@ def test_a_tracked_match_lasts_as_long_as_its_games(project):
     assert info.end_time - info.start_time >= 500
 
 
-def test_a_server_that_never_answers_is_a_clear_error(project):
+def test_a_server_that_never_answers_is_a_clear_error(project, monkeypatch):
+    monkeypatch.setattr("noughts.tracking.connection.HEALTH_CHECK_SECONDS", 0.1)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        uri = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        done = noughts("track", cwd=project.root, status=2, MLFLOW_TRACKING_URI=uri)
-    assert "No MLflow server answers" in done.stderr
+        monkeypatch.setenv("MLFLOW_TRACKING_URI", f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(NoughtsError, match="No MLflow server answers"):
+            sync(project)
 
 
 def test_track_catches_up_once_a_server_is_back(project, tmp_path, empty_database, monkeypatch):

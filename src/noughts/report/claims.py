@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from scipy.special import betaincinv
-
 from noughts.evaluate.exact.grading import wins_and_blocks
 from noughts.experiment.summary import interval_of
 from noughts.games.game import Position, new_game
@@ -26,6 +24,7 @@ from noughts.report.verdicts import (
     judge,
 )
 from noughts.report.wording import percent, with_interval
+from noughts.support.intervals import Z, jeffreys_interval
 from noughts.support.metrics import Metrics
 from noughts.support.text import share
 
@@ -148,12 +147,6 @@ def _interval(metrics: Metrics, key: str) -> tuple[float, float]:
     return interval_of(metrics, key) or (metrics[key], metrics[key])
 
 
-def _jeffreys_interval(rate: float, games: float) -> tuple[float, float]:
-    """The 95% interval of a share of games."""
-    low, high = betaincinv(rate * games + 0.5, (1 - rate) * games + 0.5, [0.025, 0.975])
-    return low, high
-
-
 def _move_of(agent: Result, position: Position) -> str:
     return str(agent.policy.view(position, None).move)
 
@@ -270,7 +263,7 @@ def _loses_at_equal_time(lab: Lab, result: Result) -> Evidence | None:
     score = percent(match.figures, "score")
     timed = f"at {match.clock} a move it wins {win_rate:.1%} and scores {score}"
     loses = judge(_interval(match.figures, "score"), most=0.5)
-    wins_as_often = judge(_jeffreys_interval(win_rate, games), 0.30, 0.35, TOLERANCE)
+    wins_as_often = judge(jeffreys_interval(win_rate, games), 0.30, 0.35, TOLERANCE)
     return Evidence(f"{timed}; {untimed}", both(loses, wins_as_often))
 
 
@@ -285,13 +278,13 @@ def _opens_in_the_centre(result: Result) -> Evidence:
     scores = result.first_move_scores
     lead = float(scores["44"] - scores.drop("44").max())
     # A game's score has a variance of at most 1/4, and the lead is the difference of two means.
-    noise = 1.96 * math.sqrt(0.5 / result.record.params["games"])
+    noise = Z * math.sqrt(0.5 / result.record.params["games"])
     verdict = holds_if(lead > 0) if abs(lead) > noise else TOO_CLOSE
     return Evidence(f"the best is {scores.idxmax()}", verdict)
 
 
 def _first_move_wins(result: Result) -> Evidence:
     win_rate = result.metrics["book/x_wins"]
-    interval = _jeffreys_interval(win_rate, result.record.params["games"] * result.seeds)
+    interval = jeffreys_interval(win_rate, result.record.params["games"] * result.seeds)
     verdict = judge(interval, 0.52, 0.52, TOLERANCE)
     return Evidence(f"{with_interval(win_rate, interval)} of simulated games", verdict)

@@ -46,7 +46,7 @@ _MODEL_FREE = {
 }
 _TEMPORAL_DIFFERENCE = _MODEL_FREE | {"alpha": 0.01, "alpha_end": None, "average": False}
 _WHOLE_DATASET = {"augment": False, "max_rows": None, "refit": True, "dataset.game": "tictactoe"}
-_FOREST = {
+_FOREST: dict[str, Any] = {
     "algorithm": "estimator",
     "estimator": "sklearn.ensemble.RandomForestClassifier",
     "settings": {},

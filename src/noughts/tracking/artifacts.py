@@ -52,7 +52,8 @@ def restore_model(client: MlflowClient, model: LoggedModel, folder: Path, record
     needed = _FILES_OF_A_MODEL if has_a_copy else _FILES_OF_A_MODEL | {f"artifacts/{LIBRARY_FILE}"}
     present = _files_under(functools.partial(client.list_logged_model_artifacts, model.model_id))
     is_lost = not needed <= present
-    is_copy_lost = has_a_copy and not client.list_artifacts(model.source_run_id, MODEL_NAME)
+    run_id = str(model.source_run_id)
+    is_copy_lost = has_a_copy and not client.list_artifacts(run_id, MODEL_NAME)
     if not (is_lost or is_copy_lost):
         return False
     require_whole_files(folder, record)
@@ -60,7 +61,7 @@ def restore_model(client: MlflowClient, model: LoggedModel, folder: Path, record
         if is_lost:
             client.log_model_artifacts(model.model_id, path)
         if is_copy_lost:
-            client.log_artifacts(model.source_run_id, path, MODEL_NAME)
+            client.log_artifacts(run_id, path, MODEL_NAME)
     return True
 
 

@@ -21,7 +21,7 @@ HEADLINES = {
 
 def params_of(record: Record) -> dict[str, str]:
     """The record's settings as text. A setting inside a map is named `map.setting`."""
-    flat = {}
+    flat: dict[str, object] = {}
     for name, value in record.params.items():
         if isinstance(value, dict):
             flat |= {f"{name}.{key}": inner for key, inner in value.items()}
