@@ -296,18 +296,20 @@ books:
     game: ultimate
     games: 50000
 
+# A brief demonstration. It goes on gaining for at least 32 generations of 1,400 games.
 selfplay:
   apprentice:
     game: ultimate-count
     start: models/none
     hidden: 128
-    generations: 36
-    games: 1400
+    generations: 10
+    games: 1000
     simulations: 70
-    window: 5
+    window: 3
     learning_rate: 0.003
     learning_rate_end: 0.0006
-    rating_games: 300
+    rating_games: 100
+    baseline_games: 60
     search:
       exploration: 0.05
       puct: 0.8
@@ -324,14 +326,16 @@ search:
     net: models/none
     book: models/none
     simulations: 1000
-    games: 400
+    games: 200
+    baseline_games: 40
     playout: smart
   mcts_uniform:
     game: ultimate
     net: models/none
     book: models/none
     simulations: 1000
-    games: 400
+    games: 200
+    baseline_games: 40
     playout: uniform
   pruning_classic:
     game: ultimate
@@ -349,7 +353,7 @@ search:
     book: models/opening_book
     simulations: 1000
     games: 100
-    yardstick_games: 10
+    baseline_games: 10
     guide: threshold
     grid:
       threshold: [0.3, 0.4, 0.6]
@@ -367,7 +371,8 @@ search:
     net: models/cell_net
     book: models/opening_book
     simulations: 1000
-    games: 400
+    games: 200
+    baseline_games: 40
     guide: top_k
     top_k: 4
     endgame_boards: 4

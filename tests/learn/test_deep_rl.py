@@ -1,6 +1,7 @@
 """DQN, PPO and AlphaZero: their shared parts beside plain ones, and what they learn."""
 
 import copy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -109,3 +110,11 @@ def test_in_ultimate_ppo_soon_beats_random_play():
 def test_what_could_not_work_is_refused_at_once(name, changes, message):
     with pytest.raises(NoughtsError, match=message):
         shipped("deep_rl", name, **changes).check({})
+
+
+@pytest.mark.parametrize("name", ["dqn", "ppo", "alphazero"])
+def test_a_board_that_the_network_cannot_read_is_refused(name, monkeypatch):
+    four_by_four = SimpleNamespace(side=4, moves=range(16))
+    monkeypatch.setattr("noughts.learn.deep_rl.learner.get_game", lambda name: four_by_four)
+    with pytest.raises(NoughtsError, match="blocks of 3 by 3 squares, and tictactoe is 4 by 4"):
+        shipped("deep_rl", name).check({})

@@ -1,26 +1,34 @@
-"""What the torch learners share."""
+"""What the torch learners share: their settings, their optimiser and the supervised loop."""
 
 import math
-from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from collections.abc import Callable, Iterable
+from typing import Annotated, Literal, NamedTuple, TypeVar
 
 import torch
 from pydantic import AfterValidator, Field
 from torch import Tensor, nn
-from torch.optim.adamw import adamw
+from torch.optim.lr_scheduler import LRScheduler
 
 from noughts.support.errors import NoughtsError
 
-_ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "amsgrad": False, "maximize": False}
+Batch = TypeVar("Batch")
+
+# This logit is so low that a softmax gives it nothing and a max never picks it. Unlike minus
+# infinity, it keeps a loss finite.
+MASKED = -1e9
 
 
 def _devices() -> list[str]:
-    """Best first."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
-    return [*filter(present.get, present), "cpu"]
+    """Lists the devices that torch sees, with the best first."""
+    devices = []
+    if torch.cuda.is_available():
+        devices.append("cuda")
+    if torch.backends.mps.is_available():
+        devices.append("mps")
+    return [*devices, "cpu"]
 
 
-def _present(device: str) -> str:
+def _require_present(device: str) -> str:
     if device not in ("auto", *_devices()):
         raise ValueError(f"it is '{device}', but torch sees no such device. Use 'auto'")
     return device
@@ -28,7 +36,7 @@ def _present(device: str) -> str:
 
 Device = Annotated[
     Literal["auto", "cpu", "cuda", "mps"],
-    AfterValidator(_present),
+    AfterValidator(_require_present),
     Field(description="`auto` is CUDA or Apple's MPS where there is one."),
 ]
 Width = Annotated[int, Field(ge=1, le=4096)]
@@ -40,35 +48,66 @@ def pick_device(device: Device) -> torch.device:
 
 
 def perceptron(layers: Iterable[tuple[int, int]], dropout: float = 0.0) -> nn.Sequential:
-    """From each layer's inputs and outputs, with a ReLU between them."""
-    between = nn.Sequential(nn.ReLU(), nn.Dropout(dropout)) if dropout else nn.ReLU()
-    parts = [part for sizes in layers for part in (nn.Linear(*sizes), between)]
+    """Builds linear layers with those numbers of inputs and outputs, and a ReLU between them."""
+    activation = nn.Sequential(nn.ReLU(), nn.Dropout(dropout)) if dropout else nn.ReLU()
+    parts: list[nn.Module] = []
+    for inputs, outputs in layers:
+        parts += [nn.Linear(inputs, outputs), activation]
     return nn.Sequential(*parts[:-1])
 
 
-class Adam:
-    """torch's fused AdamW. Its own class imports the compiler, which costs each stage 2 s."""
+class Adam(torch.optim.Adam):
+    """torch's Adam over a network's weights. Its weight decay is decoupled, as in AdamW."""
 
-    def __init__(self, network: nn.Module, rate: float, **options: float) -> None:
-        self.rate, self._weights = rate, list[Tensor](network.parameters())
-        self._means, self._squares = (list(map(torch.zeros_like, self._weights)) for _ in range(2))
-        self._steps = [weight.new_zeros(()) for weight in self._weights]
-        self._options: dict[str, Any] = _ADAM | {"weight_decay": 0, "fused": True} | options
+    def __init__(
+        self, network: nn.Module, rate: float, *, weight_decay: float = 0.0, beta2: float = 0.999
+    ) -> None:
+        super().__init__(
+            network.parameters(),
+            lr=rate,
+            betas=(0.9, beta2),
+            weight_decay=weight_decay,
+            decoupled_weight_decay=True,
+            fused=True,
+        )
 
     def descend(self, loss: Tensor) -> None:
-        # The fused step reads a gradient in its weight's own layout.
-        gradients = [part.contiguous() for part in torch.autograd.grad(loss, self._weights)]
-        state = self._means, self._squares, list[Tensor](), self._steps
-        with torch.no_grad():
-            adamw(self._weights, gradients, *state, lr=self.rate, **self._options)
+        """Takes one step down the gradient of the loss."""
+        self.zero_grad()
+        torch.autograd.backward(loss)
+        self.step()
 
 
-def half_cosine(done: float) -> float:
-    """From 1 down to 0, as `done` goes from 0 to 1."""
-    return (1 + math.cos(math.pi * done)) / 2
+class BatchLoss(NamedTuple):
+    objective: Tensor
+    """What the optimiser lowers."""
+    rows: int
+    reported: Tensor | None = None
+    """What the learning curve shows, if that is not the objective."""
+
+
+def fit_batches(
+    batches: Iterable[Batch],
+    loss_of: Callable[[Batch], BatchLoss],
+    optimiser: Adam,
+    schedule: LRScheduler | None = None,
+) -> float:
+    """Takes a step of the optimiser and the schedule on each batch, and returns the mean loss."""
+    total = 0.0
+    rows = 0
+    for batch in batches:
+        loss = loss_of(batch)
+        optimiser.descend(loss.objective)
+        if schedule:
+            schedule.step()
+        reported = loss.objective if loss.reported is None else loss.reported
+        total += reported.item() * loss.rows
+        rows += loss.rows
+    return total / rows
 
 
 def finite_loss(loss: float, step: int) -> float:
+    """Returns the loss, or stops a run that has diverged."""
     if not math.isfinite(loss):
         raise NoughtsError(
             f"training diverged: the loss is {loss} at step {step}. Lower `learning_rate`."

@@ -1,34 +1,40 @@
 """A parallel map whose results do not depend on the number of workers."""
 
-import importlib
 import os
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from noughts.support.errors import NoughtsError
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
+Pool = tuple[Callable[[Task], Callable[[], Result]], int]
+"""A function that starts a task and returns a way to wait for it, and the number of threads."""
 
 MAX_WORKERS = 1024
-# Enough tasks in flight that no thread waits for its next.
+# This many tasks are started for each thread, so that none waits for its next.
 TASKS_PER_THREAD = 4
 _worker = threading.local()
 
 
 def default_workers() -> int:
-    """`NOUGHTS_WORKERS`, or else every core. It is no param, since it changes no output."""
+    """Returns `NOUGHTS_WORKERS`, or else the number of cores. It changes no result."""
     given = os.environ.get("NOUGHTS_WORKERS")
     if not given:
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        return cores or 1
+        return _cores()
     if not given.isdecimal() or not 1 <= int(given) <= MAX_WORKERS:
         raise NoughtsError(f"NOUGHTS_WORKERS should be from 1 to {MAX_WORKERS}, but is {given!r}.")
     return int(given)
+
+
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def ordered_map(
@@ -40,35 +46,49 @@ def ordered_map(
     `NOUGHTS_SCHEDULER` names, or else on every core. Closing the generator, or Ctrl-C, stops local
     tasks at their next `checkpoint`.
     """
-    scheduler = None if workers else os.environ.get("NOUGHTS_SCHEDULER")
-    # It is loaded by name, since a cluster changes no result, and so is no stage's dependency.
-    cluster = importlib.import_module("noughts.parallel.cluster") if scheduler else None
-    pool = cluster.remote_pool(scheduler, function) if cluster else _local_pool(function, workers)
     running: deque[Callable[[], Result]] = deque()
-    with pool as (start, in_flight):
+    with _pool(function, workers) as (start, threads):
         for task in tasks:
             running.append(start(task))
-            if len(running) >= in_flight:
-                yield running.popleft()()
+            if len(running) >= TASKS_PER_THREAD * threads:
+                wait_for_oldest = running.popleft()
+                yield wait_for_oldest()
         while running:
-            yield running.popleft()()
+            wait_for_oldest = running.popleft()
+            yield wait_for_oldest()
+
+
+def _pool(
+    function: Callable[[Task], Result], workers: int | None
+) -> AbstractContextManager[Pool[Task, Result]]:
+    scheduler = os.environ.get("NOUGHTS_SCHEDULER")
+    if scheduler and not workers:
+        from noughts.parallel.cluster import remote_pool
+
+        return remote_pool(scheduler, function)
+    return _local_pool(function, workers or default_workers())
 
 
 @contextmanager
-def _local_pool(
-    function: Callable[[Task], Result], workers: int | None
-) -> Iterator[tuple[Callable[[Task], Callable[[], Result]], int]]:
-    workers, stop = workers or default_workers(), threading.Event()
-    threads = ThreadPoolExecutor(workers, initializer=lambda: setattr(_worker, "stop", stop))
+def _local_pool(function: Callable[[Task], Result], workers: int) -> Iterator[Pool[Task, Result]]:
+    stop = threading.Event()
+
+    def listen_for_stop() -> None:
+        _worker.stop = stop
+
+    def start(task: Task) -> Callable[[], Result]:
+        return threads.submit(function, task).result
+
+    threads = ThreadPoolExecutor(workers, initializer=listen_for_stop)
     try:
-        yield lambda task: threads.submit(function, task).result, TASKS_PER_THREAD * workers
+        yield start, workers
     finally:
         stop.set()
         threads.shutdown(cancel_futures=True)
 
 
 def checkpoint() -> None:
-    """Long tasks call this often, because only the main thread hears Ctrl-C."""
+    """Stops a task whose map was closed. Long tasks call it, since threads don't hear Ctrl-C."""
     stop = getattr(_worker, "stop", None)
     if stop is not None and stop.is_set():
         raise CancelledError

@@ -104,7 +104,7 @@ selfplay:
     games: 300
     simulations: 20
     rating_games: 6
-    yardstick_games: 10
+    baseline_games: 10
 
 search:
   pruning_classic:
@@ -115,7 +115,7 @@ search:
     threshold: 0.5
     simulations: 100
     games: 20
-    yardstick_games: 10
+    baseline_games: 10
 
 tournaments:
   round_robin:

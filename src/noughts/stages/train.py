@@ -1,8 +1,8 @@
 """The one training stage. It runs any learner, and knows none of them."""
 
 import time
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from types import ModuleType
 from typing import Any
 
@@ -20,105 +20,167 @@ from noughts.experiment.results import provenance, write_curves
 from noughts.experiment.trials import Trial, run_trials
 from noughts.games.game import Game, get_game
 from noughts.learn.choices import LEARNERS
-from noughts.learn.learner import Context, Learner
+from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.stages.checkpoints import Checkpoints
 from noughts.support.errors import NoughtsError
 from noughts.support.files import write_text
+from noughts.support.metrics import Metrics
 from noughts.support.progress import notice
 from noughts.support.seeds import derive, make_reproducible
 
-PROGRESS = ("train/loss", "rating/elo")
+SHOWN_AT_CHECKPOINTS = ("train/loss", "rating/elo")
+CORE_SECONDS = "train/core_seconds"
 
 
 def train_entry(project: Project, section: str, name: str) -> None:
-    benchmark = project.is_benchmarks
+    """Trains an entry with each of its seeds, at each point of its grid."""
     entry = Entry.read(project, section, name, LEARNERS.choose)
-    record = entry.new_record(game := game_of(entry))
+    game = game_of(entry)
+    record = entry.new_record(game)
     inputs = load_inputs(entry, game, record)
     learner = with_datasets_grid(entry, entry.settings.completed(inputs))
     measures = method(game, "measures") if entry.about.makes == "agent" else None
-    kept: list[Checkpoints] = []
 
-    def train(trial: Trial[Learner]) -> None:
-        kept.append(checkpoints := Checkpoints.of(project, trial))
-        if benchmark:
+    def train(trial: Trial[Learner]) -> Checkpoints:
+        checkpoints = Checkpoints.of(project, trial)
+        if project.is_benchmarks:
             # These results are committed and never rebuilt, so they say which code made them.
             trial.record.params |= provenance(project)
-        given = at_point(entry, inputs, trial.record.params)
-        _train(trial, get_game(game), given, measures, checkpoints, timed=benchmark)
+        training = Training(trial, get_game(game), measures, checkpoints, project.is_benchmarks)
+        training.run(at_point(entry, inputs, trial.record.params))
+        return checkpoints
 
-    headlines = (measures.HEADLINES if measures else ()) + learner.headlines
-    run_trials(
+    headlines = learner.headlines
+    if measures:
+        headlines = measures.HEADLINES + headlines
+    all_checkpoints = run_trials(
         project,
         project.root / entry.folder,
         record,
         learner,
         train,
         headlines,
-        side_by_side=learner.thread_safe,
+        side_by_side="threads" if learner.thread_safe else "processes",
     )
-    if record.curves or entry.about.curve:
+
+    curves = record.curves
+    if entry.about.curve:
         # A map with agents of both games needs one column that they all have.
-        plotted = {entry.about.curve: learning_curve(record.curves)} if entry.about.curve else {}
-        write_curves(project, name, plotted | record.curves)
-    for checkpoints in kept:
+        curves = {entry.about.curve: learning_curve(record.curves)} | curves
+    if curves:
+        write_curves(project, name, curves)
+    for checkpoints in all_checkpoints:
         checkpoints.clear()
 
 
-def _train(
-    trial: Trial[Learner],
-    game: Game,
-    inputs: Mapping[str, Any],
-    measures: ModuleType | None,
-    checkpoints: Checkpoints,
-    *,
-    timed: bool,
-) -> None:
-    learner, record, seed = trial.settings, trial.record, trial.seed
-    if earlier := checkpoints.restore(record):
-        notice(f"Resuming after step {earlier[-1][0]}.")
-    evaluation = replace(learner.evaluation, every_baseline=True) if timed else learner.evaluation
-    spent, began = record.metrics.get("train/core_seconds", 0), time.process_time()
-    model, history = None, History()
-    make_reproducible(derive(seed, "network"))
-    for snapshot in learner.learn(Context(game, seed, inputs, earlier)):
-        spent += time.process_time() - began
-        model, metrics = snapshot.model, snapshot.metrics
-        if isinstance(model, Agent) != bool(measures):
-            raise NoughtsError(
-                f"{type(learner).__name__} does not make what the entries of this map do."
-            )
-        shown = model.table() if game.solved and isinstance(model, Agent) else model
-        if snapshot.step is not None:
-            if measures and (timed or not snapshot.rival):
-                metrics = measures.of_snapshot(shown, evaluation, seed) | metrics
-            if measures and snapshot.rival:
-                (step, rival), games = snapshot.rival, evaluation.snapshot_games
-                its = {key: dict(curve).get(step) for key, curve in record.curves.items()}
-                metrics |= measures.of_rivalry(
-                    shown, rival, its, games, derive(seed, snapshot.step)
-                )
-            metrics |= {"train/core_seconds": spent} if timed else {}
-            record.add_point(snapshot.step, metrics)
-            if trial.plays and isinstance(shown, TableAgent):
-                history.append((snapshot.step, shown))
-        record.metrics |= metrics | ({"train/core_seconds": spent} if timed else {})
-        for file, content in snapshot.files.items():
-            (trial.folder / file).parent.mkdir(parents=True, exist_ok=True)
-            (trial.folder / file).write_bytes(content)
-        if snapshot.checkpoint is not None:
-            checkpoints.save(snapshot, record)
-            figures = [f"{key} {metrics[key]:.4g}" for key in PROGRESS if key in metrics]
-            notice(", ".join([f"Step {snapshot.step}", *figures]))
+@dataclass(frozen=True)
+class Training:
+    """One run of a learner, which fills its trial's record and folder."""
+
+    trial: Trial[Learner]
+    game: Game
+    measures: ModuleType | None
+    """What measures an agent of this game. A net or a book is not measured."""
+    checkpoints: Checkpoints
+    is_benchmark: bool
+    """Whether to record the time taken, and play every baseline at every snapshot."""
+
+    def run(self, inputs: Mapping[str, Any]) -> None:
+        record = self.trial.record
+        history = History()
+        last = None
+        for snapshot, seconds in self._snapshots(inputs):
+            agent = self._agent_of(snapshot)
+            metrics = self._measure(snapshot, agent)
+            if self.is_benchmark:
+                metrics[CORE_SECONDS] = seconds
+            record.metrics |= metrics
+            if snapshot.step is not None:
+                record.add_point(snapshot.step, metrics)
+                if self.trial.plays and isinstance(agent, TableAgent):
+                    history.append((snapshot.step, agent))
+            self._write_files(snapshot)
+            if snapshot.checkpoint is not None:
+                self._save_checkpoint(snapshot, metrics)
+            last = snapshot, agent
+        if last is None:
+            raise NoughtsError(f"{self._learners_name}.learn yielded no snapshot.")
+        self._finish(*last, history)
+
+    def _snapshots(self, inputs: Mapping[str, Any]) -> Iterator[tuple[Snapshot, float]]:
+        """Starts or resumes the learner. Each snapshot comes with the CPU time spent learning."""
+        trial = self.trial
+        earlier = self.checkpoints.restore(trial.record)
+        if earlier:
+            last_step, _ = earlier[-1]
+            notice(f"Resuming after step {last_step}.")
+        seconds = trial.record.metrics.get(CORE_SECONDS, 0)
         began = time.process_time()
-    if model is None:
-        raise NoughtsError(f"{type(learner).__name__}.learn yielded no snapshot.")
-    (snapshot.stored or model.stored()).save(trial.folder / MODEL_FILE)
-    if history[1:]:
-        save_history(history, trial.folder)
-    if trial.plays and isinstance(shown, TableAgent) and shown.values is not None:
-        write_text(trial.folder / VALUES_FILE, values_csv(game.tree, shown.values))
-    if measures and isinstance(shown, Agent):
-        named = replace(shown, name=record.name)
-        record.finish(measures.of_result(named, evaluation, seed, trial.folder))
-        record.metrics |= learning_speed(record.curves)
+        make_reproducible(derive(trial.seed, "network"))
+        for snapshot in trial.settings.learn(Context(self.game, trial.seed, inputs, earlier)):
+            seconds += time.process_time() - began
+            yield snapshot, seconds
+            began = time.process_time()
+
+    def _agent_of(self, snapshot: Snapshot) -> Agent | None:
+        """Returns the snapshot's agent, if it is one. In a solved game, that is its table."""
+        model = snapshot.model
+        if isinstance(model, Agent) != bool(self.measures):
+            raise NoughtsError(
+                f"{self._learners_name} does not make what the entries of this map do."
+            )
+        if not isinstance(model, Agent):
+            return None
+        return model.table() if self.game.solved else model
+
+    def _measure(self, snapshot: Snapshot, agent: Agent | None) -> Metrics:
+        """Returns the learner's own metrics and, at a point of the curves, the agent's strength."""
+        metrics = dict(snapshot.metrics)
+        if self.measures is None or snapshot.step is None:
+            return metrics
+        seed = self.trial.seed
+        if self.is_benchmark or not snapshot.rival:
+            metrics = self.measures.of_snapshot(agent, self._evaluation, seed) | metrics
+        if snapshot.rival:
+            rivals_step, rival = snapshot.rival
+            curves = self.trial.record.curves
+            rivals_metrics = {key: dict(curve).get(rivals_step) for key, curve in curves.items()}
+            games = self._evaluation.snapshot_games
+            match_seed = derive(seed, snapshot.step)
+            metrics |= self.measures.of_rivalry(agent, rival, rivals_metrics, games, match_seed)
+        return metrics
+
+    def _write_files(self, snapshot: Snapshot) -> None:
+        for name, content in snapshot.files.items():
+            path = self.trial.folder / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content)
+
+    def _save_checkpoint(self, snapshot: Snapshot, metrics: Metrics) -> None:
+        self.checkpoints.save(snapshot, self.trial.record)
+        figures = [f"{key} {metrics[key]:.4g}" for key in SHOWN_AT_CHECKPOINTS if key in metrics]
+        notice(", ".join([f"Step {snapshot.step}", *figures]))
+
+    def _finish(self, last: Snapshot, agent: Agent | None, history: History) -> None:
+        """Stores the last snapshot as the result, and measures it in full."""
+        trial = self.trial
+        stored = last.stored or last.model.stored()
+        stored.save(trial.folder / MODEL_FILE)
+        if len(history) > 1:
+            save_history(history, trial.folder)
+        if trial.plays and isinstance(agent, TableAgent) and agent.values is not None:
+            write_text(trial.folder / VALUES_FILE, values_csv(self.game.tree, agent.values))
+        if self.measures and agent is not None:
+            named = replace(agent, name=trial.record.name)
+            metrics = self.measures.of_result(named, self._evaluation, trial.seed, trial.folder)
+            trial.record.finish(metrics)
+            trial.record.metrics |= learning_speed(trial.record.curves)
+
+    @property
+    def _evaluation(self) -> Evaluation:
+        evaluation = self.trial.settings.evaluation
+        return replace(evaluation, every_baseline=True) if self.is_benchmark else evaluation
+
+    @property
+    def _learners_name(self) -> str:
+        return type(self.trial.settings).__name__

@@ -14,7 +14,7 @@ from noughts.support.settings import Settings, validate
 
 MAX_TRIALS = 1000
 CARRIED = "dataset."
-"""What a learner calls its dataset's settings."""
+"""The prefix of a dataset's settings in the grid and the params of a learner that uses it."""
 
 
 class Grid(Settings):
@@ -30,9 +30,9 @@ class Grid(Settings):
     @classmethod
     def _lists_of_settings(cls, grid: dict[str, JsonValue]) -> dict[str, JsonValue]:
         for key, values in grid.items():
-            inner = key.startswith("settings.") and "settings" in cls.model_fields
-            known = key in cls.model_fields or key in cls.renamed
-            if not (known or inner or cls.model_config["extra"] == "allow"):
+            is_nested = key.startswith("settings.") and "settings" in cls.model_fields
+            takes_any_key = cls.model_config["extra"] == "allow"
+            if not (key in cls.model_fields or is_nested or takes_any_key):
                 raise ValueError(f"'{key}' is no setting. {suggest(key, cls.model_fields)}")
             # DVC reads the inputs from the entry, so they can't vary within it.
             if key in (*cls.input_fields(), "game", "seeds", "grid", "plays"):
@@ -45,12 +45,15 @@ class Grid(Settings):
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
-        # Only a later check knows the dataset's grid.
-        has_data = "dataset" in self.input_fields()
-        self._check([key for key in self.plays if not (has_data and key.startswith(CARRIED))])
+        chosen = list(self.plays)
+        if "dataset" in self.input_fields():
+            # The dataset's grid is not known yet, so `carrying` checks its keys.
+            chosen = [key for key in chosen if not key.startswith(CARRIED)]
+        self._check(chosen)
         return self
 
     def _check(self, chosen: Iterable[str]) -> None:
+        """Checks those keys of `plays` against the grid, and the number of runs."""
         for key in chosen:
             if key not in self.axes:
                 raise ValueError(
@@ -58,11 +61,12 @@ class Grid(Settings):
                 )
             if self.plays[key] not in self.axes[key]:
                 raise ValueError(f"`plays` has a value of `{key}` that the grid lacks")
-        if (trials := self.seed_count * math.prod(map(len, self.axes.values()))) > MAX_TRIALS:
+        trials = self.seed_count * math.prod(len(values) for values in self.axes.values())
+        if trials > MAX_TRIALS:
             raise ValueError(f"its seeds and grid make {trials:,} runs, over {MAX_TRIALS:,}")
 
     def carrying(self, grid: Mapping[str, JsonValue], plays: Mapping[str, JsonValue]) -> Self:
-        """With its dataset's grid before its own."""
+        """Returns a copy whose grid starts with the axes of its dataset's grid."""
         whole = {CARRIED + key: values for key, values in grid.items()} | self.grid
         chosen = {CARRIED + key: value for key, value in plays.items()} | self.plays
         carrying = self.model_copy(update={"grid": whole, "plays": chosen})
@@ -99,8 +103,8 @@ class Experiment(Grid):
 
     @model_validator(mode="after")
     def _seeds_differ(self) -> Self:
-        for key in {"seed", "random_state"}.intersection(getattr(self, "settings", ())):
-            if self.seed_count > 1:
+        for key in ("seed", "random_state"):
+            if key in getattr(self, "settings", ()) and self.seed_count > 1:
                 raise ValueError(f"`settings.{key}` would make all its seeds the same. Remove it")
         return self
 
@@ -109,7 +113,9 @@ class Experiment(Grid):
         return self.seeds if isinstance(self.seeds, int) else len(self.seeds)
 
     def seed_list(self, first: int) -> list[int]:
-        return list(range(first, first + self.seeds)) if isinstance(self.seeds, int) else self.seeds
+        if isinstance(self.seeds, int):
+            return list(range(first, first + self.seeds))
+        return self.seeds
 
 
 Model = TypeVar("Model", bound=Grid)
@@ -117,36 +123,48 @@ Model = TypeVar("Model", bound=Grid)
 
 @dataclass(frozen=True)
 class Point(Generic[Model]):
+    """One combination of a grid's values, and the settings that it gives."""
+
     changes: dict[str, JsonValue]
     settings: Model
 
 
 def points(settings: Model) -> list[Point[Model]]:
-    """Each combination in the grid, checked. With no grid, the entry itself."""
+    """Lists and checks each combination in the grid. An entry with no grid is its one point."""
     found = []
     for values in itertools.product(*settings.axes.values()):
         changes = dict(zip(settings.axes, values, strict=True))
         given: dict[str, Any] = settings.model_dump() | {"grid": {}, "plays": {}}
         for key, value in changes.items():
+            if key.startswith(CARRIED):
+                continue
             outer, _, inner = key.partition(".")
-            if not key.startswith(CARRIED):
-                given[outer] = given[outer] | {inner: value} if inner else value
+            if inner:
+                given[outer] = given[outer] | {inner: value}
+            else:
+                given[key] = value
         found.append(Point(changes, validate(given, "grid", type(settings))))
     return found
 
 
 def playing_point(settings: Model) -> int:
-    """Never simply the best: picking that would flatter the entry."""
-    own, every = settings.model_dump(exclude={"grid", "plays"}), points(settings)
+    """Returns the index of the point that stands for the entry.
 
-    def distance(number: int) -> tuple[bool, bool]:
-        point = every[number]
-        is_chosen = all(
+    It is one that `plays` allows, and if possible the one with the entry's own values. It is never
+    simply the best, since picking that would flatter the entry.
+    """
+    own = settings.model_dump(exclude={"grid", "plays"})
+    every = points(settings)
+
+    def preference(index: int) -> tuple[bool, bool]:
+        point = every[index]
+        is_allowed = all(
             point.changes.get(key, value) == value for key, value in settings.plays.items()
         )
-        return not is_chosen, point.settings.model_dump(exclude={"grid", "plays"}) != own
+        has_own_values = point.settings.model_dump(exclude={"grid", "plays"}) == own
+        return is_allowed, has_own_values
 
-    return min(range(len(every)), key=distance)
+    return max(range(len(every)), key=preference)
 
 
 def label_of(changes: dict[str, JsonValue]) -> str:

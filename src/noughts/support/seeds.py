@@ -4,6 +4,9 @@ import hashlib
 import os
 import random
 import sys
+from collections.abc import Sequence
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -11,35 +14,70 @@ if TYPE_CHECKING:
 
 
 def derive(seed: int, *purpose: str | int) -> int:
-    """A 63-bit seed for one purpose, such as `derive(seed, "game", 17)`."""
+    """Returns a 63-bit seed for one purpose, such as `derive(seed, "game", 17)`."""
     text = "/".join(str(part) for part in (seed, *purpose))
-    return int.from_bytes(hashlib.sha256(text.encode()).digest()[:8], "little") >> 1
+    first_bytes = hashlib.sha256(text.encode()).digest()[:8]
+    # One bit is dropped, so that the seed fits a signed 64-bit integer.
+    return int.from_bytes(first_bytes, "little") >> 1
 
 
 def generator(seed: int, *purpose: str | int) -> "np.random.Generator":
+    """Returns a NumPy generator for one purpose."""
     import numpy as np
 
     return np.random.default_rng(derive(seed, *purpose))
 
 
 def make_reproducible(seed: int) -> None:
-    """Seeds the shared generators, and keeps libraries to one thread: sums differ with more."""
+    """Seeds the shared generators, and keeps libraries to one thread: sums differ with more.
+
+    torch takes seconds to load. So if it is not loaded yet, it is seeded when it is imported.
+    """
     import numpy as np
     from threadpoolctl import threadpool_limits
 
     random.seed(seed)
     np.random.seed(seed % 2**32)
     threadpool_limits(1)
-    # The same for libraries that are loaded later.
-    os.environ |= {f"{library}_NUM_THREADS": "1" for library in ("OMP", "MKL", "OPENBLAS")}
-    seed_torch(seed)
+    # Libraries that are loaded later read these.
+    for library in ("OMP", "MKL", "OPENBLAS"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+    if "torch" in sys.modules:
+        seed_torch(seed)
+    else:
+        _TorchFinder.seed = seed
+        if _TorchFinder not in sys.meta_path:
+            sys.meta_path.insert(0, _TorchFinder)
 
 
 def seed_torch(seed: int) -> None:
-    """If it is loaded, since it takes seconds to."""
+    """Seeds torch and keeps it to one thread, if it is loaded."""
     if torch := sys.modules.get("torch"):
         torch.set_num_threads(1)
         torch.manual_seed(seed)
         if torch.cuda.is_available():
             os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
             torch.use_deterministic_algorithms(True, warn_only=True)
+
+
+class _TorchFinder:
+    """An import hook that finds torch as Python would, and has `_SeedingLoader` load it."""
+
+    seed = 0
+
+    @staticmethod
+    def find_spec(
+        name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name != "torch":
+            return None
+        spec = PathFinder.find_spec(name, path, target)
+        if spec and spec.origin:
+            spec.loader = _SeedingLoader(name, spec.origin)
+        return spec
+
+
+class _SeedingLoader(SourceFileLoader):
+    def exec_module(self, module: ModuleType) -> None:
+        super().exec_module(module)
+        seed_torch(_TorchFinder.seed)

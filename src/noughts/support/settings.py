@@ -21,7 +21,8 @@ Games = Annotated[int, Field(ge=1, le=10**8)]
 Simulations = Annotated[int, Field(ge=1, le=10**9)]
 
 # DVC wants a real path for each thing that an entry may name, so these have one too.
-NOTHING, ITSELF = "models/none", "models/self"
+NOTHING = "models/none"
+ITSELF = "models/self"
 
 
 @dataclass(frozen=True)
@@ -68,11 +69,16 @@ class Settings(BaseModel):
 
     @classmethod
     def input_fields(cls) -> dict[str, Input]:
-        fields = cls.model_fields.items()
-        return {key: mark for key, f in fields for mark in f.metadata if isinstance(mark, Input)}
+        """Returns the settings that name another result or a file, each with its mark."""
+        return {
+            key: mark
+            for key, field in cls.model_fields.items()
+            for mark in field.metadata
+            if isinstance(mark, Input)
+        }
 
     def as_params(self) -> dict[str, Any]:
-        """What its record says of it, with the defaults spelled out."""
+        """Returns the settings as a result's record holds them, with the defaults spelled out."""
         return self.model_dump(exclude={"seeds", "grid", "plays"})
 
 
@@ -90,6 +96,7 @@ def validate(given: dict[str, Any], path: str, model: type[Model]) -> Model:
 
 
 def _explain(model: type[Settings], fault: ErrorDetails, path: str) -> str:
+    """Puts one of pydantic's errors into a sentence that starts with the key at fault."""
     if not fault["loc"]:
         return f"{path}: {_sentence(fault)}"
     key = str(fault["loc"][0])

@@ -1,5 +1,6 @@
 """What the deep reinforcement learners share: their games, their network and their returns."""
 
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import torch
 from pydantic import Field
 from torch import Tensor, nn
+from torch.optim.lr_scheduler import CosineAnnealingLR
 
 from noughts.agents.network import NetworkAgent
 from noughts.envs.spaces import Setup
@@ -22,28 +24,28 @@ from noughts.learn.learner import (
     snapshot_steps,
 )
 from noughts.learn.torch_tools import (
+    MASKED,
     Adam,
     Device,
     LearningRate,
     Width,
     finite_loss,
-    half_cosine,
     pick_device,
 )
 from noughts.search.evaluator import Net
-from noughts.search.network import DIGITS, KIND, blocks, facts, layer_sizes
+from noughts.search.network import BLOCK, DIGITS, KIND, blocks, facts, layer_sizes
 from noughts.support.errors import NoughtsError
 from noughts.support.metrics import Metrics
 from noughts.support.progress import progress
 from noughts.support.seeds import derive
 from noughts.support.settings import Games, Settings
 
-# Low enough that a softmax gives it nothing, and a max never picks it, but finite.
-MASKED = -1e9
 MAX_KEPT_NUMBERS = 10**9
 
 
 class DeepRl(Learner):
+    """A learner that trains one network on many games at once, in rounds."""
+
     game: GameName = "tictactoe"
     opponent: Opponent
     """Any agent, such as `models/random`, or `models/self`."""
@@ -69,16 +71,28 @@ class DeepRl(Learner):
 
     @property
     def evaluation(self) -> Evaluation:
-        games = self.rating_games, self.baseline_games, self.baseline_games
-        return Evaluation(*games, every_baseline=True)
+        return Evaluation(
+            snapshot_games=self.rating_games,
+            mcts_games=self.baseline_games,
+            baseline_games=self.baseline_games,
+            every_baseline=True,
+        )
 
     @property
     def numbers_kept(self) -> int:
-        """About how many it holds in memory."""
+        """About how many numbers the learner holds in memory."""
         return self.environments
 
     def check(self, inputs: Mapping[str, Settings]) -> None:
-        Setup(get_game(self.game), None, opening_plies=self.opening_plies)
+        game = get_game(self.game)
+        if game.side % BLOCK:
+            raise NoughtsError(
+                f"game: the network of {self.algorithm} reads a board in blocks of {BLOCK} by "
+                f"{BLOCK} squares, and {self.game} is {game.side} by {game.side}. Use a `search` "
+                "entry, or a learner of your own."
+            )
+        # A setup refuses more opening moves than the game can have.
+        Setup(game, None, opening_plies=self.opening_plies)
         if self.numbers_kept > MAX_KEPT_NUMBERS:
             raise NoughtsError(
                 f"environments: it would keep {4 * self.numbers_kept / 1e9:,.0f} GB of moves or "
@@ -86,33 +100,45 @@ class DeepRl(Learner):
             )
 
     def rounds(self, moves_each: int, optimiser: Adam) -> Iterator[int | None]:
-        """For each round of that many moves in every game: the step, if a snapshot is due."""
-        total = -(-self.steps // (size := moves_each * self.environments))
-        due = set(snapshot_steps(total, self.snapshots))
-        for done in progress(range(total), "Training"):
-            optimiser.rate = self.learning_rate * half_cosine(done / total)
-            yield (done + 1) * size if done + 1 in due else None
+        """Counts rounds of that many moves in every game, and lowers the rate after each.
+
+        It yields the number of moves so far if a snapshot is due after the round, and else None.
+        """
+        moves_per_round = moves_each * self.environments
+        rounds = math.ceil(self.steps / moves_per_round)
+        snapshot_rounds = set(snapshot_steps(rounds, self.snapshots))
+        schedule = CosineAnnealingLR(optimiser, rounds)
+        for number in progress(range(1, rounds + 1), "Training"):
+            yield number * moves_per_round if number in snapshot_rounds else None
+            schedule.step()
 
     def start(self, context: Context) -> tuple["Play", "Network", Adam]:
+        """Sets up the games, a new network and its optimiser."""
         device = pick_device(self.device)
         network = Network(context.game.side, self.hidden).to(device)
         # The targets move as it learns, so Adam gets a short memory for the gradients' size.
-        return Play(self, context, device), network, Adam(network, self.learning_rate, beta2=0.95)
+        optimiser = Adam(network, self.learning_rate, beta2=0.95)
+        return Play(self, context, device), network, optimiser
 
 
 class Play:
     """The vector environment, in tensors."""
 
     def __init__(self, settings: DeepRl, context: Context, device: torch.device) -> None:
-        opponent, self.device = context.inputs["opponent"], device
+        self.device = device
+        opponent = context.inputs["opponent"]
         setup = Setup(context.game, opponent, "random", settings.opening_plies, "raise")
         self.env = many_games(setup, settings.environments)
-        self.observations = self._tensor(self.env.reset(seed=derive(context.seed, "games"))[0])
+        observations, _ = self.env.reset(seed=derive(context.seed, "games"))
+        self.observations = self._tensor(observations)
         self.sign = 1 if opponent else -1
         """Turns the next observation's value into ours. In self-play it is the other side's."""
 
     def step(self, actions: Tensor) -> tuple[Tensor, Tensor]:
-        """The rewards, and 1 where the game goes on. Elsewhere the observation is a new game's."""
+        """Plays a move in each game, and returns the rewards, and 1 where the game goes on.
+
+        Where it has ended, the next observation is a new game's.
+        """
         observations, rewards, ended, *_ = self.env.step(actions)
         self.observations = self._tensor(observations)
         return self._tensor(rewards), self._tensor(~ended)
@@ -122,7 +148,7 @@ class Play:
 
 
 class Network(nn.Module):
-    """`search/network.py` has its shape, and runs the same in NumPy."""
+    """The network that is trained. `search/network.py` gives its shape, and runs it in NumPy."""
 
     blocks: Tensor
     digits: Tensor
@@ -137,9 +163,10 @@ class Network(nn.Module):
         self.register_buffer("facts", torch.tensor(facts(side)))
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
-        """An output for each action, which is MASKED where that is illegal, and a value."""
+        """Returns an output for each action, which is MASKED where that is illegal, and a value."""
         first, *dense = self.layers
         signal = observations.flatten(1)
+        # On a board of several blocks, the first layer reads each with what the rules say of it.
         if self.facts.numel():
             squares = signal.index_select(1, self.blocks).view(-1, len(DIGITS))
             known = self.facts.index_select(0, (squares @ self.digits).long())
@@ -147,7 +174,9 @@ class Network(nn.Module):
         signal = first(signal).view(len(observations), -1)
         for layer in dense:
             signal = layer(signal.relu_())
-        return signal[:, :-1].where(masks(observations), MASKED), signal[:, -1].tanh()
+        outputs = signal[:, :-1].where(masks(observations), MASKED)
+        values = signal[:, -1].tanh()
+        return outputs, values
 
     def as_net(self) -> Net:
         weights = self.layers.state_dict().items()
@@ -158,16 +187,22 @@ class Network(nn.Module):
 
 
 def masks(observations: Tensor) -> Tensor:
+    """Reads which actions are legal from the last plane of each observation."""
     return observations.view(len(observations), 3, -1)[:, 2] > 0
 
 
 def draw(logits: Tensor) -> Tensor:
-    """An action for each row, by the softmax. This is the Gumbel-max trick."""
-    return (logits - (-torch.rand_like(logits).clamp_(min=1e-20).log()).log()).argmax(dim=1)
+    """Draws an action for each row from the softmax of its logits, by the Gumbel-max trick."""
+    uniform = torch.rand_like(logits).clamp_(min=1e-20)
+    gumbel = -(-uniform.log()).log()
+    return (logits + gumbel).argmax(dim=1)
 
 
 def lambda_returns(rewards: Tensor, discounts: Tensor, values: Tensor, trace: float) -> Tensor:
-    """For (moves, games). `values` has one more row, for the positions after the last move."""
+    """Computes the lambda-return of each move, as (moves, games).
+
+    `values` has one more row than the others, for the positions after the last move.
+    """
     returns = values.clone()
     for move in reversed(range(len(rewards))):
         ahead = trace * returns[move + 1] + (1 - trace) * values[move + 1]
@@ -176,27 +211,29 @@ def lambda_returns(rewards: Tensor, discounts: Tensor, values: Tensor, trace: fl
 
 
 def losses(step: int, **parts: Tensor) -> Metrics:
-    """Those of the latest batch."""
+    """Turns the latest batch's losses into metrics, and stops a run that has diverged."""
     return {f"train/{name}": finite_loss(part.item(), step) for name, part in parts.items()}
 
 
 class Replay:
-    """The latest rows of several tensors."""
+    """A replay buffer: a ring that keeps the latest rows of several tensors."""
 
     def __init__(self, capacity: int) -> None:
-        self._capacity, self._added, self._columns = capacity, 0, list[Tensor]()
+        self._capacity = capacity
+        self._added = 0
+        self._columns: list[Tensor] = []
 
     def add(self, *columns: Tensor) -> None:
-        self._columns = self._columns or [
-            column.new_empty(self._capacity, *column.shape[1:]) for column in columns
-        ]
-        columns = tuple(column[-self._capacity :] for column in columns)
-        rows = self._added + torch.arange(len(columns[0]), device=columns[0].device)
-        for kept, column in zip(self._columns, columns, strict=True):
-            kept[rows % self._capacity] = column
-        self._added += len(rows)
+        if not self._columns:
+            self._columns = [new.new_empty(self._capacity, *new.shape[1:]) for new in columns]
+        count = min(len(columns[0]), self._capacity)
+        places = (self._added + torch.arange(count, device=columns[0].device)) % self._capacity
+        for kept, new in zip(self._columns, columns, strict=True):
+            kept[places] = new[-count:]
+        self._added += count
 
     def sample(self, count: int) -> list[Tensor]:
-        filled, device = min(self._added, self._capacity), self._columns[0].device
-        rows = torch.randint(filled, (count,), device=device)
+        """Draws that many rows, with replacement."""
+        filled = min(self._added, self._capacity)
+        rows = torch.randint(filled, (count,), device=self._columns[0].device)
         return [column.index_select(0, rows) for column in self._columns]

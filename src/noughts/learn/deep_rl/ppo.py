@@ -62,19 +62,21 @@ class Ppo(DeepRl):
 
     @torch.no_grad()
     def _roll_out(self, play: Play, network: Network) -> list[Tensor]:
+        """Plays a rollout, and returns what the loss needs to know of each move."""
         moves = []
         for _ in range(self.rollout):
             seen = play.observations
             logits, values = network(seen)
             actions = draw(logits)[:, None]
             log_chances = logits.log_softmax(dim=1).gather(1, actions)[:, 0]
-            moves.append((seen, actions, log_chances, values, *play.step(actions)))
+            rewards, goes_on = play.step(actions)
+            moves.append((seen, actions, log_chances, values, rewards, goes_on))
         seen, actions, log_chances, values, rewards, goes_on = map(
             torch.stack, zip(*moves, strict=True)
         )
-        ahead = torch.cat([values, network(play.observations)[1][None]])
+        _, last_values = network(play.observations)
+        ahead = torch.cat([values, last_values[None]])
         returns = lambda_returns(rewards, self.discount * play.sign * goes_on, ahead, self.trace)
         # The lambda-return less the value is the generalised advantage estimate.
-        return [
-            part.flatten(0, 1) for part in (seen, actions, log_chances, returns - values, returns)
-        ]
+        advantages = returns - values
+        return [part.flatten(0, 1) for part in (seen, actions, log_chances, advantages, returns)]

@@ -39,7 +39,8 @@ class DeepBook(SearchEntry):
     """How much more a line as O counts than one as X. Both start with X's best first move."""
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        agent, book = self.assembled(context), dict[str, str]()
+        agent = self.assembled(context)
+        book: dict[str, str] = {}
         lines = islice(self._best_lines(replace(agent, book={})), self.positions)
         for line in progress(lines, "Searching", self.positions):
             for *before, move in images(context.game, line):
@@ -48,31 +49,40 @@ class DeepBook(SearchEntry):
         yield Snapshot(None, replace(agent, book=agent.book | book), metrics)
 
     def _best_lines(self, agent: SearchAgent) -> Iterator[Line]:
-        """Each ends in our best move. The likeliest to be met come first."""
-        game, done = get_game(self.game), set[str]()
+        """Yields lines that end in our best move. The likeliest to be met come first."""
+        game = get_game(self.game)
+        done: set[str] = set()
+        # The heap gives its least item first, so it holds each line's chance with a minus sign.
         waiting: list[tuple[float, Line]] = [(-1.0, ())]
         while waiting:
             priority, line = heapq.heappop(waiting)
-            position, board = new_game(self.game, moves=line), canonical(game, line)
+            position = new_game(self.game, moves=line)
+            board = canonical(game, line)
             if position.result is not None or board in done:
                 continue
             done.add(board)
             searcher = agent.fresh(agent.seed).searcher
             searcher.search(position, simulations=self.book_simulations)
-            yield (best := (*line, searcher.best_move))
+            best = (*line, searcher.best_move)
+            yield best
             if not line:
+                # Our lines as O start from the same first move.
                 heapq.heappush(waiting, (-self.o_weight, best))
             for reply, chance in self._replies(agent, best):
                 heapq.heappush(waiting, (priority * chance, reply))
 
     def _replies(self, agent: SearchAgent, line: Line) -> list[tuple[Line, float]]:
-        """Symmetric ones count as one."""
-        game, searcher = get_game(self.game), agent.as_judge().fresh(agent.seed).searcher
-        if (position := new_game(self.game, moves=line)).result is not None:
+        """Extends a line by each reply, with its chance. Symmetric replies count as one."""
+        position = new_game(self.game, moves=line)
+        if position.result is not None:
             return []
+        searcher = agent.as_judge().fresh(agent.seed).searcher
         searcher.search(position, simulations=self.book_simulations // REPLY_SHARE + 1)
-        weights, lines = defaultdict[str, float](float), dict[str, Line]()
+        lines: dict[str, Line] = {}
+        weights: dict[str, float] = defaultdict(float)
         for move, report in searcher.reports().items():
-            lines[board := canonical(game, (*line, move))] = (*line, move)
+            board = canonical(get_game(self.game), (*line, move))
+            lines[board] = (*line, move)
             weights[board] += math.exp((report.value or 0) / self.reply_temperature)
-        return [(lines[at], weight / sum(weights.values())) for at, weight in weights.items()]
+        total = sum(weights.values())
+        return [(lines[board], weight / total) for board, weight in weights.items()]

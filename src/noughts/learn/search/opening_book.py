@@ -32,22 +32,27 @@ class OpeningBook(Learner):
     """How they are played."""
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        game, lines = context.game, self.simulate_lines(context.game, context.seed)
+        game = context.game
+        lines = self.simulate_lines(game, context.seed)
         ranked = lines.sort_values("x_score", kind="stable")
         best = ranked[ranked["reply"] == ""].iloc[-1]
         book = {game.start.board: best["first"]}
         # The best reply to each first move that was simulated is carried to the others by symmetry.
-        for line in ranked[ranked["reply"] != ""].groupby("first").head(1).to_dict("records"):
+        best_replies = ranked[ranked["reply"] != ""].groupby("first").head(1)
+        for line in best_replies.to_dict("records"):
             for images in game.symmetries:
-                first, reply = (images[game.actions[line[key]]] for key in ("first", "reply"))
+                first = images[game.actions[line["first"]]]
+                reply = images[game.actions[line["reply"]]]
                 book[game.start.play(first).board] = game.moves[reply]
         metrics = {f"book/{key}": float(best[key]) for key in ("x_wins", "o_wins", "x_score")}
-        metrics["book/first_move"] = int(best["first"])
+        # A metric is a number, and only some games name their moves by one.
+        if best["first"].isdecimal():
+            metrics["book/first_move"] = int(best["first"])
         file = {"lines.csv": lines.to_csv(index=False, lineterminator="\n").encode()}
         yield Snapshot(None, Stored("book", game.name, {"book": book}, {}), metrics, file)
 
     def simulate_lines(self, game: Game, seed: int) -> pd.DataFrame:
-        """A row for each first move that no symmetry repeats, alone and with each reply to it."""
+        """Simulates each first move that no symmetry repeats, alone and with each reply to it."""
         firsts = [game.moves[action] for action in np.unique(game.symmetries.min(axis=0))]
         lines = [(move, reply) for move in firsts for reply in ["", *game.start.play(move).legal]]
         shares = ordered_map(functools.partial(self._simulate, seed), lines)
@@ -57,6 +62,7 @@ class OpeningBook(Learner):
         return table.assign(x_score=table["x_wins"] + table["draws"] / 2)
 
     def _simulate(self, seed: int, line: tuple[str, str]) -> NDArray[np.float64]:
+        """Returns the shares of X's wins, O's wins and draws after a line."""
         position = new_game(self.game, moves=" ".join(line))
         playouts = Playouts(playout=self.playout)
         return playouts.results(position, self.games, derive(seed, "book", *line)) / self.games

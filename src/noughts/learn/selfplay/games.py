@@ -23,15 +23,17 @@ GAMES_PER_TASK = 50
 
 
 class Experience(NamedTuple):
+    """Positions to train on."""
+
     states: NDArray[np.void]
     targets: NDArray[np.float32]
     """What each position was worth to its mover."""
     drawn: NDArray[np.bool_]
-    """Whether its game was."""
+    """Whether each position's game ended in a draw."""
 
 
 class GamePlan(NamedTuple):
-    """`SelfPlay` explains these."""
+    """The settings of `SelfPlay` that shape a game, in a form that a kernel can take."""
 
     simulations: int
     opening_plies: int
@@ -40,7 +42,7 @@ class GamePlan(NamedTuple):
 
 
 class Log(NamedTuple):
-    """Room for one game."""
+    """What is noted at each ply of one game."""
 
     states: Structs[State]
     values: NDArray[np.float32]
@@ -50,7 +52,9 @@ class Log(NamedTuple):
 
 
 def gather(parts: list[Experience]) -> Experience:
-    return Experience(*map(np.concatenate, zip(*parts, strict=True)))
+    """Joins several experiences into one."""
+    columns = zip(*parts, strict=True)
+    return Experience(*(np.concatenate(column) for column in columns))
 
 
 def play_generation(agent: SearchAgent, plan: GamePlan, games: int, seed: int) -> Experience:
@@ -59,15 +63,21 @@ def play_generation(agent: SearchAgent, plan: GamePlan, games: int, seed: int) -
 
 
 def _play_some(agent: SearchAgent, plan: GamePlan, games: int, seed: int, first: int) -> Experience:
+    """Plays one task's share of the games, from the one with the number `first`."""
     searcher = TreeSearcher(get_game(agent.game), agent.config, agent.net, derive(seed, first))
     play_game = kernel(_play_game, State, type(searcher.evaluator))
-    start, parts = new_game(agent.game).state[0], []
+    start = new_game(agent.game).state[0]
+    parts = []
     for _ in range(first, min(first + GAMES_PER_TASK, games)):
         checkpoint()
         states: Any = allocate(State, MOVES + 1)
         states[0] = start
-        room = np.zeros(MOVES, np.float32)
-        log = Log(states, room, room.copy(), room.astype(np.bool_))
+        log = Log(
+            states,
+            values=np.zeros(MOVES, np.float32),
+            expected=np.zeros(MOVES, np.float32),
+            proven=np.zeros(MOVES, np.bool_),
+        )
         trees = searcher.tree, searcher.other_tree
         plies = play_game(trees, searcher.evaluator, searcher.tuning, plan, searcher.rng, log)
         drawn = np.full(plies, states[plies].result == DRAW)
@@ -83,14 +93,18 @@ def _play_game(
     rng: Rng,
     log: Log,
 ) -> int:
-    opening, ply = below(rng, plan.opening_plies + 1), 0
+    """Plays one game into the log, and returns its number of plies."""
+    opening = below(rng, plan.opening_plies + 1)
+    ply = 0
     while log.states[ply].result == ONGOING:
+        # The two trees take turns: what is still of use in one is copied into the other.
         tree = trees[ply % 2]
         reroot(trees[1 - ply % 2], tree, log.states[ply : ply + 1], ply > 0, 0)  # type: ignore[index, arg-type]
         mcts.simulate(tree, evaluator, tuning, rng, plan.simulations, plan.simulations)
         best = tree.nodes[mcts.best_child(tree, tuning.confidence_bound)]
         played = _noisy_choice(tree, np.inf if ply < opening else plan.noise, rng)
-        log.values[ply], log.expected[ply] = _worth(best), _worth(played)
+        log.values[ply] = _worth(best)
+        log.expected[ply] = _worth(played)
         log.proven[ply] = tree.nodes[ROOT].proof != UNPROVEN
         log.states[ply + 1] = log.states[ply]
         play(log.states[ply + 1], played.move)
@@ -106,13 +120,15 @@ def _worth(node: Node) -> float:
 
 @inline
 def _noisy_choice(tree: SearchTree, noise: float, rng: Rng) -> Node:
-    """The best move after adding noise to each, so that the net also meets second-rate play."""
-    chosen, top = tree.nodes[tree.nodes[ROOT].first_child], -np.inf
+    """Picks the best move after adding noise, so that the net also meets second-rate play."""
+    chosen = tree.nodes[tree.nodes[ROOT].first_child]
+    top = -np.inf
     for child in children_of(tree.nodes[ROOT]):
         drawn = uniform(rng)
         score = drawn if noise == np.inf else _worth(tree.nodes[child]) + noise * drawn
         if score > top:
-            chosen, top = tree.nodes[child], score
+            chosen = tree.nodes[child]
+            top = score
     return chosen
 
 

@@ -6,7 +6,7 @@ Source: the loop of AlphaZero (Silver et al., 2018), with a value net alone.
 import copy
 from collections import deque
 from collections.abc import Iterator, Mapping
-from typing import Annotated, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 import torch
@@ -14,8 +14,9 @@ from pydantic import Field, JsonValue
 
 from noughts.agents.searching import SearchAgent
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
+from noughts.learn.selfplay.fitting import fit
 from noughts.learn.selfplay.games import Experience, GamePlan, gather, play_generation
-from noughts.learn.selfplay.model import ValueModel, train
+from noughts.learn.selfplay.model import ValueModel
 from noughts.learn.selfplay.pruning import pruned
 from noughts.learn.selfplay.sparse_inputs import Batch, batch_of
 from noughts.learn.torch_tools import Device, LearningRate, finite_loss, pick_device
@@ -25,19 +26,33 @@ from noughts.support import seeds
 from noughts.support.errors import NoughtsError
 from noughts.support.settings import NOTHING, Games, Input, Settings
 
-FRESH_SAMPLE = 20_000
-# So few that hundreds of games take seconds.
+# This many positions are enough to measure a loss on, or to choose which units to drop.
+SAMPLE_POSITIONS = 20_000
+PRUNING_GAMES = 400
+# Rating searches so briefly that hundreds of games take seconds.
 RATING_SIMULATIONS = 50
 # One tree serves both sides of a game, so it can't have contempt.
 _NOT_FOR_TRAINING = {"guide", "method", "simulations", "exploration", "contempt"}
-_FOR_PLAY: dict[str, JsonValue] = {"exploration": 0.12, "puct": 0.7, "expand_after": 0}
-_FOR_PLAY |= {"prior_visits": 3, "minimax": 0.35, "confidence_bound": 0.6}
+_FOR_TRAINING: dict[str, JsonValue] = {
+    "guide": "value",
+    "expand_after": 0,
+    "prior_visits": 5,
+    "minimax": 0.35,
+    "confidence_bound": 0.3,
+    "burst": 0.25,
+}
+_FOR_PLAY: dict[str, JsonValue] = {
+    "exploration": 0.12,
+    "puct": 0.7,
+    "expand_after": 0,
+    "prior_visits": 3,
+    "minimax": 0.35,
+    "confidence_bound": 0.6,
+}
 
 
 class SelfPlay(Learner):
     """An agent whose value net learns from its own games alone."""
-
-    renamed: ClassVar = {"yardstick_games": "baseline_games"}
 
     algorithm: Literal["selfplay"] = "selfplay"
     game: Literal["ultimate", "ultimate-count"] = "ultimate"
@@ -91,83 +106,109 @@ class SelfPlay(Learner):
         return self.window
 
     def check(self, inputs: Mapping[str, Settings]) -> None:
-        earlier = inputs["start"].as_params().get("hidden") if "start" in inputs else None
-        _check_size(self.hidden, earlier or self.hidden, self.start)
+        if "start" in inputs and (earlier := inputs["start"].as_params().get("hidden")):
+            _check_size(self.hidden, earlier, self.start)
 
     def search_config(self, inputs: Mapping[str, SearchConfig]) -> SearchConfig:
-        if self.start != NOTHING and ("start" not in inputs or inputs["start"].net_kind != "value"):
+        has_value_net = "start" in inputs and inputs["start"].net_kind == "value"
+        if self.start != NOTHING and not has_value_net:
             raise NoughtsError(f"start: {self.start} has no value net.")
-        self._brief_search(self.simulations)
+        # Making the search for training checks its settings.
+        self._training_search(self.simulations)
         return self._finished
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        plan = GamePlan(self.simulations, self.opening_plies, self.noise, self.trace)
-        model, seed = self._first_model(context, plan).to(pick_device(self.device)), context.seed
-        window, done = deque[Experience](maxlen=self.window), 0
+        model = self._first_model(context).to(pick_device(self.device))
         rival = copy.deepcopy(model)
-        for done, arrays in context.checkpoints:  # noqa: B007
+        window: deque[Experience] = deque(maxlen=self.window)
+
+        # Each checkpoint has one generation's games, and the last has the nets to go on from.
+        done = 0
+        for _, arrays in context.checkpoints:
             window.append(Experience(*(arrays[name] for name in Experience._fields)))
+        if context.checkpoints:
+            done, arrays = context.checkpoints[-1]
             model.set_floats(arrays)
             rival.set_floats(arrays, "rival_")
 
         for generation in range(done + 1, self.generations + 1):
             # Generations 1, 2, 4, 8 and so on are what the later ones are rated against.
-            rival_step = 1 << (generation - 1).bit_length() >> 1
-            rival = copy.deepcopy(model) if rival_step == generation - 1 else rival
-            player = self._briefly_searching(model, self.simulations)
-            games_seed = seeds.derive(seed, "games", generation)
-            window.append(fresh := play_generation(player, plan, self.games, games_seed))
-            fresh_loss = _loss(model, fresh)
+            rivals_generation = _previous_power_of_two(generation)
+            if rivals_generation == generation - 1:
+                rival = copy.deepcopy(model)
 
-            progress = (generation - 1) / max(self.generations - 1, 1)
-            rate = self.learning_rate ** (1 - progress) * self.learning_rate_end**progress
-            loss = train(
+            fresh = self._play(model, self.games, seeds.derive(context.seed, "games", generation))
+            window.append(fresh)
+            fresh_loss = _loss(model, fresh)
+            loss = fit(
                 model,
                 gather(list(window)),
                 steps=max(round(self.passes * len(fresh.targets) / self.batch_size), 1),
                 batch_size=self.batch_size,
-                learning_rate=rate,
+                learning_rate=self._peak_rate(generation),
                 weighting=self.weighting,
-                rng=seeds.generator(seed, "batches", generation),
+                rng=seeds.generator(context.seed, "batches", generation),
             )
+
             metrics = {
                 "train/loss": finite_loss(loss, generation),
                 "train/loss_on_new_games": fresh_loss,
                 "train/games": generation * self.games,
             }
-            rated, other = (
-                self._briefly_searching(one, RATING_SIMULATIONS) for one in (model, rival)
-            )
             checkpoint = model.floats() | rival.floats("rival_") | fresh._asdict()
-            earlier = (rival_step, other) if rival_step else None
-            yield Snapshot(generation, rated, metrics, checkpoint=checkpoint, rival=earlier)
+            rated_against = None
+            if rivals_generation:
+                rated_against = rivals_generation, self._player(rival, RATING_SIMULATIONS)
+            agent = self._player(model, RATING_SIMULATIONS)
+            yield Snapshot(generation, agent, metrics, checkpoint=checkpoint, rival=rated_against)
         yield Snapshot(None, SearchAgent(self._finished, model.integers(), game=self.game))
 
-    def _first_model(self, context: Context, plan: GamePlan) -> ValueModel:
-        if not (start := context.inputs["start"]):
+    def _first_model(self, context: Context) -> ValueModel:
+        """Returns a new net, or that of `start`, pruned to `hidden` units."""
+        start = context.inputs["start"]
+        if not start:
             return ValueModel(self.hidden)
         model = ValueModel.of(start.net)
         _check_size(self.hidden, model.shape.hidden, self.start)
         if model.shape.hidden == self.hidden:
             return model
-        player = self._briefly_searching(model, self.simulations)
-        seed = seeds.derive(context.seed, "pruning")
-        return pruned(model, self.hidden, _sample(play_generation(player, plan, 400, seed)))
+        experience = self._play(model, PRUNING_GAMES, seeds.derive(context.seed, "pruning"))
+        return pruned(model, self.hidden, _sample(experience))
+
+    def _play(self, model: ValueModel, games: int, seed: int) -> Experience:
+        plan = GamePlan(self.simulations, self.opening_plies, self.noise, self.trace)
+        return play_generation(self._player(model, self.simulations), plan, games, seed)
+
+    def _peak_rate(self, generation: int) -> float:
+        done = (generation - 1) / max(self.generations - 1, 1)
+        return float(self.learning_rate ** (1 - done) * self.learning_rate_end**done)
 
     @property
     def _finished(self) -> SearchConfig:
         return SearchConfig.of({"guide": "value", **self.search}, "value", "search")
 
-    def _briefly_searching(self, model: ValueModel, simulations: int) -> SearchAgent:
-        return SearchAgent(self._brief_search(simulations), model.integers(), game=self.game)
+    def _player(self, model: ValueModel, simulations: int) -> SearchAgent:
+        """Returns an agent that searches with the net as in training."""
+        return SearchAgent(self._training_search(simulations), model.integers(), game=self.game)
 
-    def _brief_search(self, simulations: int) -> SearchConfig:
-        settings = {"guide": "value", "simulations": simulations, "exploration": self.exploration}
-        settings |= {"nodes": max(100 * simulations, 1000), "expand_after": 0, "prior_visits": 5}
-        settings |= {"minimax": 0.35, "confidence_bound": 0.3, "burst": 0.25}
-        for key in sorted(self.training_search.keys() & _NOT_FOR_TRAINING):
-            raise NoughtsError(f"training_search.{key}: self-play does not take it from here.")
-        return SearchConfig.of(settings | self.training_search, "value", "training_search")
+    def _training_search(self, simulations: int) -> SearchConfig:
+        if refused := self.training_search.keys() & _NOT_FOR_TRAINING:
+            raise NoughtsError(
+                f"training_search.{min(refused)}: self-play does not take it from here."
+            )
+        own: dict[str, JsonValue] = {
+            "simulations": simulations,
+            "exploration": self.exploration,
+            "nodes": max(100 * simulations, 1000),
+        }
+        settings = _FOR_TRAINING | own | self.training_search
+        return SearchConfig.of(settings, "value", "training_search")
+
+
+def _previous_power_of_two(number: int) -> int:
+    """Returns the greatest power of two below the number, or 0 if there is none."""
+    # The shift to the left gives the least power of two that is not below the number.
+    return (1 << (number - 1).bit_length()) >> 1
 
 
 def _check_size(hidden: int, earlier: int, start: str) -> None:
@@ -176,11 +217,12 @@ def _check_size(hidden: int, earlier: int, start: str) -> None:
 
 
 def _sample(experience: Experience) -> Batch:
-    states = experience.states[:FRESH_SAMPLE]
+    states = experience.states[:SAMPLE_POSITIONS]
     return batch_of(states, np.zeros(len(states), dtype=np.int64))
 
 
 def _loss(model: ValueModel, experience: Experience) -> float:
+    """Measures the mean squared error of the values, on a sample of the positions."""
     with torch.no_grad():
         values = model(_sample(experience)).values
-    return float(np.mean((values.cpu().numpy() - experience.targets[:FRESH_SAMPLE]) ** 2))
+    return float(np.mean((values.cpu().numpy() - experience.targets[:SAMPLE_POSITIONS]) ** 2))

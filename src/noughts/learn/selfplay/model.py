@@ -8,11 +8,8 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 
-from noughts.games.ultimate.grid import SYMMETRIES
 from noughts.learn.learner import Arrays
-from noughts.learn.selfplay.games import Experience
-from noughts.learn.selfplay.sparse_inputs import Batch, batch_of, summed_rows
-from noughts.learn.torch_tools import Adam
+from noughts.learn.selfplay.sparse_inputs import Batch, summed_rows
 from noughts.search.evaluator import Net
 from noughts.search.nnue.features import HEADS
 from noughts.search.nnue.shape import (
@@ -30,30 +27,36 @@ HEAD_LIMIT = 127 / OUTPUT_ONE
 # The accumulator leaves 16 bits only if a hundred inputs are on, and nearly all their weights are
 # at this limit with one sign. A trained net stays far from that, and a test checks the champion.
 ROW_LIMIT = 1.3
-WARM_UP = 0.05
-# The mean error of a value whose volatility is 1.
-USUAL_ERROR = 0.12
-# Small, so that the hidden units go on serving the value.
-VOLATILITY_LOSS, DRAW_LOSS, GLANCE_LOSS = 0.004, 0.08, 0.3
-# An input is one of some 60 that move a unit together. The second layer needs longer steps.
-SECOND_GAIN, SECOND_LIMIT = 8, 1.98
+# An input is one of some 60 that move a unit together. The second layer needs longer steps, so its
+# weights are kept this many times too small.
+SECOND_GAIN = 8
+SECOND_LIMIT = 1.98
+# Every output but the first layer's own value reads the second layer.
 _READS_SECOND = torch.tensor([[output != "value"] for output in OUTPUTS])
-_ONES = {"rows": HIDDEN_ONE, "second": SECOND_ONE * SECOND_GAIN, "bias": HIDDEN_ONE}
-_ONES |= {"heads": OUTPUT_ONE, "head_bias": 1}
+# These say what 1.0 becomes when each kind of weight is stored as a whole number.
+_SCALES = {
+    "rows": HIDDEN_ONE,
+    "second": SECOND_ONE * SECOND_GAIN,
+    "bias": HIDDEN_ONE,
+    "heads": OUTPUT_ONE,
+    "head_bias": 1,
+}
 
 
 class Outputs(NamedTuple):
     values: Tensor
-    """From -1 to 1."""
+    """What each position is worth to its mover, from -1 to 1."""
     volatilities: Tensor
-    """From 0 up."""
+    """How far off each value is likely to be, from 0 up."""
     draws: Tensor
-    """Chances."""
-    glances: Tensor
-    """The values without their corrections."""
+    """The chance of a draw."""
+    first_layer_values: Tensor
+    """The values without the second layer's corrections."""
 
 
 class ValueModel(nn.Module):
+    """Two layers, and a set of output heads for each board that the mover may be sent to."""
+
     def __init__(self, hidden: int) -> None:
         super().__init__()
         self.shape = Shape(hidden=hidden, second_layer=True, volatility=True)
@@ -67,34 +70,45 @@ class ValueModel(nn.Module):
         self.head_bias = nn.Parameter(torch.zeros(HEADS, len(OUTPUTS)))
 
     def units(self, batch: Batch) -> Tensor:
-        """Of the first layer."""
+        """Returns the activations of the first layer."""
         return _screlu(summed_rows(self.rows, batch.keys) + self.bias[:-SECOND_UNITS])
 
     def forward(self, batch: Batch) -> Outputs:
-        first, each = self.units(batch), torch.from_numpy(batch.forced).to(self.rows.device)
-        each = each[:, None, None].expand(-1, 1, len(OUTPUTS))
-        weights = torch.cat(
-            [self.second * SECOND_GAIN, self.heads[..., :-SECOND_UNITS].flatten(0, 1)]
+        first = self.units(batch)
+
+        # One product gives the second layer's sums, and what each head reads of the first layer.
+        first_heads = self.heads[..., :-SECOND_UNITS].flatten(0, 1)
+        weights = torch.cat([self.second * SECOND_GAIN, first_heads])
+        sums, from_first = torch.split(first @ weights.T, [SUMS, HEADS * len(OUTPUTS)], dim=1)
+
+        second_bias = self.bias[-SECOND_UNITS:].view(-1, SUMS)
+        second = _screlu(sums[:, None] + second_bias).flatten(1)
+        second_heads = self.heads[..., -SECOND_UNITS:] * _READS_SECOND.to(first.device)
+        every_head = torch.addmm(
+            from_first + self.head_bias.ravel(), second, second_heads.flatten(0, 1).T
         )
-        sums, direct = torch.split(first @ weights.T, [SUMS, HEADS * len(OUTPUTS)], dim=1)
-        second = _screlu(sums[:, None] + self.bias[-SECOND_UNITS:].view(-1, SUMS)).flatten(1)
-        weights = self.heads[..., -SECOND_UNITS:] * _READS_SECOND.to(first.device)
-        every = torch.addmm(direct + self.head_bias.ravel(), second, weights.flatten(0, 1).T)
-        lead, error, correction, drawish = (
-            every.view(-1, HEADS, len(OUTPUTS)).gather(1, each)[:, 0].T
-        )
-        values = _squashed(lead + correction)
-        draws = (1 - values.detach().abs()) * (1 + _squashed(drawish)) / 2
-        return Outputs(values, (error + torch.sqrt(1 + error * error)) ** 2, draws, _squashed(lead))
+
+        forced = torch.from_numpy(batch.forced).to(first.device)
+        index = forced[:, None, None].expand(-1, 1, len(OUTPUTS))
+        own_head = every_head.view(-1, HEADS, len(OUTPUTS)).gather(1, index)[:, 0]
+        raw_value, raw_volatility, correction, raw_draw = own_head.T
+
+        values = _squashed(raw_value + correction)
+        # A draw can be no likelier than the value leaves room for.
+        draws = (1 - values.detach().abs()) * (1 + _squashed(raw_draw)) / 2
+        volatilities = (raw_volatility + torch.sqrt(1 + raw_volatility * raw_volatility)) ** 2
+        return Outputs(values, volatilities, draws, _squashed(raw_value))
 
     @torch.no_grad()
     def clamp(self) -> None:
+        """Keeps the weights within what the search's whole numbers can hold."""
         self.heads.clamp_(-HEAD_LIMIT, HEAD_LIMIT)
         self.second.clamp_(-SECOND_LIMIT / SECOND_GAIN, SECOND_LIMIT / SECOND_GAIN)
         self.rows.clamp_(-ROW_LIMIT, ROW_LIMIT)
         self.bias.clamp_(-ROW_LIMIT, ROW_LIMIT)
 
     def floats(self, prefix: str = "") -> Arrays:
+        """Copies the weights into arrays, as a checkpoint keeps them."""
         parts = self.state_dict().items()
         return {prefix + name: part.cpu().numpy().copy() for name, part in parts}
 
@@ -102,10 +116,13 @@ class ValueModel(nn.Module):
         self.load_state_dict({key: torch.tensor(arrays[prefix + key]) for key in self.state_dict()})
 
     def integers(self) -> Net:
-        """The weights as the search reads them."""
-        scaled = {name: part * _ONES[name] for name, part in self.floats().items()}
-        arrays = {"value_rows": _whole(scaled["rows"]), "value_bias": _whole(scaled["bias"])}
-        arrays["second_rows"] = _whole(scaled["second"])
+        """Rounds the weights to the whole numbers that the search reads."""
+        scaled = {name: part * _SCALES[name] for name, part in self.floats().items()}
+        arrays = {
+            "value_rows": _whole(scaled["rows"]),
+            "value_bias": _whole(scaled["bias"]),
+            "second_rows": _whole(scaled["second"]),
+        }
         for nth, output in enumerate(OUTPUTS):
             arrays[f"{output}_heads"] = _whole(scaled["heads"][:, nth])
             arrays[f"{output}_head_bias"] = scaled["head_bias"][:, nth].copy()
@@ -113,66 +130,28 @@ class ValueModel(nn.Module):
 
     @classmethod
     def of(cls, net: Net) -> "ValueModel":
-        """A second layer that it lacks starts at random, with no say in the outputs."""
+        """Loads a stored net. A second layer that it lacks starts at random, and unused."""
         shape = Shape(**net.shape)
-        model, weights = cls(shape.hidden), shape.filled_out(net.arrays, shape.hidden)
-        floats = {name: part / _ONES[name] for name, part in weights.items()}
+        model = cls(shape.hidden)
+        weights = shape.filled_out(net.arrays, shape.hidden)
+        floats = {name: part / _SCALES[name] for name, part in weights.items()}
         if not shape.second_layer:
             new = model.floats()
-            floats["second"], floats["bias"][shape.hidden :] = (
-                new["second"],
-                new["bias"][shape.hidden :],
-            )
+            floats["second"] = new["second"]
+            floats["bias"][shape.hidden :] = new["bias"][shape.hidden :]
         model.set_floats(floats)
         return model
 
 
 def _screlu(sums: Tensor) -> Tensor:
+    """Applies the squared clipped ReLU of chess engines' NNUEs."""
     return nn.functional.hardtanh(sums, 0, 1) ** 2
 
 
-def _squashed(leads: Tensor) -> Tensor:
-    return leads * torch.rsqrt(1 + leads * leads)
+def _squashed(raw: Tensor) -> Tensor:
+    """Maps any number to one from -1 to 1, like tanh but more cheaply."""
+    return raw * torch.rsqrt(1 + raw * raw)
 
 
 def _whole(weights: NDArray[Any]) -> NDArray[np.int16]:
     return np.asarray(np.rint(weights), np.int16)
-
-
-def train(
-    model: ValueModel,
-    experience: Experience,
-    *,
-    steps: int,
-    batch_size: int,
-    learning_rate: float,
-    weighting: float,
-    rng: np.random.Generator,
-) -> float:
-    """Fits random rows, each in a random symmetry, and returns the mean squared error.
-
-    The rate rises briefly and then falls to zero. So each generation ends on a settled net, and
-    Adam can start afresh, with no state to keep in a checkpoint.
-    """
-    device, total = model.rows.device, 0.0
-    states, targets, drawn = experience
-    optimiser = Adam(model, learning_rate)
-    for step in range(steps):
-        done = (step + 0.5) / steps
-        optimiser.rate = learning_rate * min(done / WARM_UP, 1 - done)
-        rows = rng.integers(len(states), size=batch_size)
-        batch = batch_of(states.take(rows), rng.integers(SYMMETRIES, size=batch_size))
-        values, volatilities, draws, glances = model(batch)
-        wanted = torch.from_numpy(targets[rows]).to(device)
-        errors = values - wanted
-        weights = (volatilities.detach() + 0.15) ** -weighting
-        # The errors' log-likelihood under a Laplace distribution. The floor spares decided games.
-        sizes = (errors.detach().abs() + 0.01) / USUAL_ERROR
-        surprise = sizes / volatilities + volatilities.log()
-        misses = draws - torch.from_numpy(drawn[rows]).to(draws)
-        extras = VOLATILITY_LOSS * surprise + DRAW_LOSS * misses.square()
-        squares = errors.square() + GLANCE_LOSS * (glances - wanted).square()
-        optimiser.descend((weights * squares + extras).mean())
-        model.clamp()
-        total += errors.square().mean().item()
-    return total / steps

@@ -18,10 +18,12 @@ from noughts.games.ultimate.state import ANYWHERE, MOVES
 from noughts.learn.learner import Arrays, Context, Data, Learner, Snapshot
 from noughts.learn.torch_tools import (
     Adam,
+    BatchLoss,
     Device,
     LearningRate,
     Width,
     finite_loss,
+    fit_batches,
     perceptron,
     pick_device,
 )
@@ -71,35 +73,42 @@ class ClassicNetwork(Learner):
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
         training, held_out = self.examples(context.inputs["dataset"], context.seed)
-        kind, shape, device = self.kind, Shape(hidden=self.hidden), pick_device(self.device)
-        network = perceptron(shape.layers(kind)).to(device)
+        shape = Shape(hidden=self.hidden)
+        device = pick_device(self.device)
+        network = perceptron(shape.layers(self.kind)).to(device)
         optimiser = Adam(network, self.learning_rate)
         rng = seeds.generator(context.seed, "batches")
 
+        def loss_of(rows: NDArray[np.int64]) -> BatchLoss:
+            batch = training[rows]
+            if self.augment:
+                batch = batch.transformed(rng.integers(SYMMETRIES, size=len(batch)))
+            outputs = network(inputs(self.kind, batch).to(device))
+            loss = nn.functional.cross_entropy(outputs, labels(self.kind, batch).to(device))
+            return BatchLoss(loss, len(batch))
+
         for epoch in progress(range(1, self.epochs + 1), "Training"):
-            order, total = rng.permutation(len(training)), 0.0
-            for first in range(0, len(order), self.batch_size):
-                batch = training[order[first : first + self.batch_size]]
-                if self.augment:
-                    batch = batch.transformed(rng.integers(SYMMETRIES, size=len(batch)))
-                outputs = network(inputs(kind, batch).to(device))
-                loss = nn.functional.cross_entropy(outputs, labels(kind, batch).to(device))
-                optimiser.descend(loss)
-                total += loss.item() * len(batch)
-            metrics = {"train/loss": finite_loss(total / len(training), epoch)}
+            order = rng.permutation(len(training))
+            batches = np.split(order, range(self.batch_size, len(order), self.batch_size))
+            metrics = {"train/loss": finite_loss(fit_batches(batches, loss_of, optimiser), epoch)}
+
             # A sample of the training rows says as much as all of them, in a tenth of the time.
             parts = {"train": training[order[: len(held_out)]], "held_out": held_out}
             for part, examples in parts.items():
-                scores = score(kind, _outputs(network, kind, examples, device, epoch), examples)
+                outputs = _outputs(network, self.kind, examples, device, epoch)
+                scores = score(self.kind, outputs, examples)
                 metrics |= {f"fit/{part}_{name}": value for name, value in scores.items()}
             metrics |= {"fit/train_rows": len(training), "fit/held_out_rows": len(held_out)}
-            game, details = context.game.name, {"shape": shape.model_dump()}
-            yield Snapshot(epoch, Stored(kind, game, details, weights_of(network)), metrics)
+
+            details = {"shape": shape.model_dump()}
+            stored = Stored(self.kind, context.game.name, details, weights_of(network))
+            yield Snapshot(epoch, stored, metrics)
 
     def examples(self, rows: pd.DataFrame, seed: int) -> tuple["Examples", "Examples"]:
-        """Training and held-out rows."""
+        """Splits the moves of the won games into training rows and held-out rows."""
         rows = rows[rows["winner"] != 0]
-        rows = rows[~rows["noise"]] if "noise" in rows else rows
+        if "noise" in rows:
+            rows = rows[~rows["noise"]]
         if self.kind == "cell":
             rows = rows[(rows["winner"] == rows["mover"]) & (rows["forced"] != ANYWHERE)]
         if rows["game"].nunique() < 2:
@@ -122,12 +131,19 @@ class Examples:
     @classmethod
     def of(cls, rows: pd.DataFrame) -> "Examples":
         symbols = np.frombuffer("".join(rows["board"]).encode(), dtype=np.uint8).reshape(-1, MOVES)
-        symbols, mover = symbols[:, np.argsort(GRID.ravel())], rows["mover"].to_numpy()
+        # A board's text runs row by row, and the nets read it small board by small board.
+        symbols = symbols[:, np.argsort(GRID.ravel())]
+        mover = rows["mover"].to_numpy()
+        opponents_symbol = np.where(mover == 1, ord("o"), ord("x")).astype(np.uint8)
         marks = (symbols != ord(".")).astype(np.uint8)
-        marks += symbols == np.where(mover == 1, ord("o"), ord("x")).astype(np.uint8)[:, None]
-        move = np.asarray(rows["move"].map(MOVE_OF_TEXT), dtype=np.int64)
-        won, game = rows["winner"].to_numpy() == mover, pd.factorize(rows["game"])[0]
-        return cls(marks, rows["forced"].to_numpy(), move, won, game)
+        marks += symbols == opponents_symbol[:, None]
+        return cls(
+            marks=marks,
+            forced=rows["forced"].to_numpy(),
+            move=np.asarray(rows["move"].map(MOVE_OF_TEXT), dtype=np.int64),
+            won=rows["winner"].to_numpy() == mover,
+            game=pd.factorize(rows["game"])[0],
+        )
 
     def __len__(self) -> int:
         return len(self.move)
@@ -136,19 +152,22 @@ class Examples:
         return Examples(*(column[rows] for column in vars(self).values()))
 
     def transformed(self, symmetry: NDArray[np.int64]) -> "Examples":
-        """Each row in its own symmetry."""
+        """Turns or reflects each row by its own symmetry."""
         marks = np.empty_like(self.marks)
         np.put_along_axis(marks, MOVE_IMAGES[symmetry], self.marks, axis=1)
-        forced, move = FORCED_IMAGES[symmetry, self.forced], MOVE_IMAGES[symmetry, self.move]
+        forced = FORCED_IMAGES[symmetry, self.forced]
+        move = MOVE_IMAGES[symmetry, self.move]
         return Examples(marks, forced, move, self.won, self.game)
 
 
 def inputs(kind: NetKind, examples: Examples) -> Tensor:
-    own, other = examples.marks == 1, examples.marks == 2
+    """Encodes both sides' marks, and then the marks after the move or the board to play in."""
+    own = examples.marks == 1
+    other = examples.marks == 2
     if kind == "move_value":
         rest = [own | (examples.move[:, None] == np.arange(MOVES)), other]
     else:
-        # Only the position before the move: the one after it would give the label away.
+        # The position after the move is left out, since it would give the label away.
         rest = [examples.forced[:, None] == np.arange(9)]
     return torch.from_numpy(np.concatenate([own, other, *rest], axis=1, dtype=np.float32))
 
@@ -158,7 +177,7 @@ def labels(kind: NetKind, examples: Examples) -> Tensor:
 
 
 def weights_of(network: nn.Sequential) -> Arrays:
-    """The weights as the compiled search reads them."""
+    """Returns the weights as the compiled search reads them."""
     arrays = {}
     linear = [layer for layer in network if isinstance(layer, nn.Linear)]
     for name, layer in zip(LAYERS, linear, strict=True):
@@ -180,7 +199,7 @@ def _outputs(
 
 
 def score(kind: NetKind, outputs: NDArray[np.float32], examples: Examples) -> Metrics:
-    """Accuracy, beside what guessing would get on the same rows."""
+    """Measures accuracy, beside what guessing would get on the same rows."""
     if kind == "move_value":
         won = float(examples.won.mean())
         right = outputs.argmax(axis=1) == examples.won
@@ -188,7 +207,8 @@ def score(kind: NetKind, outputs: NDArray[np.float32], examples: Examples) -> Me
     rows = np.arange(len(examples))
     free = examples.marks.reshape(-1, 9, 9)[rows, examples.forced] == 0
     ranked = np.argsort(np.where(free, -outputs, np.inf), axis=1, kind="stable")
-    hits, choices = ranked == examples.move[:, None] % 9, free.sum(axis=1)
+    hits = ranked == examples.move[:, None] % 9
+    choices = free.sum(axis=1)
     return {
         **_share("accuracy", hits[:, 0], examples),
         "accuracy_by_chance": float((1 / choices).mean()),

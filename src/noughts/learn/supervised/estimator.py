@@ -4,9 +4,9 @@ Source: the Tik-Taker project, ScienceKot/Tik-Taker on GitHub.
 """
 
 import gzip
-import importlib
 import inspect
 import pickle
+import pkgutil
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,8 +29,15 @@ from noughts.support.settings import Settings
 
 TRIAL_ROWS = 180
 # Past these, scikit-learn would not finish, or not converge.
-LIMITS = {"n_estimators": 100_000, "max_iter": 10**9, "hidden_layer_sizes": 65_536, "degree": 100}
-LIMITS |= dict.fromkeys(["learning_rate", "learning_rate_init", "eta0"], 100)
+LIMITS = {
+    "n_estimators": 100_000,
+    "max_iter": 10**9,
+    "hidden_layer_sizes": 65_536,
+    "degree": 100,
+    "learning_rate": 100,
+    "learning_rate_init": 100,
+    "eta0": 100,
+}
 _ROUNDS = ("n_estimators", "max_iter")
 
 
@@ -51,27 +58,34 @@ class Estimator(Supervised):
         """Fits a few made-up rows, since many wrong combinations of settings show only then."""
         super().check(inputs)
         _new_estimator(self, seed=0)
-        for key in LIMITS.keys() & self.settings.keys():
-            sizes = value if isinstance(value := self.settings[key], list) else [value]
-            if sum(size for size in sizes if isinstance(size, int | float)) > LIMITS[key]:
-                raise NoughtsError(f"settings.{key}: it may be at most {LIMITS[key]:,}.")
-        brief = self.settings | {
-            key: 2 for key in _ROUNDS if isinstance(self.settings.get(key), int)
-        }
-        estimator = _new_estimator(self.model_copy(update={"settings": brief}), seed=0)
+        self._check_limits()
+        # Two rounds are enough to show whether it can be fitted.
+        few_rounds = {key: 2 for key in _ROUNDS if isinstance(self.settings.get(key), int)}
+        brief = self.model_copy(update={"settings": self.settings | few_rounds})
+        estimator = _new_estimator(brief, seed=0)
         features = np.random.default_rng(0).integers(2, size=(TRIAL_ROWS, 18)).astype(np.float64)
+        classes = CELLS if self.head == "cell" else 3
         try:
             with warnings.catch_warnings(action="ignore"):
-                estimator.fit(features, np.arange(TRIAL_ROWS) % (9 if self.head == "cell" else 3))
+                estimator.fit(features, np.arange(TRIAL_ROWS) % classes)
         except Exception as error:
             raise NoughtsError(f"settings: {self.estimator} can't be fitted: {error}") from None
+
+    def _check_limits(self) -> None:
+        for key, limit in LIMITS.items():
+            value = self.settings.get(key)
+            sizes = value if isinstance(value, list) else [value]
+            if sum(size for size in sizes if isinstance(size, int | float)) > limit:
+                raise NoughtsError(f"settings.{key}: it may be at most {limit:,}.")
 
     def fit(self, examples: Examples, seed: int) -> "Classifiers":
         heads = {}
         for mark in np.unique(examples.side).tolist():
             rows = examples[examples.side == mark]
-            parts = {"row": rows.move // 3, "column": rows.move % 3}
-            labels = {"cell": rows.move} if self.head == "cell" else parts
+            if self.head == "cell":
+                labels = {"cell": rows.move}
+            else:
+                labels = {"row": rows.move // 3, "column": rows.move % 3}
             heads[mark] = {
                 head: _fit_one(dummies(rows.boards), label, self, seeds.derive(seed, head, mark))
                 for head, label in labels.items()
@@ -91,13 +105,13 @@ class Classifiers(Model):
             if mark in self.heads:
                 scores[rows] = _cell_scores(self.heads[mark], boards[rows])
             else:
-                # Data for one side only: the other side borrows its model, with marks swapped.
+                # This side had no rows, so it borrows the other's model, with the marks swapped.
                 swapped = rules.swap_marks(boards[rows])
                 scores[rows] = _cell_scores(self.heads[X + O - mark], swapped)
         return scores
 
     def files(self) -> dict[str, bytes]:
-        """For the user. Noughts plays from the table, and never loads this."""
+        """Pickles the estimators for the user. Noughts plays from the table, and loads none."""
         try:
             pickled = pickle.dumps({SYMBOLS[mark]: heads for mark, heads in self.heads.items()})
         except (pickle.PicklingError, AttributeError, TypeError) as error:
@@ -107,7 +121,7 @@ class Classifiers(Model):
 
 
 def dummies(boards: Boards) -> Floats:
-    """(boards, 18): for each cell, whether X holds it and whether O does."""
+    """Returns (boards, 18): for each cell, whether X holds it and whether O does."""
     return np.asarray(boards[:, :, None] == (X, O), dtype=np.float64).reshape(len(boards), -1)
 
 
@@ -125,16 +139,18 @@ def _fit_one(features: Floats, labels: Ints, settings: Estimator, seed: int) -> 
 
 
 def _cell_scores(heads: dict[str, Any], boards: Boards) -> Floats:
+    """Returns (boards, 9): each cell's probability. Each distinct board is predicted once."""
     _, first, inverse = np.unique(rules.encode(boards), return_index=True, return_inverse=True)
     features = dummies(boards[first])
     if "cell" in heads:
         return _probabilities(heads["cell"], features, CELLS)[inverse]
-    row, column = (_probabilities(heads[head], features, 3) for head in ("row", "column"))
+    row = _probabilities(heads["row"], features, 3)
+    column = _probabilities(heads["column"], features, 3)
     return (row[:, :, None] * column[:, None, :]).reshape(-1, CELLS)[inverse]
 
 
 def _probabilities(estimator: Any, features: Floats, classes: int) -> Floats:
-    """A class that was missing from the training rows gets probability 0."""
+    """Predicts every class, with 0 for one that was missing from the training rows."""
     probabilities = np.zeros((len(features), classes))
     try:
         probabilities[:, estimator.classes_] = estimator.predict_proba(features)
@@ -144,7 +160,7 @@ def _probabilities(estimator: Any, features: Floats, classes: int) -> Floats:
 
 
 def _new_estimator(settings: Estimator, seed: int) -> Any:
-    """An unfitted estimator. Errors start with the key at fault."""
+    """Makes an unfitted estimator. Errors start with the key at fault."""
     factory = _import(settings.estimator)
     accepted = inspect.signature(factory).parameters
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values()):
@@ -173,9 +189,10 @@ def _new_estimator(settings: Estimator, seed: int) -> Any:
 
 
 def _import(path: str) -> Any:
+    """Finds the class that an import path names."""
     module, _, name = path.rpartition(".")
     try:
-        found = getattr(importlib.import_module(module), name)
+        found = pkgutil.resolve_name(f"{module}:{name}")
     except Exception as error:
         cause = f" ({error})" if module and not isinstance(error, AttributeError) else ""
         raise NoughtsError(f"estimator: can't find '{path}'{cause}. {_nearest(path)}") from None
@@ -185,6 +202,7 @@ def _import(path: str) -> Any:
 
 
 def _nearest(path: str) -> str:
+    """Suggests one of scikit-learn's classifiers, by its public import path."""
     known = [
         f"{found.__module__.split('._')[0]}.{name}" for name, found in all_estimators("classifier")
     ]

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -12,8 +12,9 @@ from pydantic import Field
 from noughts.agents.table import TableAgent, best_moves, evenly, from_predictions
 from noughts.games.tictactoe import rules
 from noughts.games.tictactoe.rules import CELLS, EMPTY, Boards, O, X
-from noughts.games.tree import Flags, Floats, Ints
+from noughts.games.tree import Flags, Floats, Ints, Tree
 from noughts.learn.learner import Context, Data, Learner, Snapshot
+from noughts.parallel.forks import in_forks
 from noughts.search.minimax import solve
 from noughts.support import seeds
 from noughts.support.errors import NoughtsError
@@ -23,6 +24,8 @@ from noughts.support.settings import Settings
 
 @dataclass(frozen=True)
 class Examples:
+    """Boards, and the move that was played on each."""
+
     boards: Boards
     side: Ints
     """The player whose model learns from the row."""
@@ -35,6 +38,7 @@ class Examples:
         return Examples(self.boards[rows], self.side[rows], self.move[rows])
 
     def augmented(self) -> "Examples":
+        """Returns every rotation and reflection of each row."""
         return Examples(
             self.boards[:, rules.SYMMETRIES].reshape(-1, CELLS),
             np.repeat(self.side, len(rules.SYMMETRIES)),
@@ -43,11 +47,14 @@ class Examples:
 
 
 class Model(ABC):
+    """A fitted model, which scores the cells of a board."""
+
     snapshots: Sequence[Snapshot] = ()
+    """How it played part of the way through its fitting."""
 
     @abstractmethod
     def predict(self, boards: Boards, side: Ints) -> Floats:
-        """(boards, 9): a score for every cell, occupied or not."""
+        """Returns (boards, 9): a score for every cell, occupied or not."""
 
     def table(self) -> TableAgent:
         boards = rules.open_boards()
@@ -83,35 +90,52 @@ class Supervised(Learner):
             raise NoughtsError(f"rows: {self.dataset} has no games, so no winners. Use 'all'.")
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        """Fits without the held-out boards and scores there, then refits on everything if asked."""
+        """Fits without the held-out boards and scores there, and fits on everything if asked."""
         examples = self.choose_examples(context.inputs["dataset"])
-        seed, tree = context.seed, context.game.tree
-
-        def fit_on(rows: Examples) -> tuple[Model, Examples]:
-            rows = self._capped(rows, seed)
-            return self.fit(rows.augmented() if self.augment else rows, seed), rows
-
-        held_out = held_out_boards(examples.boards, self.holdout, seed)
+        held_out = held_out_boards(examples.boards, self.holdout, context.seed)
         if held_out.all():
             raise NoughtsError("every board is held out. Lower `holdout`, or use more data.")
-        model, training = fit_on(examples[~held_out])
-        agent = model.table()
+        will_refit = self.refit and bool(held_out.any())
 
-        # Some sets of boards are easier than others, so random play is scored on the same ones.
-        moves = np.stack([agent.probabilities, evenly(tree.legal)])
-        optimal = (moves * solve(tree).optimal).sum(axis=2).T
-        metrics = _score("train", model, training, optimal[_covered(training)])
-        if held_out.any():
-            unseen = held_out_boards(rules.open_boards(), self.holdout, seed)
-            metrics |= _score("held_out", model, examples[held_out], optimal[unseen])
-            if self.refit:
-                model, training = fit_on(examples)
-                agent = model.table()
-        metrics["fit/positions_seen_by_agent"] = float(_covered(training).mean())
-        yield from model.snapshots
-        yield Snapshot(None, agent, metrics | model.metrics(), model.files())
+        def scored_fit() -> tuple[Metrics, list[Snapshot]]:
+            model, training = self._fit_on(examples[~held_out], context.seed)
+            scores = self._scores(model, training, examples[held_out], context)
+            return scores, [] if will_refit else _snapshots(model, training)
+
+        def full_fit() -> tuple[Metrics, list[Snapshot]]:
+            model, training = self._fit_on(examples, context.seed)
+            return {}, _snapshots(model, training)
+
+        # Neither fit needs the other, so they run side by side.
+        jobs = [scored_fit, full_fit] if will_refit else [scored_fit]
+        with in_forks(jobs) as finished:
+            fits = list(finished)
+        scores, _ = fits[0]
+        _, (*earlier, result) = fits[-1]
+        yield from earlier
+        yield replace(result, metrics=scores | result.metrics)
+
+    def _fit_on(self, examples: Examples, seed: int) -> tuple[Model, Examples]:
+        """Returns a fitted model, and the rows under `max_rows` that it was fitted on."""
+        # Every fit starts from the same random state, whatever ran before it in this process.
+        seeds.make_reproducible(seeds.derive(seed, "network"))
+        training = self._capped(examples, seed)
+        model = self.fit(training.augmented() if self.augment else training, seed)
+        return model, training
+
+    def _scores(
+        self, model: Model, training: Examples, held_out: Examples, context: Context
+    ) -> Metrics:
+        """Scores a model on the boards that it was fitted on, and on those that it was not."""
+        optimal = _chances_of_optimal_moves(model, context.game.tree)
+        scores = _score("train", model, training, optimal[_covered(training)])
+        if len(held_out):
+            unseen = held_out_boards(rules.open_boards(), self.holdout, context.seed)
+            scores |= _score("held_out", model, held_out, optimal[unseen])
+        return scores
 
     def choose_examples(self, rows: pd.DataFrame) -> Examples:
+        """Picks the rows of a dataset that the setting `rows` asks for."""
         if "move" not in rows:
             raise NoughtsError(f"{self.dataset} has boards but no moves, so no play to learn.")
         if self.rows != "all" and "winner" not in rows:
@@ -131,12 +155,14 @@ class Supervised(Learner):
         return Examples(rules.from_text(rows["board"]), side.to_numpy(), rows["move"].to_numpy())
 
     def _capped(self, examples: Examples, seed: int) -> Examples:
-        """A random sample for each side, small enough to stay under the cap once augmented."""
+        """Draws a sample for each side, small enough to stay under the cap once augmented."""
         if self.max_rows is None:
             return examples
-        cap = max(self.max_rows // (len(rules.SYMMETRIES) if self.augment else 1), 1)
+        copies = len(rules.SYMMETRIES) if self.augment else 1
+        cap = max(self.max_rows // copies, 1)
         order = seeds.generator(seed, "rows").permutation(len(examples))
-        return examples[np.concatenate([order[examples.side[order] == s][:cap] for s in (X, O)])]
+        samples = [order[examples.side[order] == side][:cap] for side in (X, O)]
+        return examples[np.concatenate(samples)]
 
 
 def held_out_boards(boards: Boards, share: float, seed: int) -> Flags:
@@ -144,19 +170,38 @@ def held_out_boards(boards: Boards, share: float, seed: int) -> Flags:
 
     A board goes with its swapped twin, which is how a model that sees the mover's view meets it.
     """
-    codes = [rules.canonical_code(view) for view in (boards, rules.swap_marks(boards))]
-    return np.asarray(seeds.generator(seed, "holdout").random(3**CELLS)[np.minimum(*codes)] < share)
+    codes = np.minimum(rules.canonical_code(boards), rules.canonical_code(rules.swap_marks(boards)))
+    draw_for_each_code = seeds.generator(seed, "holdout").random(3**CELLS)
+    return np.asarray(draw_for_each_code[codes] < share)
+
+
+def _snapshots(model: Model, training: Examples) -> list[Snapshot]:
+    """Lists a model's snapshots, and then the finished model as the result."""
+    metrics = {"fit/positions_seen_by_agent": float(_covered(training).mean())} | model.metrics()
+    return [*model.snapshots, Snapshot(None, model.table(), metrics, model.files())]
 
 
 def _covered(examples: Examples) -> Flags:
-    """(decisions,): the positions that are among the examples, up to symmetry."""
-    known, boards = rules.canonical_code(examples.boards), rules.open_boards()
+    """Returns (decisions,): whether each position is among the examples, up to symmetry."""
+    known = rules.canonical_code(examples.boards)
+    boards = rules.open_boards()
     as_if_x_moved = np.where(rules.mover(boards)[:, None] == X, boards, rules.swap_marks(boards))
-    seen, seen_swapped = (np.isin(rules.canonical_code(b), known) for b in (boards, as_if_x_moved))
+    seen = np.isin(rules.canonical_code(boards), known)
+    seen_swapped = np.isin(rules.canonical_code(as_if_x_moved), known)
     return seen | seen_swapped
 
 
+def _chances_of_optimal_moves(model: Model, tree: Tree) -> Floats:
+    """Returns (decisions, 2): the chance of an optimal move by the model, and by random play.
+
+    Some sets of boards are easier than others, so random play is scored on the same ones.
+    """
+    policies = np.stack([model.table().probabilities, evenly(tree.legal)])
+    return np.asarray((policies * solve(tree).optimal).sum(axis=2).T)
+
+
 def _score(part: str, model: Model, examples: Examples, optimal: Floats) -> Metrics:
+    """Says how often the model picks the examples' moves, and how often an optimal one."""
     predictions = model.predict(examples.boards, examples.side)
     picks = best_moves(predictions, examples.boards == EMPTY, 0.0).argmax(axis=1)
     metrics = {

@@ -10,7 +10,8 @@ from typing import Literal
 import numpy as np
 import torch
 from pydantic import Field
-from torch import nn
+from torch import Tensor, nn
+from torch.optim.lr_scheduler import CosineAnnealingLR
 
 from noughts.agents.store import Stored
 from noughts.games.tictactoe.rules import CELLS, Boards, X, from_text, movers_view
@@ -18,20 +19,19 @@ from noughts.games.tree import Floats, Ints
 from noughts.learn.learner import Snapshot, Snapshots, snapshot_steps
 from noughts.learn.supervised.learner import Examples, Model, Supervised
 from noughts.learn.torch_tools import (
+    MASKED,
     Adam,
+    BatchLoss,
     Device,
     LearningRate,
     Width,
     finite_loss,
-    half_cosine,
+    fit_batches,
     perceptron,
     pick_device,
 )
 from noughts.support.metrics import Metrics
 from noughts.support.progress import progress
-
-# A logit low enough that the softmax gives it nothing, but that keeps the loss finite.
-MASKED = -1e9
 
 
 class Mlp(Supervised):
@@ -60,29 +60,31 @@ class Mlp(Supervised):
     snapshots: Snapshots = 20
     """How many points the learning curves have."""
 
-    @torch.random.fork_rng(devices=[])  # so that a refit starts from the same weights
     def fit(self, examples: Examples, seed: int) -> "Perceptron":
         device = pick_device(self.device)
-        inputs, targets = (_tensor(part, device) for part in _merge_boards(examples))
+        boards, move_shares = _merge_boards(examples)
+        inputs = _tensor(boards, device)
+        targets = _tensor(move_shares, device)
         layers = perceptron(pairwise([CELLS, *self.hidden, CELLS]), self.dropout).to(device)
         model = Perceptron(layers, self.hidden, device)
         optimiser = Adam(layers, self.learning_rate, weight_decay=self.weight_decay)
+        annealing = CosineAnnealingLR(optimiser, self.epochs)
+        snapshot_epochs = set(snapshot_steps(self.epochs, self.snapshots))
+
+        def loss_of(rows: Tensor) -> BatchLoss:
+            return BatchLoss(self._loss(layers, inputs[rows], targets[rows]), len(rows))
 
         for epoch in progress(range(1, self.epochs + 1), "Training"):
             layers.train()
-            total = torch.zeros((), device=device)
-            for batch in torch.split(torch.randperm(len(inputs)).to(device), self.batch_size):
-                loss = self._loss(layers, inputs[batch], targets[batch])
-                optimiser.descend(loss)
-                total += loss.detach() * len(batch)
-            mean_loss = finite_loss(total.item() / len(inputs), epoch)
+            batches = torch.split(torch.randperm(len(inputs)).to(device), self.batch_size)
+            loss = finite_loss(fit_batches(batches, loss_of, optimiser), epoch)
             if self.anneal:
-                optimiser.rate = self.learning_rate * half_cosine(epoch / self.epochs)
-            if epoch in snapshot_steps(self.epochs, self.snapshots):
-                model.snapshots.append(Snapshot(epoch, model.table(), {"train/loss": mean_loss}))
+                annealing.step()
+            if epoch in snapshot_epochs:
+                model.snapshots.append(Snapshot(epoch, model.table(), {"train/loss": loss}))
         return model
 
-    def _loss(self, layers: nn.Module, inputs: torch.Tensor, targets: torch.Tensor) -> torch.Tensor:
+    def _loss(self, layers: nn.Module, inputs: Tensor, targets: Tensor) -> Tensor:
         outputs = layers(inputs)
         if self.softmax_twice:
             outputs = outputs.softmax(dim=1)
@@ -104,7 +106,7 @@ class Perceptron(Model):
         return np.asarray(logits.cpu().numpy(), dtype=np.float64)
 
     def metrics(self) -> Metrics:
-        """Its pick on the published test board, which no game reaches. The right cell is 6."""
+        """Reports its pick on the published test board, where the right cell is 6."""
         scores = self.predict(from_text([".oo.o..xx"]), np.array([X]))
         return {"fit/published_test_cell": int(scores.argmax())}
 
@@ -114,12 +116,12 @@ class Perceptron(Model):
         return {"weights.npz": stored.as_bytes()}
 
 
-def _tensor(array: Ints | Floats, device: torch.device) -> torch.Tensor:
+def _tensor(array: Ints | Floats, device: torch.device) -> Tensor:
     return torch.tensor(array, dtype=torch.float32, device=device)
 
 
 def _merge_boards(examples: Examples) -> tuple[Ints, Floats]:
-    """One row for each distinct input. Its target is the share of each move played there."""
+    """Returns each distinct input once, and the share of each move that was played there."""
     inputs, row = np.unique(
         movers_view(examples.boards, examples.side), axis=0, return_inverse=True
     )

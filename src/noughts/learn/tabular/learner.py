@@ -23,6 +23,6 @@ class Tabular(Learner):
 
 
 def opponents_moves(context: Context) -> Floats | None:
-    """Its move probabilities, or None in self-play."""
+    """Returns the opponent's move probabilities, or None in self-play."""
     opponent = context.inputs["opponent"]
     return None if opponent is None else opponent.table().complete()

@@ -77,13 +77,16 @@ class ModelFree(Tabular):
         return self
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        tree, opponent = context.game.tree, opponents_moves(context)
-        world, plan = _world(tree, opponent, self), _plan(self, self_play=opponent is None)
+        tree = context.game.tree
+        opponent = opponents_moves(context)
+        world = _world(tree, opponent, self)
+        plan = _plan(self, self_play=opponent is None)
         table = _table(tree, _slots(self.symmetry), np.zeros(tree.legal.size))
         rng = new_rng(seeds.derive(context.seed, "episodes"))
         done = 0
         for step in snapshot_steps(self.episodes, self.snapshots):
-            earned, played = np.zeros(2), np.zeros(2)
+            earned = np.zeros(2)
+            played = np.zeros(2)
             for first in range(done, step, EPISODES_PER_CALL):
                 checkpoint()
                 last = min(first + EPISODES_PER_CALL, step)
@@ -97,22 +100,20 @@ class ModelFree(Tabular):
             yield Snapshot(step, greedy(self.game, table.q[table.slot]), returns)
 
     def practise(self, tree: Tree, q: Floats, seed: int) -> Floats:
-        """Q after `episodes` more games against itself."""
-        world, plan, table = (
-            _world(tree, None, self),
-            _plan(self, self_play=True),
-            _holding(tree, q),
-        )
-        _run_episodes(world, table, plan, new_rng(seed), 0, self.episodes, *np.zeros((2, 2)))
+        """Returns Q after `episodes` more games against itself."""
+        world = _world(tree, None, self)
+        plan = _plan(self, self_play=True)
+        table = _table_holding(tree, q)
+        earned = np.zeros(2)
+        played = np.zeros(2)
+        _run_episodes(world, table, plan, new_rng(seed), 0, self.episodes, earned, played)
         return table.q[table.slot]
 
     def study(self, tree: Tree, q: Floats, actions: Sequence[int], seat: int) -> Floats:
-        """Q after one more game, which it played in that seat against anyone."""
-        world, plan, table = (
-            _world(tree, None, self),
-            _plan(self, self_play=False),
-            _holding(tree, q),
-        )
+        """Returns Q after one more game, which it played in that seat against anyone."""
+        world = _world(tree, None, self)
+        plan = _plan(self, self_play=False)
+        table = _table_holding(tree, q)
         for ply, action in enumerate(actions):
             table.moves[ply] = action
             table.path[ply + 1] = tree.children[table.path[ply], action]
@@ -121,10 +122,12 @@ class ModelFree(Tabular):
 
 
 Indices = NDArray[np.uint16]
-"""Small, to stay in the cache, and unsigned, which spares a check for a negative one."""
+"""They are small, to stay in the cache, and unsigned, to spare a check for a negative one."""
 
 
 class World(NamedTuple):
+    """The game's tree, its rewards and the opponent, as the kernel reads them."""
+
     children: Indices
     ply: Indices
     free_cells: Indices
@@ -136,6 +139,8 @@ class World(NamedTuple):
 
 
 class Table(NamedTuple):
+    """What is learned, and room for the episode that is being played."""
+
     slot: Indices
     """(decisions, 9): where each move's Q is kept. With symmetry, equal moves share a slot."""
     q: Floats
@@ -150,6 +155,8 @@ class Table(NamedTuple):
 
 
 class Plan(NamedTuple):
+    """The settings as the kernel reads them. Alpha and epsilon have a first and a last value."""
+
     algorithm: int
     episodes: int
     discount: float
@@ -174,6 +181,7 @@ def _run_episodes(
     earned: Floats,
     played: Floats,
 ) -> None:
+    """Plays and learns from those episodes, and adds up each seat's rewards and games."""
     for episode in range(first, last):
         progress = episode / plan.episodes
         alpha = plan.alpha[0] + (plan.alpha[1] - plan.alpha[0]) * progress
@@ -200,7 +208,7 @@ def _play(
     while signed(position) < decisions:
         if plan.exploring_starts and ply == start:
             move = _random_move(world, rng, position, ply)
-        elif not (plan.self_play or seat in (EITHER_SEAT, ply & 1)):
+        elif not (plan.self_play or seat in (EITHER_SEAT, ply % 2)):
             move = unsigned(_opponent_move(world, rng, position))
         elif uniform(rng) < epsilon:
             move = _random_move(world, rng, position, ply)
@@ -208,8 +216,10 @@ def _play(
             if plan.symmetry:
                 _find_greedy(world, table, position)
             move = unsigned(table.greedy[position])
-        table.path[unsigned(ply)], table.moves[unsigned(ply)] = position, move
-        position, ply = unsigned(world.children[position, move]), ply + 1
+        table.path[unsigned(ply)] = position
+        table.moves[unsigned(ply)] = move
+        position = unsigned(world.children[position, move])
+        ply += 1
     table.path[unsigned(ply)] = position
     return start, ply
 
@@ -218,12 +228,12 @@ def _play(
 def _learn(
     world: World, table: Table, plan: Plan, seat: int, start: int, plies: int, alpha: float
 ) -> None:
-    """No position comes twice in a game, so this equals learning after each move."""
+    """Learns from a finished game. No position comes twice, so this equals learning as it goes."""
     rewards = world.reward[table.path[unsigned(plies)]]
     for ply in range(start, plies):
-        if seat not in (EITHER_SEAT, ply & 1):
+        if seat not in (EITHER_SEAT, ply % 2):
             continue
-        target = rewards[ply & 1]
+        target = rewards[ply % 2]
         if plan.algorithm == MONTE_CARLO:
             for _ in range(ply, plies, 2):
                 target *= plan.discount
@@ -246,14 +256,18 @@ def _value_ahead(world: World, table: Table, plan: Plan, ply: int) -> float:
 
 @inline
 def _update(world: World, table: Table, plan: Plan, ply: int, target: float, alpha: float) -> None:
-    position, move = table.path[ply], table.moves[ply]
+    """Moves the Q of that ply's move towards the target."""
+    position = table.path[ply]
+    move = table.moves[ply]
     slot = table.slot[position, move]
     if plan.average:
         table.visits[slot] += 1
         alpha = 1 / table.visits[slot]
-    q = table.q[slot] = table.q[slot] + alpha * (target - table.q[slot])
-    # Mostly the greedy move rises or another stays below it, and then none need be compared.
-    is_greedy, best = move == table.greedy[position], table.best_q[position]
+    q = table.q[slot] + alpha * (target - table.q[slot])
+    table.q[slot] = q
+    # The greedy move can change only if it falls below the old best, or another move does not.
+    is_greedy = move == table.greedy[position]
+    best = table.best_q[position]
     table.best_q[position] = max(q, best)
     if is_greedy == (q < best):
         _find_greedy(world, table, position)
@@ -261,13 +275,16 @@ def _update(world: World, table: Table, plan: Plan, ply: int, target: float, alp
 
 @inline
 def _find_greedy(world: World, table: Table, position: int) -> None:
-    """The legal move with the highest Q, and the lowest such cell."""
-    best_move, best_q = world.free_cells[position, 0], -np.inf
+    """Notes the legal move with the highest Q. A tie goes to the lowest cell."""
+    best_move = world.free_cells[position, 0]
+    best_q = -np.inf
     for index in range(CELLS):
         move = world.free_cells[position, index]
         q = table.q[table.slot[position, move]]
-        best_move, best_q = move if q > best_q else best_move, max(q, best_q)
-    table.greedy[position], table.best_q[position] = best_move, best_q
+        best_move = move if q > best_q else best_move
+        best_q = max(q, best_q)
+    table.greedy[position] = best_move
+    table.best_q[position] = best_q
 
 
 @inline
@@ -317,17 +334,25 @@ def _plan(settings: ModelFree, *, self_play: bool) -> Plan:
 
 def _table(tree: Tree, slot: Ints, q: Floats) -> Table:
     legal_q = np.where(tree.legal, q[slot], -np.inf)
-    greedy_moves = legal_q.argmax(axis=1).astype(np.uint16), legal_q.max(axis=1)
-    episode = np.zeros((2, CELLS + 1), np.uint16)
-    return Table(slot.astype(np.uint16), q, np.zeros_like(q), *greedy_moves, *episode)
+    return Table(
+        slot=slot.astype(np.uint16),
+        q=q,
+        visits=np.zeros_like(q),
+        greedy=legal_q.argmax(axis=1).astype(np.uint16),
+        best_q=legal_q.max(axis=1),
+        moves=np.zeros(CELLS + 1, np.uint16),
+        path=np.zeros(CELLS + 1, np.uint16),
+    )
 
 
-def _holding(tree: Tree, q: Floats) -> Table:
+def _table_holding(tree: Tree, q: Floats) -> Table:
+    """Makes a table from a copy of Q, with a slot for each move."""
     return _table(tree, np.arange(q.size).reshape(q.shape), q.flatten())
 
 
 @functools.cache
 def _slots(symmetry: bool) -> Ints:
+    """Numbers every position's moves. With symmetry, all the images of a move share a number."""
     views = slice(None) if symmetry else slice(1)
     codes = rules.encode(rules.open_boards()[:, rules.SYMMETRIES[views]])
     names = (codes[:, :, None] * CELLS + rules.MOVED_TO[views]).min(axis=1)

@@ -32,7 +32,8 @@ class ValueIteration(Tabular):
     """Consider only the moves that keep the minimax value, and so never lose."""
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        tree, opponent = context.game.tree, opponents_moves(context)
+        tree = context.game.tree
+        opponent = opponents_moves(context)
         allowed = solve(tree).optimal if self.safe else tree.legal
         decisions = np.arange(tree.decisions)
         seat = tree.ply % 2
@@ -64,7 +65,7 @@ class ValueIteration(Tabular):
 
 
 def _over_replies(tree: Tree, after_reply: Floats, opponent: Floats | None) -> Floats:
-    """With no opponent, the reply is the worst for us."""
+    """Averages over the opponent's replies. With no opponent, it takes the worst for us."""
     if opponent is None:
         return np.asarray(np.where(tree.legal, after_reply, np.inf).min(axis=1))
     return np.asarray((opponent * after_reply).sum(axis=1))
