@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from types import ModuleType
 from typing import Any
 
 from noughts.agents.agent import Agent
@@ -12,7 +11,7 @@ from noughts.agents.store import MODEL_FILE
 from noughts.agents.table import TableAgent
 from noughts.datasets.table_files import VALUES_FILE, values_csv
 from noughts.evaluate.learning import learning_curve, learning_speed
-from noughts.evaluate.method import method
+from noughts.evaluate.method import Measures, method
 from noughts.experiment.entries import Entry
 from noughts.experiment.inputs import at_point, game_of, load_inputs, with_datasets_grid
 from noughts.experiment.project import Project
@@ -79,7 +78,7 @@ class Training:
 
     trial: Trial[Learner]
     game: Game
-    measures: ModuleType | None
+    measures: Measures | None
     """What measures an agent of this game. A net or a book is not measured."""
     checkpoints: Checkpoints
     is_benchmark: bool
@@ -136,19 +135,23 @@ class Training:
     def _measure(self, snapshot: Snapshot, agent: Agent | None) -> Metrics:
         """Returns the learner's own metrics and, at a point of the curves, the agent's strength."""
         metrics = dict(snapshot.metrics)
-        if self.measures is None or snapshot.step is None:
+        if self.measures is None or agent is None or snapshot.step is None:
             return metrics
         seed = self.trial.seed
         if self.is_benchmark or not snapshot.rival:
             metrics = self.measures.of_snapshot(agent, self._evaluation, seed) | metrics
         if snapshot.rival:
             rivals_step, rival = snapshot.rival
-            curves = self.trial.record.curves
-            rivals_metrics = {key: dict(curve).get(rivals_step) for key, curve in curves.items()}
+            rivals_metrics = self._metrics_at(rivals_step)
             games = self._evaluation.snapshot_games
             match_seed = derive(seed, snapshot.step)
             metrics |= self.measures.of_rivalry(agent, rival, rivals_metrics, games, match_seed)
         return metrics
+
+    def _metrics_at(self, wanted: int) -> Metrics:
+        """Reads an earlier step's metrics from the curves."""
+        curves = self.trial.record.curves
+        return {key: value for key in curves for step, value in curves[key] if step == wanted}
 
     def _write_files(self, snapshot: Snapshot) -> None:
         for name, content in snapshot.files.items():
