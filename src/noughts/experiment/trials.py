@@ -7,7 +7,7 @@ models/sweep/runs/1/runs/2    a seed at that point, `sweep:alpha=0.1,seed=2`
 
 import functools
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -89,7 +89,7 @@ def _attempt(run: Callable[[Trial[Model]], Result], trial: Trial[Model]) -> tupl
 
 @contextmanager
 def _running(
-    jobs: list[Callable[[], Result]], workers: Workers | None
+    jobs: Sequence[Callable[[], Result]], workers: Workers | None
 ) -> Iterator[Iterator[Result]]:
     """Gives the jobs' results in order. Leaving the block stops those that still run."""
     threads = min(default_workers(), len(jobs))
