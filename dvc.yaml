@@ -19,7 +19,7 @@ stages:
   # every time, and writes a file of hashes for each entry to depend on.
   own_files:
     cmd: python -m pipeline own_files
-    deps: [data/.checked]
+    deps: [data/positions, models/perfect]
     outs:
       - data/.own_files: {cache: false}
     always_changed: true

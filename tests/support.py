@@ -29,16 +29,6 @@ SHIPPED = Project(ROOT)
 # These are cheap, and look for changes that DVC can't see.
 ALWAYS_RUN = {"own_files", "contents", "track"}
 posix_only = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals, files or sh")
-TRACER = """
-import os, sys
-if sys.orig_argv[1:3] == ["-m", "pipeline"]:
-    os.environ["STAGE"] = sys.orig_argv[4] if sys.orig_argv[4:] else "_" + sys.orig_argv[3]
-if "STAGE" in os.environ:
-    log = open(os.path.join(os.path.dirname(__file__), os.environ["STAGE"] + ".log"), "a", 1)
-    sys.addaudithook(
-        lambda event, code: event == "exec" and print(getattr(code[0], "co_filename", ""), file=log)
-    )
-"""
 
 
 def environment(**extra):
@@ -158,27 +148,6 @@ def repro(folder, *options, **variables):
 
 def stages_in(output):
     return set(re.findall(r"Running stage '(?:[^']*[@:])?([\w-]+)'", output))
-
-
-def tracing(folder):
-    """Variables under which each stage, and each process that it starts, logs the files it runs."""
-    (folder / "sitecustomize.py").write_text(STARTUP.read_text() + TRACER)
-    return {"PYTHONPATH": str(folder)}
-
-
-def undeclared_code(project, trace):
-    """For each stage that has a list of its code, what it ran and the list lacks."""
-    missing = {}
-    for log in trace.glob("*.log"):
-        listed = project / "data/.sources" / log.stem
-        if listed.exists():
-            ran = {Path(line) for line in log.read_text().splitlines()}
-            ran = {
-                file.relative_to(project).as_posix() for file in ran if file.is_relative_to(project)
-            }
-            assert "pipeline/__main__.py" in ran
-            missing[log.stem] = ran - json.loads(listed.read_text()).keys()
-    return missing
 
 
 def edit(file, text="# An edit.\n"):

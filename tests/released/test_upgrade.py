@@ -1,72 +1,124 @@
-"""`noughts upgrade`, on a project that release 965b5a8 made."""
+"""`noughts upgrade`, on the projects that each release made."""
 
 import io
 import shutil
 import subprocess
 import tarfile
+from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
+import noughts as api
+from noughts.experiment.check import Checked
+from noughts.experiment.project import Project
+from noughts.scaffold.old_params import migrate_params
 from noughts.scaffold.sources import library_files
-from support import ALWAYS_RUN, ROOT, commit, edit, noughts, repro, run, runs, write_params
+from support import ALWAYS_RUN, ROOT, commit, edit, noughts, outputs, repro, run, runs
 
 pytestmark = pytest.mark.slow
 
-LEARNER = {"algorithm": "q_learning", "opponent": "models/self", "episodes": 2000}
-OLD_FILE = "src/noughts/tictactoe/settings.py"
+RELEASES = ("965b5a8", "f0fdeed")
+OLD_FILE = "src/noughts/__init__.py"
+# As the manual of f0fdeed had users write it, with a helper beside it.
+GUIDE = """from typing import Literal, NamedTuple
+
+from noughts.runtime.rng import Rng
+from noughts.search.evaluator import Evaluator
+from noughts.search.levels import LEVEL
+
+
+class Flat(Evaluator):
+    guide: Literal["flat"]
+
+    def prepare(self, game, net):
+        return Level(LEVEL)
+
+
+class Level(NamedTuple):
+    level: float
+
+    def leaf_value(self, state, rng: Rng):
+        return self.level
+"""
+OWN_STAGE = "\n  notes:\n    cmd: echo notes\n"
 
 
 @pytest.fixture(scope="module")
 def made(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("release")
-    archive = subprocess.run(["git", "archive", "965b5a8"], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("This copy of the repository has no history.")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall(folder, filter="data")
-    noughts("init", "project", "--small", cwd=folder, PYTHONPATH=str(folder / "src"))
-    assert (folder / "project" / OLD_FILE).is_file()
-    return folder / "project"
+    """Each release's own `init`, filled with the results and the runs that it once built."""
+    projects = {}
+    for release in RELEASES:
+        folder = tmp_path_factory.mktemp(release)
+        archive = subprocess.run(["git", "archive", release], cwd=ROOT, capture_output=True)
+        if archive.returncode:
+            pytest.skip("This copy of the repository has no history.")
+        with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
+            files.extractall(folder, filter="data")
+        noughts("init", "project", "--small", cwd=folder, PYTHONPATH=str(folder / "src"))
+        with tarfile.open(Path(__file__).with_name(release) / "project.tar.xz") as files:
+            files.extractall(folder / "project", filter="data")
+        commit(folder / "project")
+        projects[release] = folder / "project"
+    return projects
 
 
-@pytest.fixture
-def project(made, tmp_path):
-    return shutil.copytree(made, tmp_path / "project")
+def copy_of(project, tmp_path):
+    return shutil.copytree(project, tmp_path / "project")
 
 
-def test_it_gets_this_code_and_keeps_its_params_edits_results_and_runs(project):
-    write_params(project, tabular={"q": LEARNER})
-    repro(project, "tabular@q")
-    noughts("track", cwd=project)
-    (project / "src/noughts/mine.py").write_text("MINE = 1\n")
+@pytest.mark.parametrize("release", RELEASES)
+def test_it_keeps_the_params_results_runs_and_added_files(made, release, tmp_path):
+    project = copy_of(made[release], tmp_path)
+    (project / "src/noughts/mine.txt").write_text("mine")
     (project / ".gitignore").write_text("/notes\n" + (project / ".gitignore").read_text())
+    edit(project / "dvc.yaml", OWN_STAGE)
     commit(project)
-    params, table = (
-        (project / "params.yaml").read_text(),
-        noughts("export", "q", cwd=project).stdout,
-    )
+    before, first = outputs(project), runs(project, "q")[0].info.run_id
+    entries = {key: list(value) for key, value in Project(project).params.items() if key != "seed"}
 
     assert "Upgraded" in noughts("upgrade", cwd=project).stdout
-    differing = [
-        at
-        for at, file in library_files().items()
-        if (project / at).read_bytes() != file.read_bytes()
-    ]
-    assert [file.name for file in differing] == [".gitignore"]
-    assert (project / ".gitignore").read_text() == "/notes\n" + (ROOT / ".gitignore").read_text()
-    assert (project / "src/noughts/mine.py").is_file()
-    assert not (project / OLD_FILE).exists()
-    assert (project / "params.yaml").read_text() == params
+    assert run("git", "status", "--porcelain", cwd=project).stdout == ""
+    assert not (project / "src").exists()
+    assert (project / "agents/mine.txt").read_text() == "mine"
+    ours = library_files()
+    ours[".gitignore"] = b"/notes\n" + ours[".gitignore"]
+    ours["dvc.yaml"] += OWN_STAGE.encode()
+    assert {path: (project / path).read_bytes() for path in ours} == ours
+    assert outputs(project).items() >= {at: x for at, x in before.items() if at.exists()}.items()
+    assert all(Project(project).names(section) == names for section, names in entries.items())
     assert "up to date" in noughts("upgrade", cwd=project).stdout
 
-    first = runs(project, "q")[0].info.run_id
-    assert "q" in repro(project)
-    assert repro(project) == ALWAYS_RUN
-    assert noughts("export", "q", cwd=project).stdout == table
+    assert repro(project, "tabular@q") >= {"check", "q"}
+    assert noughts("export", "q", cwd=project).stdout == (project / "table.csv").read_text()
+    noughts("track", cwd=project)
     assert runs(project, "q")[0].info.run_id == first
 
 
-def test_an_edit_that_clashes_stops_it_until_the_user_decides(project):
+def test_own_agents_and_an_own_evaluator_are_carried_over(made, tmp_path, monkeypatch):
+    project = copy_of(made["f0fdeed"], tmp_path)
+    (project / "src/noughts/search/flat.py").write_text(GUIDE)
+    (project / "src/noughts/search/levels.py").write_text("LEVEL = 0.0\n")
+    flat = "{net: models/none, book: models/none, guide: flat, caution: 1, threshold: 0.3}"
+    params = (project / "params.yaml").read_text().replace("search: {}", f"search:\n  flat: {flat}")
+    (project / "params.yaml").write_text(params)
+    commit(project)
+    noughts("upgrade", cwd=project)
+
+    after = Project(project).params
+    assert "# mine" in (project / "params.yaml").read_text()
+    assert after["custom"]["mine"]["deps"] == ["agents/at.txt", "agents/helper.py"]
+    assert after["search"]["flat"] == {
+        **{"net": "models/none", "book": "models/none", "guide": "agents.flat:Flat"},
+        **{"confidence_bound": 1, "deps": ["agents/levels.py"]},
+    }
+    assert repro(project, "custom@mine") - ALWAYS_RUN == {"check", "enumerate", "builtin", "mine"}
+    monkeypatch.chdir(project)
+    assert api.load_agent("big", "ultimate").move(api.new_game("ultimate")) == "88"
+
+
+def test_an_edit_that_clashes_stops_it_until_the_user_decides(made, tmp_path):
+    project = copy_of(made["965b5a8"], tmp_path)
     edit(project / OLD_FILE)
     assert "Commit your changes first" in noughts("upgrade", cwd=project, status=2).stderr
     edited = commit(project)
@@ -76,4 +128,24 @@ def test_an_edit_that_clashes_stops_it_until_the_user_decides(project):
 
     noughts("upgrade", "--overwrite", cwd=project)
     assert not (project / OLD_FILE).exists()
-    assert "# An edit." in run("git", "show", f"HEAD~:{OLD_FILE}", cwd=project).stdout
+    assert "# An edit." in run("git", "show", f"{edited}:{OLD_FILE}", cwd=project).stdout
+
+
+def test_it_never_downgrades(tmp_path):
+    noughts("init", ".", "--small", cwd=tmp_path)
+    (tmp_path / "noughts.version").write_text("99.0.0+abc\n")
+    head = commit(tmp_path)
+    assert "newer than the installed" in noughts("upgrade", cwd=tmp_path, status=2).stderr
+    assert run("git", "rev-parse", "HEAD", cwd=tmp_path).stdout.strip() == head
+
+
+@pytest.mark.parametrize("file", ["params.yaml", "small.yaml"])
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_params_file_passes_the_check_once_it_is_migrated(tmp_path, release, file):
+    shutil.copy(Path(__file__).with_name(release) / file, tmp_path / "params.yaml")
+    shutil.copytree(ROOT / "agents", tmp_path / "agents")
+    before = YAML(typ="safe").load(tmp_path / "params.yaml")
+    migrate_params(tmp_path)
+    names = {entry.name for entry in Checked(Project(tmp_path)).entries.values()}
+    assert names == {name for key, entries in before.items() if key != "seed" for name in entries}
+    assert migrate_params(tmp_path) == []

@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import sys
 
 import pandas as pd
@@ -13,7 +12,7 @@ from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
 from noughts.agents.store import Stored
 from noughts.experiment.results import Record
 from noughts.support.files import digest
-from support import ROOT, copy_project, repro, run, runs, tracing, undeclared_code, write_params
+from support import ALWAYS_RUN, ROOT, edit, noughts, noughts_json, repro, run, runs, write_params
 
 pytestmark = pytest.mark.slow
 
@@ -53,9 +52,8 @@ PARAMS = {
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("combined") / "project"
-    copy_project(folder)
-    shutil.copytree(ROOT / "examples", folder / "examples")
-    files = re.findall(r"`(src/\S+\.py)`:\n\n```python\n(.*?)```", MANUAL, re.DOTALL)
+    noughts("init", folder.name, cwd=folder.parent)
+    files = re.findall(r"`(agents/\S+\.py)`:\n\n```python\n(.*?)```", MANUAL, re.DOTALL)
     assert len(files) == 2
     for name, code in files:
         (folder / name).write_text(code)
@@ -65,7 +63,7 @@ def project(tmp_path_factory):
             params.setdefault(section, {}).update(entries)
     params["torch"]["linear"]["dataset"] = "data/searched"
     write_params(folder, **params)
-    repro(folder, **tracing(folder.parent))
+    repro(folder)
     return folder
 
 
@@ -94,7 +92,12 @@ def test_a_new_torch_learner_is_graded_and_is_reproducible(project):
 
 def test_a_new_evaluator_is_graded_exactly_and_can_be_an_opponent(project):
     mobile = record(project, "mobile")
-    assert (mobile.params["guide"], mobile.metrics["grade/missed_win_rate"]) == ("mobility", 0)
+    assert (mobile.params["guide"], mobile.metrics["grade/missed_win_rate"]) == (
+        "agents.mobility:Mobility",
+        0,
+    )
+    card = noughts_json("grade", "mobile", cwd=project / "agents")
+    assert card["optimal_move_rate"] == mobile.metrics["grade/optimal_move_rate"]
     assert record(project, "exploiter").inputs["opponent"]["name"] == "mobile"
 
 
@@ -156,16 +159,6 @@ print(*model.predict(pandas.DataFrame({"board": boards})))
     assert done.stdout.split() == moves[4:16:2]
 
 
-def test_each_of_these_stages_depends_on_all_the_code_that_it_ran(project):
-    missing = undeclared_code(project, project.parent)
-    assert missing.keys() >= {
-        "linear",
-        "mobile",
-        "exploiter",
-        "bolder",
-        "hasty",
-        "taught",
-        "ppo",
-        "mixed",
-    }
-    assert missing == {name: set() for name in missing}
+def test_an_edit_to_a_users_learner_runs_its_stage_and_no_other(project):
+    edit(project / "agents/linear.py")
+    assert repro(project, "torch@linear", "search@mobile") - ALWAYS_RUN == {"linear"}

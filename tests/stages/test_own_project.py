@@ -10,13 +10,11 @@ import pytest
 import data_samples as samples
 from noughts.experiment.check import Checked
 from noughts.experiment.project import Project
-from noughts.experiment.results import built_results
+from noughts.experiment.results import Record, built_results
 from noughts.experiment.sections import SECTIONS
 from support import (
-    ALWAYS_RUN,
     ROOT,
     commit,
-    edit,
     environment,
     noughts,
     outputs,
@@ -24,8 +22,7 @@ from support import (
     repro,
     run,
     runs,
-    tracing,
-    undeclared_code,
+    stage,
     unpacked_wheel,
     write_params,
 )
@@ -33,6 +30,7 @@ from support import (
 pytestmark = pytest.mark.slow
 
 AGENT = """import noughts
+open(".env").read()
 from helper import WEIGHTS
 class Mine:
     def learn(self):
@@ -40,12 +38,18 @@ class Mine:
     def probabilities(self, position):
         return WEIGHTS
 """
+COPIER = """class Copier:
+    def learn(self, dataset):
+        yield 1, {"rows": len(dataset)}
+    def move(self, position):
+        return position.legal[0]
+"""
 PARAMS = {
     "datasets": {"mine": {"kind": "file", "source": "imports/mes données.csv"}},
     "tabular": {
         "q": {"algorithm": "q_learning", "opponent": "models/self", "episodes": 500, "alpha": 0.1}
     },
-    "custom": {"own": {"source": "agents/own.py"}},
+    "custom": {"own": {"source": "agents/own.py", "deps": ["agents/helper.py", "agents/.env"]}},
     "tournaments": {"duel": {"players": ["own", "random"]}},
 }
 NO_IDENTITY = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_SYSTEM": os.devnull}
@@ -67,10 +71,11 @@ def built(tmp_path_factory, installed):
     write_params(folder, **PARAMS)
     (folder / "agents/own.py").write_text(AGENT)
     (folder / "agents/helper.py").write_text("WEIGHTS = [1] * 9")
+    (folder / "agents/.env").write_text("TOKEN=secret")
     (folder / "imports").mkdir()
     (folder / "imports/mes données.csv").write_text(samples.text(*samples.moves()[:2]))
     run("dvc", "add", "imports/mes données.csv", cwd=folder)
-    repro(folder, **tracing(folder.parent))
+    repro(folder)
     commit(folder)
     return folder
 
@@ -90,7 +95,8 @@ def test_init_from_a_wheel_makes_what_the_checkout_makes(tmp_path, installed):
     noughts("init", "a", "--small", cwd=tmp_path, **installed)
     noughts("init", "b", "--small", cwd=tmp_path)
     assert files("a") == files("b")
-    assert files("a")["dvc.yaml"] == (ROOT / "dvc.yaml").read_bytes()
+    assert len(files("a")) <= 25
+    assert b"src/" not in files("a")["dvc.yaml"]
     small = Project(tmp_path / "a")
     Checked(small)
     assert all(small.names(section) for section in SECTIONS)
@@ -125,23 +131,77 @@ def test_an_own_agent_and_own_data_are_tracked_like_ours(project):
 def test_editing_what_an_agent_imports_runs_its_stages_even_from_a_subfolder(project):
     (project / "agents/helper.py").write_text("WEIGHTS = range(1, 10)")
     ran = repro(project / "agents", "../dvc.yaml:tournaments@duel")
-    assert ran == {"sources", "own", "lineups", "duel"}
+    assert ran == {"own_files", "own", "lineups", "duel"}
 
 
-def test_an_own_agent_depends_on_the_code_that_it_reaches_through_the_api(built, project):
-    missing = undeclared_code(built, built.parent)
-    assert (missing["own"], missing["mine"]) == (set(), set())
-    edit(project / "src/noughts/evaluate/sampled/referee.py")
-    assert repro(project) - ALWAYS_RUN == {"check", "own"}
+def test_only_declared_files_are_copied_and_never_hidden_ones(built):
+    assert sorted(file.name for file in (built / "models/own/code").iterdir()) == [
+        "helper.py",
+        "own.py",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("code", "missing"),
+    [
+        (
+            "def move(position): return open('notes/order.txt').read() and position.legal[0]",
+            "notes/order.txt",
+        ),
+        (
+            "import sys\nsys.path.append('notes')\nfrom far import move as _m\ndef move(p): return _m(p)",
+            "notes/far.py",
+        ),
+        ("import os\nos.listdir('notes')\ndef move(position): return position.legal[0]", "notes"),
+    ],
+)
+def test_whatever_else_it_reads_stops_it_with_the_line_to_add(tmp_path, code, missing):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/order.txt").write_text("4")
+    (tmp_path / "notes/far.py").write_text("def move(position): return position.legal[0]")
+    (tmp_path / "mine.py").write_text(code)
+    write_params(tmp_path, custom={"mine": {"source": "mine.py"}})
+    assert f'deps: ["{missing}"]' in stage(tmp_path, "custom", "mine", status=2).stderr
+    assert not (tmp_path / "models/mine").exists()
+
+
+def test_a_custom_entry_takes_a_dataset_and_follows_it(project):
+    (project / "agents/copier.py").write_text(COPIER)
+    params = Project(project).params
+    params["custom"]["copier"] = {"source": "agents/copier.py", "dataset": "data/games"}
+    params["datasets"]["games"] = {"source": "models/perfect", "games": 3}
+    write_params(project, **params)
+    assert repro(project) >= {"games", "copier"}
+    assert Record.load(project / "models/copier").metrics["train/rows"] == 27
+
+    params["datasets"]["games"]["games"] = 5
+    write_params(project, **params)
+    refusal = run("dvc", "repro", "custom@copier", cwd=project, status=255).stderr
+    assert "Run `dvc repro datasets@games` first" in refusal
+
+
+def test_another_library_stops_the_build_until_the_project_is_upgraded(
+    project, installed, tmp_path
+):
+    site = shutil.copytree(
+        installed["PYTHONPATH"], tmp_path / "site", copy_function=shutil.copyfile
+    )
+    with (site / "noughts/evaluate/learning.py").open("a") as file:
+        file.write("# A newer Noughts.\n")
+    newer = {"PYTHONPATH": str(site)}
+    refusal = run("dvc", "repro", "tabular@q", cwd=project, status=255, **newer).stderr
+    assert "Run `noughts upgrade`" in refusal
+    noughts("upgrade", cwd=project, **newer)
+    assert "tabular@q" in run("dvc", "status", "tabular@q", cwd=project, **newer).stdout
 
 
 @posix_only
 def test_a_stage_that_is_killed_or_out_of_disk_leaves_nothing_wrong(project):
     import resource
 
-    before, stage = outputs(project), [sys.executable, "-m", "pipeline", "enumerate"]
+    before, command = outputs(project), [sys.executable, "-m", "pipeline", "enumerate"]
     full = subprocess.run(
-        stage,
+        command,
         cwd=project,
         env=environment(),
         capture_output=True,
@@ -153,7 +213,7 @@ def test_a_stage_that_is_killed_or_out_of_disk_leaves_nothing_wrong(project):
     assert not (project / ".git/index.lock").exists()
 
     shutil.rmtree(project / "data/positions")
-    with subprocess.Popen(stage, cwd=project, env=environment()) as process:
+    with subprocess.Popen(command, cwd=project, env=environment()) as process:
         while not any(project.glob("data/.positions.*.partial")):
             assert process.poll() is None
         process.kill()
@@ -168,6 +228,6 @@ def test_a_zip_download_builds_and_a_renamed_entry_is_gone(project, tmp_path):
     shutil.copy(ROOT / "make.py", folder)
     write_params(folder, **PARAMS | {"tabular": {"renamed": PARAMS["tabular"]["q"]}})
     run(sys.executable, "-c", "import make; make.init_git()", cwd=folder)
-    assert repro(folder, "tabular@renamed") == {"check", "sources", "renamed"}
+    assert repro(folder, "tabular@renamed") == {"check", "own_files", "renamed"}
     built = {result.name for result in built_results(Project(folder))}
     assert built & {"q", "renamed"} == {"renamed"}

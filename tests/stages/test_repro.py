@@ -5,16 +5,13 @@ import csv
 import json
 import shutil
 import sys
-import time
 from pathlib import Path
 
 import pytest
-from pipeline.repro import unbuilt_lanes
 
 from noughts.experiment.project import Project
 from noughts.report.lab import Lab
 from noughts.support.files import digest
-from pipeline import stamp
 from support import (
     ALWAYS_RUN,
     ROOT,
@@ -28,9 +25,6 @@ from support import (
     repro,
     run,
     runs,
-    stages_in,
-    tracing,
-    undeclared_code,
     write_params,
 )
 
@@ -87,11 +81,9 @@ def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("projet d'été")
     copy_project(folder)
     write_params(folder, **SMALL)
-    head, trace = commit(folder), tmp_path_factory.mktemp("trace")
-    variables = {"NOUGHTS_WORKERS": "2", **tracing(trace)}
-    printed = run(sys.executable, "-m", "pipeline", "repro", cwd=folder, **variables).stdout
-    assert stages_in(printed) == EVERY_STAGE
-    return folder, head, trace
+    head = commit(folder)
+    assert repro(folder, NOUGHTS_WORKERS="2") == EVERY_STAGE
+    return folder, head
 
 
 @pytest.fixture
@@ -105,7 +97,7 @@ def own(project, tmp_path):
 
 
 def test_every_result_has_one_finished_run(built):
-    folder, head, _ = built
+    folder, head = built
     names = [*ENTRIES, "forest:settings.max_depth=null", "forest:settings.max_depth=2"]
     assert sorted(one.info.run_name for one in runs(folder)) == sorted(BUILT_IN + names)
     assert {one.info.status for one in runs(folder)} == {"FINISHED"}
@@ -237,32 +229,6 @@ def test_nothing_to_do_adds_no_runs(own):
     assert len(runs(own)) == before
 
 
-@pytest.mark.parametrize(
-    "file",
-    ["params.yaml", "src/noughts/learn/deep_rl/dqn.py", "constraints.txt", "models/q/grade.json"],
-)
-def test_an_edit_during_a_run_or_after_it_ends_the_short_cut(own, file):
-    project = Project(own)
-    assert not stamp.is_unchanged(project), "a copy is another project"
-    stamp.note(project, started := time.time_ns())
-    (own / "notes.txt").write_text("no stage reads this")
-    assert stamp.is_unchanged(project)
-    time.sleep(0.02)  # a file's times are that coarse
-    edit(own / file)
-    assert not stamp.is_unchanged(project)
-    stamp.note(project, started)
-    assert stamp.is_unchanged(project) == file.startswith("models")
-
-
-def test_lanes_hold_only_what_needs_no_other_lane(tmp_path):
-    assert sorted(unbuilt_lanes(write_params(tmp_path, **SMALL))) == [
-        ["deep_rl@deep"],
-        ["selfplay@learner"],
-        ["tabular@vi", "tabular@q", "datasets@games", "sklearn@forest", "torch@net"],
-        ["ultimate_datasets@expert", "books@book"],
-    ]
-
-
 def test_forcing_gives_the_same_bytes_on_any_number_of_workers(own):
     before, count = outputs(own), len(runs(own))
     parallel = ["datasets@games", "sklearn@forest", "torch@net", "ultimate_datasets@expert"]
@@ -316,20 +282,26 @@ def test_empty_maps_are_fine_and_removed_agents_are_gone(own):
     assert "No agent is called 'q'" in noughts("grade", "q", cwd=own, status=2).stderr
 
 
-def test_every_stage_depends_on_all_the_code_that_it_ran(built):
-    folder, _, trace = built
-    stages = ENTRIES | {"_enumerate", "_builtin", "_lineups", "_report"}
-    assert undeclared_code(folder, trace) == {name: set() for name in stages}
-
-
-def test_an_edit_runs_the_stages_that_use_it_and_no_other(own):
-    for unused in (
-        "web/loopback.py",
-        "classroom/marking.py",
-        "agents/protocols/codingame.py",
-    ):
+def test_dvc_tells_the_truth_about_an_edit_to_one_family(own):
+    for unused in ("web/loopback.py", "cli/grade.py", "report/page.py"):
         edit(own / "src/noughts" / unused)
     edit(own / "src/noughts/learn/tabular/value_iteration.py")
-    pins = own / "constraints.txt"
-    pins.write_text(pins.read_text().replace("scikit-learn==", "scikit-learn>="))
-    assert repro(own) - ALWAYS_RUN == {"check", "vi", "forest"}
+    stages = "tabular@vi", "sklearn@forest", "deep_rl@deep", "datasets@games"
+    assert list(json.loads(run("dvc", "status", "--json", *stages, cwd=own).stdout)) == [
+        "tabular@vi"
+    ]
+    assert repro(own, "--dry") - ALWAYS_RUN == {"check", "vi", "q", "report"}
+    assert repro(own, "--single-item", "tabular@vi", "sklearn@forest") == {"vi"}
+
+
+def test_a_clone_pulls_only_what_an_edit_needs(own, tmp_path):
+    run("dvc", "remote", "add", "--default", "shelf", str(own / ".dvc/cache"), cwd=own)
+    commit(own)
+    run("git", "clone", "--quiet", str(own), "clone", cwd=tmp_path)
+    params = copy.deepcopy(SMALL)
+    params["sklearn"]["forest"]["settings"]["n_estimators"] = 2
+    write_params(clone := tmp_path / "clone", **params)
+    ran = repro(clone, "--pull", "--allow-missing", "sklearn@forest", "tabular@q")
+    assert ran - ALWAYS_RUN == {"check", "forest"}
+    assert (clone / "data/games/rows.parquet").is_file()
+    assert not (clone / "models/learner").exists()

@@ -15,10 +15,10 @@ from pathlib import Path
 from noughts.classroom.assignment import ASSIGNMENT_FILE, Assignment
 from noughts.classroom.pages import render
 from noughts.games.registry import GAMES, GameName
-from noughts.guests.blame import PACKAGE
 from noughts.guests.sources import ADAPTERS, adapter_file
 from noughts.support.errors import NoughtsError
 from noughts.support.files import atomic, write_json
+from noughts.support.versions import PACKAGE, library_version
 
 WRITTEN = ".written.json"
 """The digest of each file as we wrote it, by which a teacher's edits are told from ours."""
@@ -36,7 +36,7 @@ def write_kit(folder: Path, game: GameName | None, adapter: str | None) -> list[
     _write_assignment(folder, game, adapter)
     assignment = Assignment.read(folder / ASSIGNMENT_FILE)
     kit = _Kit(folder)
-    wheel = f"noughts-{metadata.version('noughts')}-py3-none-any.whl"
+    wheel = f"noughts-{library_version()}-py3-none-any.whl"
     starter = Path(assignment.file_name or "agent.py").name
     values = {"assignment": assignment, "file": starter, "wheel": wheel, "quote": shlex.quote}
     values["solved"] = GAMES[assignment.game].solved
@@ -135,7 +135,7 @@ def _starter(name: str, code: str) -> bytes:
 
 def _grader_wheel(game: GameName) -> bytes:
     """This very copy of Noughts, as a package that asks for only what grading needs."""
-    version = metadata.version("noughts")
+    version = library_version()
     needs = GRADER_NEEDS if GAMES[game].solved else GRADER_NEEDS + UNSOLVED_GAMES_NEED
     requirements = [line for line in metadata.requires("noughts") or [] if _name_in(line) in needs]
     files = {

@@ -21,7 +21,7 @@ def init(
         GameName | None, typer.Option(help="With the entries of this game alone.")
     ] = None,
 ) -> None:
-    """Make a git and DVC project with its own copy of the pipeline."""
+    """Make a git and DVC project that pins this Noughts."""
     from noughts.scaffold.create import create_project
 
     create_project(folder, small=small, game=game)
@@ -37,12 +37,12 @@ def upgrade(
         ),
     ] = False,
 ) -> None:
-    """Bring a project's copy of the pipeline and the library up to this Noughts."""
+    """Move a project to the installed Noughts, keeping its params, results and runs."""
     from noughts.experiment.project import Project
     from noughts.scaffold.upgrade import upgrade_project
 
-    changed = upgrade_project(Project.find().root, overwrite=overwrite)
-    print("Upgraded, in a commit. Next: dvc repro" if changed else "It is up to date.")
+    done = upgrade_project(Project.find().root, overwrite=overwrite)
+    print("\n".join([*done, "Next: dvc repro"]) if done else "It is up to date.")
 
 
 def inspect(

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic
 
+from noughts.experiment.own_files import OwnFiles
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record
 from noughts.experiment.sections import SECTIONS, Section
@@ -64,4 +65,7 @@ class Entry(Generic[Model]):
 
     def new_record(self, game: str) -> Record:
         params = {"seed": self.project.seed, **self.settings.as_params()}
+        # What is built on this result must be rebuilt after an edit, even if no figure changes.
+        if hashes := OwnFiles(self.project, self.section, self.name).hashes():
+            params["own_files"] = {path: digest[:12] for path, digest in hashes.items()}
         return Record(self.name, self.about.makes, self.section, game, params)

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 from typing import Any
 
 from noughts.experiment.project import Project
@@ -27,11 +27,20 @@ class OwnFiles:
     @property
     def declared(self) -> list[str]:
         """Files and folders from the project's folder: its `deps`, adapter and named modules."""
-        paths = [*self._values("deps"), *self._values("adapter")]
+        paths = [*self.deps, *self._values("adapter")]
         if self.section == "custom":
             paths += self._values("dataset")
         paths += filter(None, map(self._module_file, self.import_paths))
         return sorted({PurePosixPath(path).as_posix() for path in paths if path != "cs50"})
+
+    @property
+    def named(self) -> list[str]:
+        """The paths that dvc.yaml takes from the entry itself."""
+        return [path for key in SECTIONS[self.section].needs for path in self._values(key)]
+
+    @property
+    def deps(self) -> list[str]:
+        return list(self._values("deps"))
 
     @property
     def import_paths(self) -> list[str]:
@@ -45,38 +54,31 @@ class OwnFiles:
         """They change whenever what the entry declares does."""
         hashes = {}
         for path in self.declared:
-            maker = self._maker_of(path)
-            hashes[path] = maker._recipe() if maker else hash_of(self.project.root / path)
+            if maker := self._maker_of(path):
+                hashes[path] = maker._recipe()
+            else:
+                self._require_a_source(path)
+                hashes[path] = hash_of(self.project.root / path)
         return hashes
+
+    def _require_a_source(self, path: str) -> None:
+        root, where = self.project.root, f"{self.section}.{self.name}"
+        if not (root / path).exists():
+            kind = "dataset" if path == self._given.get("dataset") else "file or folder"
+            raise NoughtsError(f"{where}: there is no {kind} {path}. Paths start at {root}.")
+        if (root / self.project.folder(self.section, self.name)).is_relative_to(root / path):
+            raise NoughtsError(f"{where}.deps: {path} holds its own result. Name what is in it.")
 
     def results_needed(self) -> list["OwnFiles"]:
         """The entries whose results it declares, and all that those are made from."""
         makers = list(filter(None, map(self._maker_of, self.declared)))
         return list(dict.fromkeys(entry for one in makers for entry in (one, *one._upstream())))
 
-    def require_declared(self, read: Iterable[Path]) -> None:
-        """Stops an entry whose code has read a file that no edit of would make DVC run it again."""
-        root = self.project.root.resolve()
-        allowed = [(root / path).resolve() for path in (*self.declared, *self._named())]
-        undeclared = {
-            file.relative_to(root).as_posix()
-            for file in read
-            if file.is_relative_to(root) and not any(map(file.resolve().is_relative_to, allowed))
-        }
-        if undeclared:
-            paths = [*self._values("deps"), *sorted(undeclared)]
-            raise NoughtsError(
-                f"it reads {', '.join(sorted(undeclared))}, which DVC would not watch. Add this "
-                f"line to the entry:\n\n    deps: {json.dumps(paths, ensure_ascii=False)}"
-            )
-
     def _recipe(self) -> str:
         """A hash of all that goes into its result, which may not have been built yet."""
         parts: list[Any] = [self.project.seed]
         for entry in (self, *self._upstream()):
-            files = [
-                path for path in (*entry._named(), *entry.declared) if not self._maker_of(path)
-            ]
+            files = [path for path in (*entry.named, *entry.declared) if not self._maker_of(path)]
             own = [path for path in files if not path.startswith("models/")]
             parts += [entry._given, hash_of(*(self.project.root / path for path in own))]
             if family := SECTIONS[entry.section].family:
@@ -88,7 +90,7 @@ class OwnFiles:
         waiting = [self]
         while waiting:
             entry = waiting.pop()
-            for maker in filter(None, map(self._maker_of, (*entry._named(), *entry.declared))):
+            for maker in filter(None, map(self._maker_of, (*entry.named, *entry.declared))):
                 if maker not in found:
                     found[maker] = None
                     waiting.append(maker)
@@ -98,10 +100,6 @@ class OwnFiles:
     def _given(self) -> dict[str, Any]:
         given = self.project.params[self.section][self.name]
         return given if isinstance(given, dict) else {}
-
-    def _named(self) -> list[str]:
-        """The paths that dvc.yaml takes from the entry itself."""
-        return [path for key in SECTIONS[self.section].needs for path in self._values(key)]
 
     def _values(self, key: str) -> Iterator[str]:
         """The texts under a key, in the entry and in its grid."""

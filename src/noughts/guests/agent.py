@@ -1,7 +1,6 @@
 """A user's own code as an agent: an object in this process, or a file in another."""
 
 import functools
-import importlib
 import json
 import random
 import threading
@@ -32,7 +31,6 @@ from noughts.support.progress import notice
 from noughts.support.seeds import generator
 from noughts.support.text import for_a_terminal, lines_for_a_terminal
 
-SEARCHING = "noughts.guests.searching"
 REMEMBERED_TURNS = 8
 SECONDS_TO_COMPARE = 30.0
 
@@ -160,7 +158,9 @@ class OwnAgent(Agent):
                 f"{self.name} takes no setting `{next(iter(settings))}`. A class takes those of "
                 "its `__init__`, and a search needs a method `evaluate(observations, masks)`."
             )
-        return importlib.import_module(SEARCHING).with_search(self).changed(**settings)
+        from noughts.guests.searching import with_search
+
+        return with_search(self).changed(**settings)
 
     def call(self, about: str, method: str, *arguments: Any) -> Any:
         """Asks its copy. `about` names the question, for the message if that fails."""

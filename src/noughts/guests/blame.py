@@ -9,8 +9,8 @@ from pathlib import Path
 
 from noughts.guests.answers import AnswerError
 from noughts.support.errors import NoughtsError
+from noughts.support.versions import PACKAGE
 
-PACKAGE = Path(__file__).parents[1]
 _LIBRARIES = (f"{PACKAGE}{os.sep}", "<frozen", *map(sysconfig.get_path, ("stdlib", "purelib")))
 
 

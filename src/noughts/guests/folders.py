@@ -21,11 +21,6 @@ class Folders:
             os.chdir(self._own)
         sys.addaudithook(self._before_opening)
 
-    def beside(self) -> list[Path]:
-        """The files in its own folder that it has read."""
-        own = [file for file in self.read if file.is_relative_to(self._own)]
-        return sorted(file for file in own if file.is_file() and file.suffix != ".pyc")
-
     def has_read_data(self) -> bool:
         data = [file for file in self.read if file.suffix not in (".py", ".pyc", ".ipynb")]
         folders = self._own, self._start

@@ -15,13 +15,13 @@ from pathlib import Path
 from typing import Any
 
 from noughts.games.registry import GameName
-from noughts.guests.blame import PACKAGE
 from noughts.guests.confinement.cell import Cell
 from noughts.guests.copies import Allowance, Copy, Link
 from noughts.guests.desk import Desk
 from noughts.guests.submission import Submission
 from noughts.parallel.processes import Process, ProcessError
 from noughts.support.errors import NoughtsError
+from noughts.support.versions import PACKAGE
 
 TIMEOUT = 300.0
 ONE_MOVE = 60.0
@@ -133,6 +133,10 @@ class Remote(Host):
     """Whether to drop what it prints."""
     saved: Path | None = None
     """What its `save` wrote, to load in place of learning."""
+    dataset: Path | None = None
+    """The rows that it is to learn from."""
+    folder: Path | None = None
+    """Where its process starts, if not in the working folder."""
     cell: Cell | None = None
     """Other people's code is confined to one."""
 
@@ -172,7 +176,7 @@ class Remote(Host):
             return Process(
                 [sys.executable, "-P", "-m", _WORKER, *map(str, arguments)],
                 environment=environment | _VARIABLES,
-                folder=self.cell.files if self.cell else None,
+                folder=self.folder or (self.cell.files if self.cell else None),
                 stderr=subprocess.DEVNULL if self.quiet else _STANDARD_ERROR,
                 inherits=[channel.fileno()],
             )
@@ -182,7 +186,8 @@ class Remote(Host):
     def start(self, optional: dict[str, Any] | None = None) -> None:
         """Makes the agent. Of the `optional` settings, it keeps those that the agent takes."""
         adapter, optional = self.adapter and str(self.adapter), optional or {}
-        arguments = self.member, adapter, self.seed, self.settings, optional
+        dataset = self.dataset and str(self.dataset.resolve())
+        arguments = self.member, adapter, self.seed, self.settings, optional, dataset
         self.opened = self.launch().call(self.allowance, "open", *arguments)
         taken = {key: value for key, value in optional.items() if key in self.opened["taken"]}
         self.settings = self.settings | taken

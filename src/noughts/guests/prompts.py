@@ -5,7 +5,8 @@ import sys
 from types import FrameType
 from typing import Any, NoReturn
 
-from noughts.guests.blame import PACKAGE, InterruptionError, is_the_users
+from noughts.guests.blame import InterruptionError, is_the_users
+from noughts.support.versions import PACKAGE
 
 Stack = list[tuple[str, int, int]]
 """For each of the user's frames, outermost first: its place, its first line and its current one."""

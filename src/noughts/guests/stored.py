@@ -1,8 +1,9 @@
 """A user's agent in the store: its code, and what it saved. Loading it runs that code, confined."""
 
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
@@ -14,40 +15,66 @@ from noughts.guests.confinement.cell import Cell
 from noughts.guests.hosts import ONE_MOVE, Remote
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import notice
+from noughts.support.versions import files_in
 
-CODE, SAVED, ADAPTER = "code", "saved", "adapter.py"
+CODE = "code"
+SAVED = "saved"
+ADAPTER = "adapter.py"
+DATASET = "dataset.parquet"
 
 
-def files_of(host: Remote) -> dict[str, bytes]:
+class Files(NamedTuple):
+    contents: dict[str, bytes]
     """By their places in a result."""
-    home = host.path.resolve().parent
-    host.allowance.spent = 0
-    used = map(Path, host.call("files"))
-    files = {f"{CODE}/{file.relative_to(home).as_posix()}": file.read_bytes() for file in used}
+    main: str
+    """The place of the agent's own file, within `CODE`."""
+
+
+def files_of(host: Remote, root: Path, deps: Sequence[Path]) -> Files:
+    """Its file and its `deps`, and what it saves. Hidden files are left out, as they hold secrets.
+
+    They keep their places relative to its own folder or, if some are outside that, to the `root`.
+    """
+    declared = [file for dep in deps for file in files_in(dep)]
+    files = [host.path, *(file for file in declared if _may_be_copied(file, root))]
+    is_together = all(file.is_relative_to(host.path.parent) for file in files)
+    home = host.path.parent if is_together else root
+    contents = {f"{CODE}/{file.relative_to(home).as_posix()}": file.read_bytes() for file in files}
     if host.adapter:
-        files[ADAPTER] = host.adapter.read_bytes()
+        contents[ADAPTER] = host.adapter.read_bytes()
+    return Files(contents | _saved_by(host), host.path.relative_to(home).as_posix())
+
+
+def _may_be_copied(file: Path, root: Path) -> bool:
+    is_inside = file.is_relative_to(root)
+    return is_inside and not any(part.startswith(".") for part in file.relative_to(root).parts)
+
+
+def _saved_by(host: Remote) -> dict[str, bytes]:
+    host.allowance.spent = 0
     if "save" not in host.call("offers"):
-        return files
+        return {}
     with tempfile.TemporaryDirectory() as folder:
         try:
             host.call("save", folder)
         except NoughtsError as error:
             notice(f"What it learned is not kept, since `save(folder)` failed. {error}")
-            return files
-        saved = [file for file in sorted(Path(folder).rglob("*")) if file.is_file()]
-        return files | {
-            f"{SAVED}/{at.relative_to(folder).as_posix()}": at.read_bytes() for at in saved
-        }
+            return {}
+        saved = files_in(Path(folder))
+        return {f"{SAVED}/{at.relative_to(folder).as_posix()}": at.read_bytes() for at in saved}
 
 
-def to_stored(agent: OwnAgent, files: dict[str, bytes], search: dict[str, Any]) -> Stored:
-    host = cast(Remote, agent.host)
+def to_stored(agent: OwnAgent, files: Files, search: dict[str, Any]) -> Stored:
+    host, contents = cast(Remote, agent.host), dict(files.contents)
+    if host.dataset:
+        contents[DATASET] = host.dataset.read_bytes()
     details = {key: getattr(host, key) for key in ("member", "settings", "seed", "timeout")}
-    details |= {"file": host.path.name, "files": list(files), "search": search}
+    details |= {"file": files.main, "files": list(contents), "search": search}
     if agent.doubts:
         details["doubts"] = agent.doubts
     arrays = {
-        f"file_{at}": np.frombuffer(content, np.uint8) for at, content in enumerate(files.values())
+        f"file_{number}": np.frombuffer(content, np.uint8)
+        for number, content in enumerate(contents.values())
     }
     return Stored("code", host.game, details, arrays)
 
@@ -71,6 +98,8 @@ def from_stored(stored: Stored, game: GameName) -> Agent:
         details["seed"],
         timeout=min(stored.timeout, float(details["timeout"])),
         one_move=min(stored.timeout, ONE_MOVE),
+        dataset=cell.files / DATASET if DATASET in details["files"] else None,
+        folder=cell.files / CODE,
         cell=cell,
     )
     try:

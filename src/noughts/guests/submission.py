@@ -9,7 +9,7 @@ import pickle
 import time
 import traceback
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -34,8 +34,20 @@ Answer = dict[str, Any]
 
 
 class Submission:
-    def __init__(self, agent: Any, game: GameName, name: str, *, keep_errors: bool = False) -> None:
-        """`name` is blamed for a wrong answer. With `keep_errors`, faults carry exceptions."""
+    def __init__(
+        self,
+        agent: Any,
+        game: GameName,
+        name: str,
+        *,
+        for_learning: Mapping[str, Any] = {},
+        keep_errors: bool = False,
+    ) -> None:
+        """`name` is blamed for a wrong answer, and `for_learning` has the arguments of `learn`.
+
+        With `keep_errors`, a fault carries its exception.
+        """
+        self._for_learning = for_learning
         self.agent, self._game, self._methods = agent, get_game(game), methods_of(agent)
         self._name, self._keep_errors = name, keep_errors
         self._reports = self._learning()
@@ -57,7 +69,7 @@ class Submission:
 
     def offers(self) -> list[str]:
         """An update rule named `learn`, which needs arguments, is not ours to call."""
-        optional = {"learn": 0, "values": 1, "save": 1, "load": 1}.items()
+        optional = {"learn": len(self._for_learning), "values": 1, "save": 1, "load": 1}.items()
         return self._methods + [
             name for name, count in optional if takes(getattr(self.agent, name, None), count)
         ]
@@ -200,8 +212,10 @@ class Submission:
         return next(self._reports, None)
 
     def _learning(self) -> Iterator[tuple[int, Metrics]]:
-        learning, latest = self.agent.learn() if "learn" in self.offers() else None, -1
-        reported = set[str]()
+        if "learn" not in self.offers():
+            return
+        learning = self.agent.learn(**self._for_learning)
+        latest, reported = -1, set[str]()
         for count, report in enumerate(learning if isinstance(learning, Iterator) else [], start=1):
             frame = getattr(learning, "gi_frame", None)
             place = f"line {frame.f_lineno}: `learn`" if frame else "`learn`"

@@ -2,7 +2,6 @@
 
 import builtins
 import functools
-import importlib
 import inspect
 import os
 import random
@@ -38,6 +37,7 @@ from noughts.guests.submission import Submission
 from noughts.guests.untrained import missed_training
 from noughts.guests.ways_in import way_in
 from noughts.support.errors import NoughtsError, suggest
+from noughts.support.reads import watch_reads
 from noughts.support.seeds import seed_torch
 
 # A pickle that the script once wrote looks for its classes in `__main__`.
@@ -68,6 +68,7 @@ class Worker(Desk):
         position.play(position.legal[0])
         if confinement:
             confine(**confinement)
+        watch_reads()
         threading.Thread(target=_end_with, args=[int(sys.argv[3])], daemon=True).start()
         sys.argv = [str(self._path)]
 
@@ -91,18 +92,26 @@ class Worker(Desk):
         seed: int,
         settings: dict[str, Any],
         optional: dict[str, Any],
+        dataset: str | None,
     ) -> dict[str, Any]:
         """Makes the agent. It says which of the `optional` settings were `taken`."""
         self._run(seed, settings | optional)
+        if dataset and adapter:
+            raise NoughtsError("code behind an adapter can't take a `dataset`. List it in `deps`")
         if adapter:
             self.submission = Submission(self._adapted(Path(adapter)), self._game, self._name)
             return {"taken": []}
         found, taken = self._find(member), {}
         agent, self._others = found.agent, found.others
+        data = {"dataset": _rows_in(dataset)} if dataset else {}
+        for_learning = data if _takes_a_dataset(getattr(agent, "learn", None)) else {}
+        if data and not for_learning and not (inspect.isclass(agent) and _takes_a_dataset(agent)):
+            raise NoughtsError("neither its `learn` nor its `__init__` takes a `dataset`")
         if inspect.isclass(agent):
             accepted = inspect.signature(agent).parameters
             taken = {key: value for key, value in optional.items() if key in accepted}
             given = ({"seed": seed} if "seed" in accepted else {}) | settings | taken
+            given |= data if _takes_a_dataset(agent) else {}
             with self._chance.watching():
                 agent = _instance(agent, given, self._script.module)
         elif settings:
@@ -110,7 +119,7 @@ class Worker(Desk):
         if not methods_of(agent):
             raise NoughtsError(f"{found.name} should have {WHAT_COUNTS}. {self.way_in()}")
         self._playing = [getattr(agent, name) for name in methods_of(agent)]
-        self.submission = Submission(agent, self._game, self._name)
+        self.submission = Submission(agent, self._game, self._name, for_learning=for_learning)
         return {
             "taken": list(taken),
             "name": found.name,
@@ -137,7 +146,7 @@ class Worker(Desk):
 
         # Otherwise each copy would import it anew.
         if self._script.mentions("observation", "action_mask", "evaluate", "numpy"):
-            importlib.import_module("numpy")
+            import numpy  # noqa: F401
         seed_libraries()
         with self._chance.watching():
             self._script.run(after_each=seed_libraries)
@@ -222,10 +231,15 @@ class Worker(Desk):
         agent = loaded if type(loaded) is type(agent) else agent
         self.submission = Submission(agent, self._game, self._name)
 
-    def files(self) -> list[str]:
-        """The file, and the modules and data beside it that it has used."""
-        used = {self._path, *self._script.helpers(), *self._folders.beside()}
-        return sorted(map(str, used))
+
+def _rows_in(dataset: str) -> Any:
+    import pandas as pd
+
+    return pd.read_parquet(dataset)
+
+
+def _takes_a_dataset(function: Any) -> bool:
+    return callable(function) and "dataset" in inspect.signature(function).parameters
 
 
 def _is_mostly_legal(rival: Submission, boards: list[str]) -> bool:

@@ -80,6 +80,8 @@ class Evaluation:
 class Learner(Experiment):
     algorithm: str
     game: GameName | None = "tictactoe"
+    deps: list[str] = Field(default_factory=list)
+    """The files and folders of the project that your own code reads or imports."""
 
     thread_safe: ClassVar[bool] = False
     """Whether it uses no shared generator, so that its seeds may train side by side."""
@@ -88,6 +90,12 @@ class Learner(Experiment):
 
     @abstractmethod
     def learn(self, context: Context) -> Iterator[Snapshot]: ...
+
+    def as_params(self) -> dict[str, Any]:
+        params = super().as_params()
+        if not self.deps:
+            del params["deps"]
+        return params
 
     def check(self, inputs: Mapping[str, Settings]) -> None:
         """Refuses what would fail later. `inputs` has the settings of the entries that it names."""

@@ -16,9 +16,13 @@ class Repository:
     def __init__(self, folder: Path) -> None:
         if shutil.which("git") is None:
             raise NoughtsError("DVC needs git, which is not installed.")
-        self._folder, self._options = folder, list[str]()
+        self.folder = folder
+        self._options: list[str] = []
         unset = [key for key in _IDENTITY if not self.git("config", key, check=False)]
-        self._options = [word for key in unset for word in ("-c", f"{key}={_IDENTITY[key]}")]
+        for key in unset:
+            self._options += ["-c", f"{key}={_IDENTITY[key]}"]
+        # A merge must not take a user's file to have moved along with ours.
+        self._options += ["-c", "merge.renames=false"]
 
     def git(self, *words: str, check: bool = True, **variables: str) -> str:
         # Inside a git hook, these variables would point at another repository.
@@ -27,7 +31,7 @@ class Repository:
         command = ["git", *self._options, *words]
         done = subprocess.run(
             command,
-            cwd=self._folder,
+            cwd=self.folder,
             env=environment,
             capture_output=True,
             encoding="utf-8",

@@ -1,43 +1,74 @@
 """The files of a project, and where they come from: a checkout, or a wheel."""
 
-import shutil
-from collections.abc import Iterable
+import io
+from collections.abc import Mapping
 from pathlib import Path
 
+from ruamel.yaml import YAML
+
+from noughts.experiment.pin import PIN_FILE
+from noughts.support.versions import PACKAGE, library_version
+
 HERE = Path(__file__).parent
-PACKAGE = HERE.parent
-# hatch_build.py puts the checkout's files into a wheel, in this folder.
+# pyproject.toml puts the checkout's files into a wheel, in this folder.
 PACKED = HERE / "checkout"
-FOR_THE_USER = ("agents", "examples", "params.yaml", "LICENSE", ".dvc/config", ".dvc/.gitignore")
-# `noughts upgrade` keeps these current, as it does the package.
-FOR_THE_LIBRARY = (
-    *("pipeline.py", "dvc.yaml", "constraints.txt", "data/README.md", "models/README.md"),
-    *(".dvcignore", ".gitattributes", ".gitignore"),
+FOR_THE_USER = (
+    "params.yaml",
+    "agents/plain_q_learner.py",
+    "examples/maskable_ppo.py",
+    ".dvc/config",
+    ".dvc/.gitignore",
 )
+# `noughts upgrade` keeps these current.
+FOR_THE_LIBRARY = (
+    "dvc.yaml",
+    "pipeline.py",
+    "constraints.txt",
+    "data/README.md",
+    "models/README.md",
+    ".dvcignore",
+    ".gitattributes",
+    ".gitignore",
+)
+_HEADING = f"""\
+# A new entry in params.yaml is a new stage here, with no edit to this file.
+# Every stage depends on {PIN_FILE}, which names the Noughts that runs it.
+"""
 
 
-def library_files() -> dict[Path, Path]:
-    package = _inside(Path("src/noughts"), PACKAGE)
-    return files(FOR_THE_LIBRARY) | {
-        at: file for at, file in package.items() if PACKED not in file.parents
-    }
+def users_files() -> dict[str, bytes]:
+    """Those that are the user's own once the project is made, by their paths in it."""
+    return _from_the_checkout(FOR_THE_USER) | {"README.md": (HERE / "README.md").read_bytes()}
 
 
-def files(names: Iterable[str]) -> dict[Path, Path]:
-    """Each file's place in the project, and where it comes from."""
-    checkout = PACKED if PACKED.is_dir() else PACKAGE.parent.parent
-    return {at: file for name in names for at, file in _inside(Path(name), checkout / name).items()}
+def library_files() -> dict[str, bytes]:
+    files = _from_the_checkout(FOR_THE_LIBRARY)
+    files["dvc.yaml"] = _pinned(files["dvc.yaml"].decode()).encode()
+    files[PIN_FILE] = f"{library_version()}\n".encode()
+    return files
 
 
-def _inside(place: Path, source: Path) -> dict[Path, Path]:
-    found = {place / file.relative_to(source): file for file in (source, *source.rglob("*"))}
-    return {
-        at: file for at, file in found.items() if file.is_file() and "__pycache__" not in at.parts
-    }
-
-
-def copy_into(folder: Path, sources: dict[Path, Path]) -> None:
-    for path, source in sources.items():
+def write_into(folder: Path, files: Mapping[str, bytes]) -> None:
+    for path, content in files.items():
         (folder / path).parent.mkdir(parents=True, exist_ok=True)
-        # The content alone, since an install may be read-only.
-        shutil.copyfile(source, folder / path)
+        (folder / path).write_bytes(content)
+
+
+def _from_the_checkout(paths: tuple[str, ...]) -> dict[str, bytes]:
+    checkout = PACKED if PACKED.is_dir() else PACKAGE.parent.parent
+    return {path: (checkout / path).read_bytes() for path in paths}
+
+
+def _pinned(pipeline: str) -> str:
+    """The checkout's dvc.yaml, with the pin in place of the library's folders."""
+    yaml = YAML()
+    yaml.indent(sequence=4, offset=2)
+    yaml.width = 200
+    document = yaml.load(pipeline[pipeline.index("stages:\n") :])
+    for stage in document["stages"].values():
+        deps = stage.get("do", stage)["deps"]
+        kept = [dep for dep in deps if not dep.startswith("src/")]
+        if kept != deps:
+            deps[:] = [*kept, PIN_FILE]
+    yaml.dump(document, text := io.StringIO())
+    return _HEADING + text.getvalue()

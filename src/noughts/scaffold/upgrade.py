@@ -1,38 +1,67 @@
-"""Upgrades a project's copy of Noughts as a git merge, which keeps what the user changed in it."""
+"""Moves a project to the installed Noughts. It is a git merge, which keeps the user's edits."""
 
+import re
 import tempfile
 from pathlib import Path
 
+from noughts.experiment.pin import PIN_FILE, pinned_version
+from noughts.scaffold.old_params import migrate_params
+from noughts.scaffold.old_projects import OLD_FOLDERS, added_files, convert
 from noughts.scaffold.repository import FIRST_COMMIT, UPGRADE_COMMIT, Repository
-from noughts.scaffold.sources import FOR_THE_LIBRARY, PACKAGE, copy_into, library_files
+from noughts.scaffold.sources import FOR_THE_LIBRARY, library_files, write_into
+from noughts.support.choices import PARAMS
 from noughts.support.errors import NoughtsError
+from noughts.support.versions import RELEASE
 
-_OURS = ("src/noughts", *FOR_THE_LIBRARY)
+_OURS = (*OLD_FOLDERS, *FOR_THE_LIBRARY, PIN_FILE)
 
 
-def upgrade_project(root: Path, *, overwrite: bool) -> bool:
-    """Whether there was anything to do."""
-    if PACKAGE.resolve().is_relative_to((root / "src").resolve()):
-        raise NoughtsError("This is the project's own copy of Noughts. Run a newer, installed one.")
-    git = Repository(root).git
+def upgrade_project(root: Path, *, overwrite: bool) -> list[str]:
+    """Gives a sentence for each thing that it did."""
+    is_a_checkout = (root / "make.py").is_file() and (root / "src/noughts").is_dir()
+    if is_a_checkout or not (root / "dvc.yaml").is_file():
+        # Git brings a checkout's code up to date, so only the params are left to do.
+        return migrate_params(root)
+    pinned = pinned_version(root)
+    if pinned and _release_of(pinned) > _release_of(RELEASE):
+        raise NoughtsError(
+            f"This project is built with Noughts {pinned}, which is newer than the installed "
+            f"{RELEASE}. Install that one."
+        )
+    repository = Repository(root)
+    git = repository.git
     if git("rev-parse", "--show-prefix"):
         raise NoughtsError(
             f"{root} is not the top of its git repository, as `noughts init` makes it."
         )
-    if git("status", "--porcelain", "--", *_OURS) or git("diff", "--cached", "--name-only"):
+    watched = _OURS if pinned else (*_OURS, PARAMS)
+    if git("status", "--porcelain", "--", *watched) or git("diff", "--cached", "--name-only"):
         raise NoughtsError("Commit your changes first, so that the upgrade can lose none of them.")
     subjects = (f"--grep=^{subject}$" for subject in (FIRST_COMMIT, UPGRADE_COMMIT))
-    base = "HEAD" if overwrite else git("log", "-1", "--topo-order", "--format=%H", *subjects)
-    if not base:
+    pristine = git("log", "-1", "--topo-order", "--format=%H", *subjects)
+    if not pristine and not overwrite:
         raise NoughtsError(
             f"Without the commit '{FIRST_COMMIT}', edits can't be kept. Use --overwrite."
         )
 
+    added = {} if pinned else added_files(repository, pristine)
+    if not _merge_our_files(repository, "HEAD" if overwrite else pristine, keeps=bool(pinned)):
+        return []
+    done = [f"Upgraded to Noughts {pinned_version(root)}, in a commit."]
+    return done if pinned else done + convert(repository, added)
+
+
+def _merge_our_files(repository: Repository, base: str, *, keeps: bool) -> bool:
+    """Whether anything changed. With `keeps`, the folders of the old layout are the user's own."""
+    git, files = repository.git, library_files()
     with tempfile.TemporaryDirectory() as spare:
-        copy_into(Path(spare, "files"), library_files())
+        write_into(Path(spare, "files"), files)
         aside = {"GIT_INDEX_FILE": f"{spare}/index", "GIT_WORK_TREE": f"{spare}/files"}
         git("read-tree", base, check=True, **aside)
-        git("add", "--all", "--force", "--", *_OURS, check=True, **aside)
+        if not keeps:
+            removal = "rm", "-r", "--cached", "--force", "--quiet", "--ignore-unmatch"
+            git(*removal, "--", *OLD_FOLDERS, check=True, **aside)
+        git("add", "--force", "--", *files, check=True, **aside)
         tree = git("write-tree", check=True, **aside)
     if tree == git("rev-parse", f"{base}^{{tree}}"):
         return False
@@ -46,6 +75,10 @@ def upgrade_project(root: Path, *, overwrite: bool) -> bool:
             raise
         raise NoughtsError(
             f"The upgrade clashes with your edits to {', '.join(clashes)}. Nothing was changed. "
-            f"Settle them by hand after `git merge {upgraded[:12]}`, or drop them with --overwrite."
+            "Undo them, or drop them with --overwrite. They stay in git's history."
         ) from None
     return True
+
+
+def _release_of(version: str) -> list[int]:
+    return [int(number) for number in re.findall(r"\d+", version.partition("+")[0])]

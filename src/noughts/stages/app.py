@@ -8,6 +8,7 @@ import typer
 from noughts.experiment.pin import require_pinned_library
 from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
+from noughts.stages.guards import only_what_it_declares
 from noughts.support.command import new_app, run
 
 app = new_app()
@@ -54,6 +55,11 @@ def builtin() -> None:
 def entry(command: typer.Context, name: str, benchmark: bool = False) -> None:
     """Build one entry of this map of params.yaml."""
     project, section = Project.find(benchmark), str(command.info_name)
+    with only_what_it_declares(project, section, name):
+        _build(project, section, name)
+
+
+def _build(project: Project, section: str, name: str) -> None:
     match SECTIONS[section].makes:
         case "dataset":
             from noughts.stages.dataset import build_dataset

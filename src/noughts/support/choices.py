@@ -12,6 +12,7 @@ from typing import Any, Generic
 from pydantic import create_model
 
 from noughts.support.errors import NoughtsError, suggest
+from noughts.support.reads import watch_reads
 from noughts.support.settings import Model
 
 PARAMS = "params.yaml"
@@ -78,6 +79,7 @@ def resolve(import_path: str) -> Any:
     folder = str(project_folder() or Path.cwd())
     if folder not in sys.path:
         sys.path.append(folder)
+    watch_reads()
     return pkgutil.resolve_name(import_path)
 
 

@@ -10,8 +10,8 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from noughts.guests.blame import PACKAGE
 from noughts.support.errors import NoughtsError
+from noughts.support.versions import PACKAGE
 
 if sys.platform == "darwin":
     from noughts.guests.confinement import macos as mechanism

@@ -1,7 +1,6 @@
 """A user's own agent as a learner."""
 
 import functools
-import importlib
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -10,8 +9,11 @@ from typing import Annotated, ClassVar, Literal, Self, cast
 
 from pydantic import Field, JsonValue, model_validator
 
+from noughts.agents.agent import Agent
 from noughts.agents.names import Spec, is_code
 from noughts.agents.store import is_stored, load_agent
+from noughts.datasets.readers import agent_table
+from noughts.games.record import ROWS_FILE
 from noughts.games.registry import GAMES, GameName
 from noughts.guests import stored
 from noughts.guests.agent import OwnAgent, doubts_about
@@ -20,9 +22,9 @@ from noughts.guests.sources import adapter_file
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import notice
+from noughts.support.reads import require_declared
 from noughts.support.settings import Games, Input, Simulations
 
-TABLE_READER = "noughts.datasets.readers.agent_table"
 CHECK_SECONDS = 15
 
 
@@ -35,6 +37,8 @@ class Custom(Learner):
     game: GameName = "tictactoe"
     source: Annotated[str, Input(("file",))]
     """A `.py`, `.ipynb`, `.csv` or `.npz` file, such as `agents/plain_q_learner.py`."""
+    dataset: Annotated[str, Field(pattern=r"^data/[\w-]+$")] | None = None
+    """A dataset such as `data/expert_games`. Its `learn` or `__init__` gets it as `dataset`."""
     class_name: str | None = None
     """Which class, object or function, if the file has several agents."""
     adapter: str | None = None
@@ -54,6 +58,8 @@ class Custom(Learner):
     def _a_table_is_for_a_solved_game(self) -> Self:
         if not is_code(self.source) and not GAMES[self.game].solved:
             raise ValueError(f"a table can't play {self.game}. Give a .py or .ipynb file")
+        if not is_code(self.source) and self.dataset:
+            raise ValueError("a table learns nothing, so it takes no `dataset`")
         return self
 
     @property
@@ -76,45 +82,62 @@ class Custom(Learner):
         path: Path = context.inputs["source"]
         if not path.is_file():
             raise NoughtsError(f"{path} does not exist.")
-        copy = {f"source{path.suffix}": path.read_bytes()}
+        source = {f"source{path.suffix}": path.read_bytes()}
         if is_stored(path):
-            yield Snapshot(0, load_agent(path, self.game).table(), files=copy)
-            return
-        if not is_code(path):
-            table = importlib.import_module(TABLE_READER).load(Spec.of_file(str(path)), self.game)
-            yield Snapshot(0, table, files=copy)
-            return
-        adapter = adapter_file(self.adapter) if self.adapter else None
+            yield Snapshot(0, load_agent(path, self.game).table(), files=source)
+        elif is_code(path):
+            yield from self._run(path, context, source)
+        else:
+            yield Snapshot(0, agent_table.load(Spec.of_file(str(path)), self.game), files=source)
+
+    def _run(self, path: Path, context: Context, source: dict[str, bytes]) -> Iterator[Snapshot]:
+        root = Path(str(path).removesuffix(str(Path(self.source))))
         host = Remote(
-            path, self.game, self.class_name, adapter, self.settings, context.seed, self.timeout
+            path,
+            self.game,
+            self.class_name,
+            adapter_file(self.adapter, root) if self.adapter else None,
+            self.settings,
+            context.seed,
+            self.timeout,
+            dataset=root / self.dataset / ROWS_FILE if self.dataset else None,
         )
         host.start()
+        require_declared()
         search = {"simulations": self.simulations} if self.simulations else {}
         plain = OwnAgent(host, game=self.game, name=path.name)
-        step, is_solved = None, context.game.solved
+        is_solved, has_curves = context.game.solved, False
         while report := host.call("learn"):
+            require_declared()
             step, metrics = report
             is_quick = is_solved and not search
             shown = plain.table(sample=False) if is_quick else plain.changed(**search)
             yield Snapshot(step, shown, metrics)
+            has_curves = True
 
         plain = replace(plain, doubts=doubts_about(host))
         for doubt in plain.doubts:
             notice(doubt)
         agent = plain.changed(**search)
-        final = agent.table() if is_solved else agent
-        if is_solved and final.fault:
-            if not final.probabilities.any():
-                final.complete()
-            notice(f"{path.name} {final.fault} It forfeits in the others.")
-        files = stored.files_of(host)
+        final = _table_of(agent) if is_solved else agent
+        require_declared()
+        files = stored.files_of(host, root, [root / dep for dep in self.deps])
         kept = None if is_solved else stored.to_stored(plain, files, search)
-        yield Snapshot(0 if step is None else None, final, files=files | copy, stored=kept)
+        yield Snapshot(None if has_curves else 0, final, files=files.contents | source, stored=kept)
+
+
+def _table_of(agent: Agent) -> Agent:
+    table = agent.table()
+    if table.fault and not table.probabilities.any():
+        raise NoughtsError(f"{agent.name} {table.fault}")
+    if table.fault:
+        notice(f"{agent.name} {table.fault} It forfeits in the others.")
+    return table
 
 
 @functools.cache
 def _mistake(path: Path, member: str | None, keys: tuple[str, ...]) -> str | None:
-    """In the entry. A file that is slow or fails to load is left to its own stage."""
+    """The mistake in an entry. A file that is slow or fails to load is left to its own stage."""
     with closing(Remote(path, "tictactoe", timeout=CHECK_SECONDS, quiet=True)) as host:
         host.launch()
         with suppress(NoughtsError):

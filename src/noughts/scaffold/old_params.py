@@ -1,0 +1,95 @@
+"""Brings a `params.yaml` of an earlier release up to date, keeping its comments and its order."""
+
+import io
+from collections.abc import Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from noughts.experiment.params_file import read_params
+from noughts.experiment.sections import SECTIONS
+from noughts.learn.choices import FAMILIES
+from noughts.support.choices import PARAMS
+from noughts.support.files import write_text
+
+ImportPaths = Mapping[tuple[str, str], str]
+"""The import path of each of the user's classes, by the key and the name that used to choose it."""
+
+RENAMED = {
+    "hints": "progressive_bias",
+    "caution": "confidence_bound",
+    "yardstick_games": "baseline_games",
+}
+
+
+def migrate_params(
+    root: Path, import_paths: ImportPaths | None = None, moved: Sequence[str] = ()
+) -> list[str]:
+    """Gives a sentence if the file had to change. `moved` has the user's files that were moved."""
+    before = read_params(root / PARAMS)
+    yaml = YAML()
+    yaml.width, yaml.preserve_quotes = 200, True
+    params = yaml.load((root / PARAMS).read_text("utf-8-sig"))
+    for section in SECTIONS:
+        params.setdefault(section, {})
+    for section in SECTIONS:
+        entries = params[section] if isinstance(params[section], dict) else {}
+        for name, entry in list(entries.items()):
+            if isinstance(entry, dict):
+                _rename_settings(entry)
+                _name_own_classes(entry, import_paths or {}, moved)
+                _move_to_its_family(params, section, name)
+    for name, entry in (params["custom"] or {}).items():
+        _declare_what_it_used(root, name, entry)
+    if params == before:
+        return []
+    yaml.dump(params, text := io.StringIO())
+    write_text(root / PARAMS, text.getvalue())
+    return [f"Brought {PARAMS} up to date."]
+
+
+def _rename_settings(entry: dict[str, Any]) -> None:
+    """Where an entry has both names, the old one was the one that counted."""
+    for settings in (entry, entry.get("grid"), entry.get("plays")):
+        for old, new in RENAMED.items():
+            if isinstance(settings, dict) and old in settings:
+                settings[new] = settings.pop(old)
+    if isinstance(players := entry.get("players"), list):
+        for old, new in RENAMED.items():
+            players[:] = [str(player).replace(f"{old}=", f"{new}=") for player in players]
+
+
+def _name_own_classes(
+    entry: dict[str, Any], import_paths: ImportPaths, moved: Sequence[str]
+) -> None:
+    for (key, name), import_path in import_paths.items():
+        if entry.get(key) != name:
+            continue
+        entry[key] = import_path
+        # It may import any of the files that stood beside it.
+        own = import_path.partition(":")[0].replace(".", "/") + ".py"
+        if others := [path for path in moved if path != own]:
+            entry["deps"] = others
+
+
+def _move_to_its_family(params: dict[str, Any], section: str, name: str) -> None:
+    """A stage depends on one family of learners, so its map must be that family's."""
+    about, algorithm = SECTIONS[section], params[section][name].get("algorithm")
+    family = next((key for key, names in FAMILIES.items() if algorithm in names), about.family)
+    for other, its in SECTIONS.items():
+        is_alike = (its.needs, its.makes) == (about.needs, about.makes)
+        if family != about.family and its.family == family and is_alike:
+            params[other][name] = params[section].pop(name)
+            return
+
+
+def _declare_what_it_used(root: Path, name: str, entry: Any) -> None:
+    """Its result holds the files beside its source that it read."""
+    code = root / "models" / str(name) / "code"
+    if not isinstance(entry, dict) or "deps" in entry or not isinstance(entry.get("source"), str):
+        return
+    source = PurePosixPath(entry["source"])
+    used = [source.parent / file.relative_to(code).as_posix() for file in sorted(code.rglob("*"))]
+    if deps := [str(path) for path in used if path != source and (root / path).is_file()]:
+        entry["deps"] = deps
