@@ -54,11 +54,15 @@ def with_datasets_grid(entry: Entry[Any], settings: Model) -> Model:
 
 def at_point(entry: Entry[Any], inputs: dict[str, Any], params: dict[str, Any]) -> dict[str, Any]:
     """The inputs, with the dataset's rows at the point that a trial's params name."""
-    folder = entry.project.root / getattr(entry.settings, "dataset", "")
-    if "dataset" not in inputs or not (grid := Record.load(folder).params.get("grid")):
+    if "dataset" not in inputs:
+        return inputs
+    folder = entry.project.root / entry.settings.dataset
+    grid = Record.load(folder).params.get("grid")
+    if not grid:
         return inputs
     point = tuple(params[CARRIED + key] for key in grid)
-    return inputs | {"dataset": _rows(children(folder)[list(product(*grid.values())).index(point)])}
+    number = list(product(*grid.values())).index(point)
+    return inputs | {"dataset": _rows(children(folder)[number])}
 
 
 def _rows(folder: Path) -> object:
