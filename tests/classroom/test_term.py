@@ -7,6 +7,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import tomllib
 import zipfile
 from email import message_from_bytes
 
@@ -14,11 +15,12 @@ import pytest
 
 import plain_tictactoe as plain
 from noughts.agents.table import TableAgent
+from noughts.classroom import kit
 from noughts.classroom.assignment import Assignment
 from noughts.classroom.feedback import feedback_on
 from noughts.classroom.marking import mark_agent
 from noughts.support.errors import NoughtsError
-from support import builtin, environment, noughts, noughts_json, posix_only, run, wait_for
+from support import ROOT, builtin, environment, noughts, noughts_json, posix_only, run, wait_for
 
 PERFECT = """import functools
 @functools.cache
@@ -129,7 +131,7 @@ def test_a_class_a_late_batch_and_the_gradebook(course, tmp_path):
         {
             "first/ableann_101_9001_agent.py": PERFECT,
             "first/ableann_101_9002_backup.py": FIRST,
-            "first/bakerbo_102_9003_agent.py": FIRST + "def train(): pass",
+            "first/bakerbo_102_9003_agent.py": FIRST + "assert False",
             "second/colecy_LATE_103_9004_agent.py": FIRST,
             "export.csv": "Student,ID,SIS User ID,SIS Login ID,Section,Lab (55)\n"
             "    Points Possible,,,,,100\n"
@@ -152,6 +154,25 @@ def test_a_class_a_late_batch_and_the_gradebook(course, tmp_path):
     filled = [row["Lab (55)"] for row in rows_in(tmp_path / "marks/canvas.csv")[1:]]
     assert [cell and float(cell) for cell in filled] == [100, "", FIRST_POINTS]
     assert "Left for you to decide, after reading the note: bakerbo" in done.stderr
+
+
+@pytest.mark.slow
+def test_an_older_attempt_replaces_no_row_and_an_untouched_starter_hides_no_file(course, tmp_path):
+    name = "{}/Lab_alder_attempt_2026-03-0{}-10-00-00_{}.py".format
+    starter = (course / "lab/agent.py").read_text()
+    files = {name("new", 2, "agent"): starter, name("new", 2, "mine"): PERFECT}
+    put(tmp_path, files | {name("old", 1, "agent"): FIRST})
+    options = "--assignment", str(course / "lab/assignment.yaml"), "--out", "marks"
+    noughts("grade", "new", *options, cwd=tmp_path)
+    assert "a later attempt" in noughts("grade", "old", *options, cwd=tmp_path).stderr
+    (row,) = rows_in(tmp_path / "marks/grades.csv")
+    assert (row["status"], "mine.py (100.0% optimal)" in row["note"]) == ("ambiguous", True)
+    assert "would erase" in noughts("grade", "new", *options[2:], cwd=tmp_path, status=2).stderr
+
+
+def test_the_grader_asks_for_what_noughts_does():
+    needs = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    assert {*kit.GRADER_NEEDS, *kit.UNSOLVED_GAMES_NEED} <= set(needs)
 
 
 @posix_only

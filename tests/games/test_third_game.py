@@ -1,4 +1,4 @@
-"""All that "What a third game would take" promises, for a 4x4 game added to a copy of the library."""
+"""What the docs promise of a third game, for a 4x4 game added to a copy of the library."""
 
 import json
 import shutil
@@ -40,7 +40,12 @@ ENTRIES = {
     },
     "custom": {"mine": {**FEW, "source": "mine.py"}},
     "tournaments": {
-        "league": {"game": "four", "players": ["brief", "deep", "mine"], "anchor": "mine", "games": 2}
+        "league": {
+            "game": "four",
+            "players": ["brief", "deep", "mine"],
+            "anchor": "mine",
+            "games": 2,
+        }
     },
 }
 

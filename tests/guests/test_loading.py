@@ -34,7 +34,7 @@ IN_DOUBT = {
         "AT = 0\ndef move(position): return position.legal[AT]\n" + GUARD + "AT = -1",
         "would have changed `AT`",
     ),
-    "an update that nothing calls": (LEARNER, "`q`, which the agent uses, is empty"),
+    "an update that nothing calls": (LEARNER, "`q`, which the agent reads, was still empty"),
     "a learn that takes arguments": (LEARNER.replace("update", "learn"), "nothing calls `learn`"),
     "a prompt before training": (TRAIN + "n = int(input())\ntrain(n)", "line 4: it asked"),
     "a prompt that is swallowed": (
@@ -48,6 +48,24 @@ IN_DOUBT = {
     "a prompt inside training": (
         TABLE + "def train():\n  input()\n  Q['a'] = 1\ntrain()",
         "`train` did not train",
+    ),
+    "a model that was not handed in": (
+        "import pickle\ntry: W = pickle.load(open('w.pkl', 'rb'))\nexcept OSError: W = 0\n"
+        "def move(position): return position.legal[W]",
+        "the file w.pkl, which is not there",
+    ),
+    "an array of zeros": (
+        "import numpy\nQ = numpy.zeros((99, 9))\ndef fill(table): table[0] = 1\n"
+        "def move(position): return position.legal[int(Q[0, 0])]\n" + GUARD + "fill(Q)",
+        "`Q`, which the agent reads, was still empty",
+    ),
+    "training whose failure is caught": (
+        TRAIN + "try: train(1 / 0)\nexcept Exception: pass",
+        "`Q`, which the agent reads, was still empty",
+    ),
+    "an exit before training": (
+        TRAIN + "def main():\n  raise SystemExit\n  train()\nmain()",
+        "line 5: it called `exit`. So `train` did not train",
     ),
     "a failed assert": (PLAIN + "assert 1 == 2", "line 2: AssertionError"),
     "a loop that cannot end": (PLAIN + "while True:\n  try: pass\n  except: pass", "line 2: this"),
@@ -63,12 +81,21 @@ IN_DOUBT = {
     ),
     "a window that blocks": (PLAIN + "root = None\nroot.mainloop()", "line 3: this waits"),
     "two agents that differ": (
-        LEARNER.replace("def update", "def __call__") + "opponent = Agent()\n"
+        "class Agent:\n  def move(self, position): return position.legal[0]\nopponent = Agent()\n"
         "class Mine:\n  def move(self, position): return position.legal[-1]",
         "Mine would play otherwise",
     ),
 }
 WHOLE = {
+    "training that a guard only repeats": TRAIN + "train()\n" + GUARD + "train()",
+    "a learn that a guard calls too": LEARNER
+    + "  def learn(self): self.update('a')\n"
+    + GUARD
+    + "a = Agent()\n  a.learn()",
+    "a cache that is passed around": "MEMO = {}\ndef pick(position, memo):\n"
+    "  memo[position.board] = position.legal[-1]\n  return position.legal[0]\n"
+    "def move(position): return pick(position, MEMO)",
+    "a helper that only sounds like training": PLAIN + "def fit_to_window(size): return size // 3",
     "a demo under the guard": PLAIN + PLAY + GUARD + "play()",
     "a game with no guard": PLAIN + PLAY + "play()",
     "training and then a game": TRAIN + PLAY + "def main():\n  train()\n  play()\nmain()",
@@ -115,8 +142,15 @@ def test_whole_code_is_not_doubted(tmp_path, kind):
 def test_training_in_a_module_beside_it_counts_too(tmp_path):
     (tmp_path / "table.py").write_text(TRAIN + GUARD + "train()")
     code = "import table\ndef choose(position): return table.move(position)\n"
-    assert "table.py, line 3: nothing calls `train`" in doubts_of(tmp_path, code)
+    assert "table.py, line 4: what stands under" in doubts_of(tmp_path, code)
     assert doubts_of(tmp_path, code + "table.train()") == ""
+
+
+@pytest.mark.parametrize("draw", ["numpy.random.rand()", "numpy.random.default_rng().random()"])
+def test_a_library_that_only_a_helper_imports_is_seeded(tmp_path, draw):
+    (tmp_path / "brain.py").write_text(f"import numpy\nW = [{draw} for _ in range(9)]")
+    (tmp_path / "mine.py").write_text("from brain import W\ndef probabilities(position): return W")
+    assert api.analyse(tmp_path / "mine.py") == api.analyse(tmp_path / "mine.py")
 
 
 @pytest.mark.parametrize("cell", ["import no_such_bar", "%run train.py", "not ) Python"])

@@ -241,6 +241,29 @@ def test_one_that_remembers_its_side_is_exact_and_so_is_one_seat():
         api.grade("random", game="ultimate", seat="o")
 
 
+@pytest.mark.slow
+def test_a_perfect_agent_that_follows_its_game_is_not_marked_down_by_the_survey(tmp_path):
+    (tmp_path / "mine.py").write_text(f"""BEST = {BEST}
+board = ["."] * 9
+def train(): board[0] = None
+def move(position):
+    for cell, mark in enumerate(position.board):
+        board[cell] = board[cell] if mark == "." else mark
+    return BEST["".join(board)]
+""")
+    card = api.grade(tmp_path / "mine.py", seat="x")
+    assert (card["status"], card["optimal_move_rate"], card["worst_case_x"]) == ("ok", 1, 0)
+
+
+@pytest.mark.slow
+def test_an_agent_that_is_too_slow_for_the_survey_still_plays_its_games(tmp_path):
+    code = f"import time\nBEST = {BEST}\ndef move(at): return time.sleep(0.004) or BEST[at.board]"
+    (tmp_path / "mine.py").write_text(code)
+    done = noughts("grade", "mine.py", "--seat", "x", "--timeout", "4", cwd=tmp_path, status=2)
+    assert "No opponent can beat it as X." in done.stdout
+    assert "were not asked" in done.stderr
+
+
 BAD_CACHE = """
 LINES = [(0,1,2), (3,4,5), (6,7,8), (0,3,6), (1,4,7), (2,5,8), (0,4,8), (2,4,6)]
 CACHE = {}

@@ -74,7 +74,8 @@ def test_it_keeps_the_params_results_runs_and_added_files(made, release, tmp_pat
     (project / ".gitignore").write_text("/notes\n" + (project / ".gitignore").read_text())
     edit(project / "dvc.yaml", OWN_STAGE)
     commit(project)
-    before, first = outputs(project), runs(project, "q")[0].info.run_id
+    before = outputs(project)
+    (first,) = (one.info.run_id for one in runs(project) if one.info.run_name == "q")
     entries = {key: list(value) for key, value in Project(project).params.items() if key != "seed"}
 
     assert "Upgraded" in noughts("upgrade", cwd=project).stdout

@@ -32,7 +32,7 @@ def file_of(module):
 
 
 def modules_run_by(stage, graph):
-    """`learn.choices` imports only the learner that is asked for, which `check` keeps in the family."""
+    """`learn.choices` imports only the learner that is asked for, which must be of the family."""
     about = SECTIONS.get(stage)
     if about is None:
         waiting = [f"noughts.stages.{stage}"]

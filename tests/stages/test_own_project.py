@@ -149,7 +149,8 @@ def test_only_declared_files_are_copied_and_never_hidden_ones(built):
             "notes/order.txt",
         ),
         (
-            "import sys\nsys.path.append('notes')\nfrom far import move as _m\ndef move(p): return _m(p)",
+            "import sys\nsys.path.append('notes')\n"
+            "from far import move as _m\ndef move(p): return _m(p)",
             "notes/far.py",
         ),
         ("import os\nos.listdir('notes')\ndef move(position): return position.legal[0]", "notes"),

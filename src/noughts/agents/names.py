@@ -71,6 +71,8 @@ class Spec:
     timeout: float | None = None
     quiet: bool = False
     """Whether to drop what it prints."""
+    tells_doubts: bool = True
+    """False if the caller will say itself what did not load."""
     cell: "Cell | None" = None
     """Where it is confined, if it is somebody else's."""
 

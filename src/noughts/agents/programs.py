@@ -166,6 +166,10 @@ class _Replayed:
     def has_time(self) -> bool:
         return self.hangs < MAX_HANGS
 
+    @property
+    def share_of_time_used(self) -> float:
+        return self.hangs / MAX_HANGS
+
     def ask(
         self, past: Past, position: Position, times: int, *, isolate: bool
     ) -> tuple[Reply, Past]:

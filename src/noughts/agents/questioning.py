@@ -16,9 +16,13 @@ from noughts.agents.played import Fault
 from noughts.agents.subject import Answer, Chances, Subject, agree
 from noughts.agents.table import CHANCE, MEMORY, TableAgent
 from noughts.games.game import Game, Position, Seat, new_game
+from noughts.search.minimax import solve
 from noughts.support.progress import progress
 
 OPENING_PLIES = 4
+# The games matter most, so the survey may use only this share of the time before they are played.
+SHARE_BEFORE_THE_GAMES = 0.4
+FAULTS_TO_CHECK = 5
 # A position that took this long in a game is not asked again.
 SLOW_SECONDS = 0.05
 # For each seat, the agent's time that goes into looking for chance that no generator shows.
@@ -50,19 +54,25 @@ class _Questioning:
         self._explorer = Explorer(game, subject)
         self._surveyed: defaultdict[str, list[Answer]] = defaultdict(list)
         self._survey_seconds = 0.0
-        self._drew = self._changed = False
+        self._hanging_plies = set[int]()
+        self._drew = False
+        """Whether it has used a generator of random numbers."""
+        self._changed = False
+        """Whether a survey has changed its memory."""
         self._suspects = set[str]()
         """The boards on which its answers vary, though no generator moved."""
         self._inconsistent = False
-        """Whether its games were played again, because answers had differed."""
+        """Whether answers differed, and have since been replaced by those of fresh copies."""
 
     def run(self, *, survey: bool, sample: bool) -> TableAgent:
         # The last plies come first, so that a slow search gets as far as it can.
         every = self._game.tree.open_positions[::-1] if survey else []
-        self._survey([at for at in every if _ply(at) >= OPENING_PLIES])
+        late = [position for position in every if _ply(position) >= OPENING_PLIES]
+        self._survey(late, until=SHARE_BEFORE_THE_GAMES)
         self._explorer.play_every_line(self._seats)
         slow = {step.position for step in self._explorer.steps if step.seconds > SLOW_SECONDS}
-        self._survey([at for at in every if _ply(at) < OPENING_PLIES and at not in slow])
+        quick = [position for position in every if position not in slow]
+        self._survey([position for position in quick if position.board not in self._surveyed])
 
         self._drew |= any(step.drew for step in self._explorer.steps)
         if sample and not self._drew:
@@ -70,23 +80,59 @@ class _Questioning:
             self._play_again_if_unexplained()
         self._explorer.play_other_moves(self._suspects, sample=sample)
         if sample and self._drew:
-            self._survey_again([at for at in every if at not in slow])
+            self._survey_again(quick)
+        if sample and self._changed:
+            self._confirm_the_surveys_mistakes()
         return self._table(survey)
 
-    def _survey(self, positions: list[Position]) -> None:
+    def _survey(self, positions: list[Position], until: float = 1.0) -> None:
+        """Asks a fresh copy for each seat, until the agent has used that share of its time."""
         for seat in self._seats:
             waiting = [position for position in positions if position.mover == seat]
-            while waiting:
-                waiting = self._survey_until_it_hangs(waiting)
+            while waiting := [at for at in waiting if _ply(at) not in self._hanging_plies]:
+                waiting = self._survey_until_it_hangs(waiting, until)
 
-    def _survey_until_it_hangs(self, positions: list[Position]) -> list[Position]:
+    def _survey_until_it_hangs(self, positions: list[Position], until: float) -> list[Position]:
         """Gives those that are still to be asked. A hang ends the questions about its ply."""
-        asked = progress(self._answers(positions), "Asking", len(positions))
-        for position, answer in asked:
+        for position, answer in progress(self._answers(positions), "Asking", len(positions)):
             self._surveyed[position.board].append(answer)
             if answer.fault and answer.fault.hung:
+                self._hanging_plies.add(_ply(position))
                 return [other for other in positions if _ply(other) < _ply(position)]
+            if self._subject.share_of_time_used > until:
+                break
         return []
+
+    def _confirm_the_surveys_mistakes(self) -> None:
+        """A memory that suits one game can be upset by a survey, which jumps from board to board.
+
+        If that seems to have happened, a mistake counts only if a fresh copy makes it too.
+        """
+        tree, in_games = self._game.tree, self._steps_by_board()
+        optimal = solve(tree).optimal
+        mistaken = []
+        for board, (answer, *_) in self._surveyed.items():
+            actions = [self._game.actions[move] for move in answer.chances]
+            is_right = bool(actions) and optimal[tree.rows[board], actions].all()
+            has_hung = answer.fault and answer.fault.hung
+            if board not in in_games and not is_right and not has_hung:
+                mistaken.append(tree.positions[tree.rows[board]])
+        failed = [at for at in mistaken if self._surveyed[at.board][0].fault]
+        is_upset = not self._drew and bool(self._boards_that_differ())
+        if is_upset or not all(map(self._repeats_its_answer, failed[-FAULTS_TO_CHECK:])):
+            self._inconsistent = True
+            # Chance would turn a second try into a better grade, but not a fault into a move.
+            for position in failed if self._drew else mistaken:
+                self._repeats_its_answer(position)
+
+    def _repeats_its_answer(self, position: Position) -> bool:
+        """Asks a fresh copy, whose answer takes the place of the survey's."""
+        asked = self._subject.has_time and self._subject.ask((), position, 1, isolate=False)
+        if not asked:
+            return True
+        before, after = self._surveyed[position.board][0], asked[0].answers[0]
+        self._surveyed[position.board] = [after]
+        return agree(before.chances, after.chances)
 
     def _survey_again(self, positions: list[Position]) -> None:
         for _ in range(SURVEYS - 1):

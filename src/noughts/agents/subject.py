@@ -43,6 +43,10 @@ class Subject(Protocol):
     def has_time(self) -> bool:
         """Whether it may still be asked."""
 
+    @property
+    def share_of_time_used(self) -> float:
+        """From 0 to 1."""
+
     def ask(
         self, past: Past, position: Position, times: int, *, isolate: bool
     ) -> tuple[Reply, Past] | None:

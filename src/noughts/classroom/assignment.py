@@ -57,6 +57,8 @@ class Assignment(Settings):
     due: datetime | None = None
     rubric: dict[str, Annotated[float, Field(ge=0, le=10**6)]] = Field(default_factory=dict)
     """The points that each metric is worth in full."""
+    starter: str | None = None
+    """The code that students were given. By default it is `file`, beside `assignment.yaml`."""
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -65,10 +67,11 @@ class Assignment(Settings):
         # A key with nothing after it says nothing.
         given = {key: value for key, value in given.items() if value is not None}
         assignment = validate(given, path.name, cls)
-        if assignment.adapter in (None, *ADAPTERS):
-            return assignment
-        file = adapter_file(str(assignment.adapter), path.parent)
-        return assignment.model_copy(update={"adapter": str(file)})
+        paths = {}
+        if assignment.adapter not in (None, *ADAPTERS):
+            paths["adapter"] = str(adapter_file(str(assignment.adapter), path.parent))
+        starter = path.parent / (assignment.starter or assignment.file_name or "")
+        return assignment.model_copy(update={**paths, "starter": str(starter)})
 
     @field_validator("seats", mode="before")
     @classmethod

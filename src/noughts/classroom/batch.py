@@ -5,21 +5,24 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any, Self
 
 from noughts.agents.names import Spec
 from noughts.classroom.assignment import Assignment
-from noughts.classroom.entries import Entry
+from noughts.classroom.entries import Work
 from noughts.classroom.gradebook import Gradebook
 from noughts.classroom.grades_file import GradesFile
 from noughts.classroom.marking import Mark, columns, mark_entry, mark_spec
 from noughts.classroom.pages import PAGES, student_page
 from noughts.experiment.project import Project
 from noughts.parallel.threads import default_workers, ordered_map
+from noughts.support.errors import NoughtsError
 from noughts.support.files import digest, write_json, write_text
 from noughts.support.overwriting import require_replaceable
-from noughts.support.progress import progress
+from noughts.support.progress import notice, progress
+from noughts.support.text import for_a_terminal
 
 # The teacher must look at these before their points go to the platform.
 IN_DOUBT = ("incomplete", "ambiguous")
@@ -38,7 +41,7 @@ class Job:
     mark: Callable[[], Mark]
 
     @classmethod
-    def of_entry(cls, entry: Entry) -> Self:
+    def of_entry(cls, entry: Work) -> Self:
         return cls(entry.hand_in.student, entry.hand_in.id, functools.partial(mark_entry, entry))
 
     @classmethod
@@ -53,6 +56,13 @@ class Batch:
         self._out = out
         self._grades = GradesFile(out, columns(assignment)) if out else None
         self.rows: list[Row] = []
+        earlier = self._grades.rows() if self._grades else []
+        if not assignment.rubric and any(row["points"] and row["status"] for row in earlier):
+            raise NoughtsError(
+                f"The grades in {out} have points, which a regrade with no rubric would erase. "
+                "Give the --assignment, or another --out."
+            )
+        self._submitted = {row["id"]: row["submitted"] for row in earlier if row["id"]}
 
     def protect_users_files(
         self, jobs: Sequence[Job], gradebook: Gradebook | None, *, force: bool
@@ -107,12 +117,22 @@ class Batch:
         return sentences
 
     def _keep(self, row: Row, page: str) -> None:
-        if self._grades and self._out:
+        if _is_earlier(row.get("submitted"), self._submitted.get(row["id"])):
+            student = for_a_terminal(row["student"])
+            notice(f"{student} already has a row for a later attempt, which is kept.")
+        elif self._grades and self._out:
             write_text(self._out / self._grades.page_name(row), page)
             self._grades.put(row)
         # Ctrl-C may come just after a row was kept, and then it is offered again.
         if not self.rows or self.rows[-1] is not row:
             self.rows.append(row)
+
+
+def _is_earlier(time: str | None, other: str | None) -> bool:
+    try:
+        return datetime.fromisoformat(time or "") < datetime.fromisoformat(other or "")
+    except (ValueError, TypeError):
+        return False
 
 
 def _marks_in(grades: GradesFile) -> Iterator[Row]:

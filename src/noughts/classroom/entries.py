@@ -1,7 +1,7 @@
 """Runs a file of a student's hand-in, in a confined copy of that hand-in."""
 
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,10 +12,11 @@ from noughts.classroom.candidates import candidates, starter_digests
 from noughts.classroom.students import HandIn, hand_ins
 from noughts.experiment.lookup import load
 from noughts.guests.confinement.cell import Cell, require_confinement
+from noughts.support.errors import NoughtsError
 
 
 @dataclass(frozen=True)
-class Entry:
+class Work:
     hand_in: HandIn
     assignment: Assignment
     starters: Collection[str] = ()
@@ -26,6 +27,12 @@ class Entry:
         with self._copy() as cell:
             wanted, name = self.assignment.wanted, self.assignment.file_name
             found = candidates(cell.files, wanted, name, self.starters)
+            if self._is_the_starter(found[0]):
+                # The student may have left it as it was, and worked in a file of another name.
+                found[0].unlink()
+                with suppress(NoughtsError):
+                    others = candidates(cell.files, wanted, None, self.starters)
+                    found += [file for file in others if _may_be_an_agent(file, wanted)]
             return [file.relative_to(cell.files) for file in found]
 
     @contextmanager
@@ -49,6 +56,10 @@ class Entry:
             finally:
                 agent.unload()
 
+    def _is_the_starter(self, file: Path) -> bool:
+        starter = Path(self.assignment.starter or "")
+        return starter.is_file() and starter.read_bytes().split() == file.read_bytes().split()
+
     @contextmanager
     def _copy(self) -> Iterator[Cell]:
         cell = Cell()
@@ -59,9 +70,14 @@ class Entry:
             cell.remove()
 
 
+def _may_be_an_agent(file: Path, wanted: Sequence[str]) -> bool:
+    code = file.read_bytes()
+    return any(name.encode() in code for name in (*wanted, "position"))
+
+
 def class_entries(
     handed: Path, scratch: Path, assignment: Assignment, out: Path | None
-) -> list[Entry]:
+) -> list[Work]:
     """One for each student in a course platform's folder or zip file."""
     require_confinement()
     students = hand_ins(
@@ -73,4 +89,4 @@ def class_entries(
         file_name=assignment.file_name,
     )
     starters = starter_digests(students)
-    return [Entry(student, assignment, starters) for student in students]
+    return [Work(student, assignment, starters) for student in students]

@@ -80,7 +80,8 @@ def feedback_on(mark: Mark, assignment: Assignment) -> Feedback:
     if lost:
         # The agent's last move is the one to look at, or its next if it has none.
         moves = lost.moves if lost.forfeit else lost.moves[:-2]
-        replay = _command(["analyse", mark.file, "--moves", " ".join(moves)], assignment)
+        limit = ["--timeout", "5"] if crash and crash.fault.hung else []
+        replay = _command(["analyse", mark.file, "--moves", " ".join(moves), *limit], assignment)
     return Feedback(headline, next_step, crash, lost, replay, _first_mistakes(table))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from noughts.classroom.assignment import Assignment
-from noughts.classroom.entries import Entry
+from noughts.classroom.entries import Work
 from noughts.classroom.marking import Mark, mark_entry
 from noughts.classroom.students import sole_hand_in
 from noughts.classroom.terminal import as_text
@@ -23,7 +23,7 @@ def main(assignment_file: Path, submission: Path, results: Path) -> None:
     """Grade one submission for Gradescope."""
     assignment = Assignment.read(assignment_file)
     with tempfile.TemporaryDirectory() as scratch:
-        mark = mark_entry(Entry(sole_hand_in(submission, Path(scratch)), assignment))
+        mark = mark_entry(Work(sole_hand_in(submission, Path(scratch)), assignment))
     write_json(results, _results(mark, assignment))
 
 

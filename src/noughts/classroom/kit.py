@@ -4,12 +4,10 @@ import base64
 import hashlib
 import io
 import json
-import re
 import shlex
 import zipfile
 from collections.abc import Mapping
 from contextlib import suppress
-from importlib import metadata
 from pathlib import Path
 
 from noughts.classroom.assignment import ASSIGNMENT_FILE, Assignment
@@ -24,10 +22,19 @@ WRITTEN = ".written.json"
 """The digest of each file as we wrote it, by which a teacher's edits are told from ours."""
 # What grading takes. The rest of Noughts' requirements are for training and tracking.
 GRADER_NEEDS = (
-    *("jinja2", "nbformat", "numpy", "platformdirs", "psutil", "pydantic", "ruamel.yaml", "typer"),
-    *("py-landlock", "pyseccomp"),
+    "filelock",
+    "jinja2",
+    "nbformat",
+    "numpy>=2",
+    "platformdirs",
+    "psutil",
+    "py-landlock; sys_platform == 'linux'",
+    "pydantic>=2.10",
+    "pyseccomp; sys_platform == 'linux'",
+    "ruamel.yaml",
+    "typer",
 )
-UNSOLVED_GAMES_NEED = ("numba",)
+UNSOLVED_GAMES_NEED = ("numba>=0.62,<0.69",)
 _NOT_FOR_GRADING = ("__pycache__", "weights", "scaffold", "web")
 
 
@@ -52,7 +59,7 @@ def write_kit(folder: Path, game: GameName | None, adapter: str | None) -> list[
         for name in ("setup.sh", "run_autograder")
     }
     kit.write("handout.zip", _zipped(for_both | handout))
-    kit.write("autograder.zip", _zipped(for_both | autograder))
+    kit.write("autograder.zip", _zipped(for_both | autograder | {starter: handout[starter]}))
     kept = [f"You have edited {name}, so it was kept as it is." for name in kit.kept]
     return [
         *kept,
@@ -137,7 +144,6 @@ def _grader_wheel(game: GameName) -> bytes:
     """This very copy of Noughts, as a package that asks for only what grading needs."""
     version = library_version()
     needs = GRADER_NEEDS if GAMES[game].solved else GRADER_NEEDS + UNSOLVED_GAMES_NEED
-    requirements = [line for line in metadata.requires("noughts") or [] if _name_in(line) in needs]
     files = {
         file.relative_to(PACKAGE.parent).as_posix(): file.read_bytes()
         for file in sorted(PACKAGE.rglob("*"))
@@ -149,7 +155,7 @@ def _grader_wheel(game: GameName) -> bytes:
         "METADATA": [
             *heading,
             "Requires-Python: >=3.11",
-            *(f"Requires-Dist: {line}" for line in requirements),
+            *(f"Requires-Dist: {line}" for line in needs),
         ],
         "WHEEL": ["Wheel-Version: 1.0", "Root-Is-Purelib: true", "Tag: py3-none-any"],
         "entry_points.txt": ["[console_scripts]", "noughts = noughts.cli.app:main"],
@@ -158,10 +164,6 @@ def _grader_wheel(game: GameName) -> bytes:
     record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
     files[f"{about}/RECORD"] = "".join([*record, f"{about}/RECORD,,\n"]).encode()
     return _zipped(files)
-
-
-def _name_in(requirement: str) -> str:
-    return re.split(r"[^\w.-]", requirement)[0].replace("ruamel-yaml", "ruamel.yaml")
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:

@@ -11,7 +11,7 @@ from noughts.agents.agent import Agent
 from noughts.agents.names import Spec
 from noughts.agents.table import TableAgent
 from noughts.classroom.assignment import SAMPLED_METRICS, Assignment
-from noughts.classroom.entries import Entry
+from noughts.classroom.entries import Work
 from noughts.evaluate.method import method
 from noughts.experiment.lookup import load
 from noughts.experiment.project import Project
@@ -76,7 +76,7 @@ def mark_spec(spec: Spec, assignment: Assignment, project: Project | None) -> Ma
     )
 
 
-def mark_entry(entry: Entry) -> Mark:
+def mark_entry(entry: Work) -> Mark:
     hand_in, assignment = entry.hand_in, entry.assignment
     try:
         files = entry.files()
@@ -96,7 +96,7 @@ def mark_entry(entry: Entry) -> Mark:
     return replace(mark, row=who | when | mark.row)
 
 
-def _mark_file(entry: Entry, file: Path) -> Mark:
+def _mark_file(entry: Work, file: Path) -> Mark:
     assignment = entry.assignment
     try:
         with entry.agent_in(file) as agent:

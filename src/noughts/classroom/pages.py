@@ -6,6 +6,7 @@ from typing import Any
 
 import jinja2
 
+from noughts.agents.table import CHANCE
 from noughts.classroom.assignment import SAMPLED_METRICS, Assignment
 from noughts.classroom.feedback import RESULTS, feedback_on
 from noughts.classroom.marking import Mark
@@ -33,6 +34,7 @@ def student_page(mark: Mark, assignment: Assignment) -> str:
         table=mark.table,
         feedback=feedback_on(mark, assignment),
         assignment=assignment,
+        chance=CHANCE,
         results=RESULTS,
         measures=SAMPLED_METRICS,
     )

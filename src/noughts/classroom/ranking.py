@@ -5,12 +5,15 @@ from contextlib import ExitStack, closing
 from dataclasses import dataclass, field
 
 from noughts.agents.agent import Agent, ForfeitError
-from noughts.classroom.entries import Entry
-from noughts.games.game import get_game
+from noughts.classroom.entries import Work
+from noughts.games.game import get_game, random_opening
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import progress
+from noughts.support.seeds import generator
 
 GAMES_FOR_EACH_PLAYER = 400
+# A slow search answers soonest with the most marks on the board.
+PLIES_TO_TRY = (4, 3, 2, 2, 3, 1, 0)
 
 
 @dataclass
@@ -27,7 +30,7 @@ class Lineup:
         return 2 * min(max(pairs, 1), 50)
 
 
-def line_up(entries: Sequence[Entry], stack: ExitStack) -> Lineup:
+def line_up(entries: Sequence[Work], stack: ExitStack) -> Lineup:
     """The agents stay loaded until the stack is closed."""
     lineup = Lineup()
     for entry in progress(entries, "Loading", len(entries)):
@@ -44,7 +47,7 @@ def line_up(entries: Sequence[Entry], stack: ExitStack) -> Lineup:
     return lineup
 
 
-def _load(entry: Entry, stack: ExitStack) -> Agent:
+def _load(entry: Work, stack: ExitStack) -> Agent:
     file, *others = entry.files()
     if others:
         names = " and ".join(one.as_posix() for one in (file, *others))
@@ -58,14 +61,13 @@ def _load(entry: Entry, stack: ExitStack) -> Agent:
 
 def _require_a_move(agent: Agent) -> None:
     """One that fails only now and then may play, and forfeits those games."""
-    position, faults = get_game(agent.game).start, []
-    for _ in range(2):
-        # A slow search answers sooner with two marks on the board.
-        position = position.play(position.legal[len(position.legal) // 2])
-    for asked in (position.play(position.legal[0]), position):
+    start, rng = get_game(agent.game).start, generator(1, "entry")
+    faults = []
+    for plies in PLIES_TO_TRY:
+        position = random_opening(start, plies, rng)[1]
         with closing(agent.fresh(1)) as player:
             try:
-                player.legal_choice(asked, None)
+                player.legal_choice(position, None)
             except ForfeitError as error:
                 faults.append(error)
             else:

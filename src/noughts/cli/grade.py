@@ -178,7 +178,8 @@ def _grade_one(spec: "Spec", terms: "Assignment", project: "Project | None", jso
     from noughts.classroom.terminal import as_text
     from noughts.experiment.lookup import load
 
-    agent = load(spec, terms.game, project)
+    # The mark tells what is in doubt, so that the loader need not.
+    agent = load(replace(spec, tells_doubts=False), terms.game, project)
     try:
         mark = replace(mark_agent(agent, terms), file=spec.text)
     finally:
@@ -247,4 +248,4 @@ def _report(batch: "Batch", terms: "Assignment", out: Path | None, json: bool) -
             reason = f"{row['note']} {error_headline}".strip()
             notice(for_a_terminal(f"{row['student']}: {row['status']}. {reason}"))
     if out and batch.rows:
-        notice(for_a_terminal(f"Wrote {len(batch.rows)} pages and grades.csv to {out}."))
+        notice(for_a_terminal(f"Wrote grades.csv and a page for each agent to {out}."))

@@ -160,7 +160,10 @@ def _class_lineup(
     from noughts.classroom.ranking import line_up
 
     if len(task.seats) < 2:
-        raise NoughtsError("A tournament needs agents for both seats, but the assignment has one.")
+        raise NoughtsError(
+            "A tournament needs agents for both seats, but the assignment has one. "
+            "`noughts grade` ranks such a class by its grades."
+        )
     lineup = line_up(class_entries(handed, scratch, task, out), stack)
     for student, reason in lineup.left_out.items():
         notice(for_a_terminal(f"{student} is left out. {reason.splitlines()[0]}"))

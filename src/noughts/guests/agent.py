@@ -26,6 +26,7 @@ from noughts.guests.finding import WHAT_COUNTS, as_agent, methods_of
 from noughts.guests.hosts import Host, Local, Remote
 from noughts.guests.sources import adapter_file
 from noughts.guests.states import States, read_answer
+from noughts.search.minimax import solve
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import notice
 from noughts.support.seeds import generator
@@ -33,6 +34,7 @@ from noughts.support.text import for_a_terminal, lines_for_a_terminal
 
 REMEMBERED_TURNS = 8
 SECONDS_TO_COMPARE = 30.0
+BOARDS_TO_FILL_A_CACHE = 40
 
 
 class Turns:
@@ -69,6 +71,8 @@ class OwnAgent(Agent):
     host: Host
     is_shared: bool = False
     """Whether all its instances play on one copy, as they do for a caller of `load_agent`."""
+    may_be_untrained: bool = False
+    """Whether the last of its doubts is about training, which perfect play would settle."""
     turns: Turns = field(default_factory=Turns)
     _copy: Copy | None = field(default=None, init=False)
     _moves: tuple[str, ...] | None = field(default=None, init=False)
@@ -143,7 +147,9 @@ class OwnAgent(Agent):
             raise error or NoughtsError(f"{self.name} {table.fault}")
         if not table.probabilities.any() and (advice := self._way_in()):
             table.fault = f"{table.fault} {advice}"
-        table = replace(table, name=self.name, doubts=self.doubts)
+        is_settled = self.may_be_untrained and _is_perfect(table)
+        doubts = self.doubts[:-1] if is_settled else self.doubts
+        table = replace(table, name=self.name, doubts=doubts)
         if table.fault or not sample:
             return table
         with closing(self.sharing(False)) as player:
@@ -240,43 +246,68 @@ def load(spec: Spec, game: GameName) -> Agent:
     try:
         host.start({key: _typed(text) for key, text in spec.changes.items()})
         host.catch_up()
-        agent = OwnAgent(host, game=game, name=spec.name, doubts=doubts_about(host))
+        agent = inspected(OwnAgent(host, game=game, name=spec.name), host)
     except BaseException:
         host.close()
         raise
-    if not spec.quiet:
+    if spec.tells_doubts and not spec.quiet:
         for doubt in agent.doubts:
             notice(doubt)
     others = {key: text for key, text in spec.changes.items() if key not in host.settings}
     return cast(Agent, agent.changed(**others))
 
 
-def doubts_about(host: Remote) -> tuple[str, ...]:
-    """Sentences that say why a file, once loaded, may not be the agent that its author meant."""
-    doubts = list(host.call("doubts"))
-    rivals = [name for name in host.opened.get("others", []) if _plays_otherwise(host, name)]
-    if rivals:
+def inspected(agent: OwnAgent, host: Remote) -> OwnAgent:
+    """The agent, with sentences on why the file, now loaded, may not be what its author meant."""
+    doubts = list(host.call("failures"))
+    boards = _sample_boards(host.game)
+    untrained = None if doubts else host.call("missed_training", _blank_tables(host, boards))
+    others = host.opened.get("others", [])
+    if rivals := [name for name in others if _plays_otherwise(host, name, boards)]:
         doubts.append(
             f"{host.opened['name']} was taken for the agent, but {' and '.join(rivals)} would play "
-            f"otherwise. Name the one that is meant, as in {host.path.name}:{rivals[-1]}."
+            f"otherwise. Keep only one of them, or name it, as in {host.path.name}:{rivals[-1]}."
         )
-    return tuple(for_a_terminal(str(doubt)) for doubt in doubts)
+    if untrained:
+        doubts.append(untrained)
+    sentences = tuple(for_a_terminal(str(doubt)) for doubt in doubts)
+    return replace(agent, doubts=sentences, may_be_untrained=bool(untrained))
 
 
-def _plays_otherwise(host: Remote, member: str) -> bool:
-    game = get_game(host.game)
+def _sample_boards(name: GameName) -> list[str]:
+    """Every board of a solved game, or else some from random games. The quickest come first."""
+    game = get_game(name)
     if game.solved:
-        positions = game.tree.open_positions[::-1]
+        positions = game.tree.open_positions
     else:
         rng = generator(1, "rivals")
         positions = [random_opening(game.start, plies, rng)[1] for plies in range(40)]
-    boards = [position.board for position in positions if position.legal]
+    return [position.board for position in reversed(positions) if position.legal]
+
+
+def _blank_tables(host: Remote, boards: list[str]) -> list[str]:
+    late = boards[: len(boards) // 2]
+    some = late[:: len(late) // BOARDS_TO_FILL_A_CACHE + 1]
+    try:
+        with closing(host.copy()) as copy:
+            return list(copy.call(Allowance(min(host.one_move, 5)), "blank_tables", some))
+    except CodeError:
+        # Its games will show what is wrong with it.
+        return []
+
+
+def _plays_otherwise(host: Remote, member: str, boards: list[str]) -> bool:
     try:
         with closing(host.copy()) as copy:
             return bool(copy.call(Allowance(SECONDS_TO_COMPARE), "plays_otherwise", member, boards))
     except CodeError:
         # They could not be shown to play alike.
         return True
+
+
+def _is_perfect(table: TableAgent) -> bool:
+    optimal = solve(get_game(table.game).tree).optimal
+    return not table.fault and not (table.probabilities * ~optimal).any()
 
 
 def _typed(text: str) -> Any:

@@ -39,7 +39,9 @@ class Desk:
         self._is_busy = False
 
     def call(self, method: str, *arguments: Any) -> Any:
-        return getattr(self if hasattr(self, method) else self.submission, method)(*arguments)
+        """Runs the desk's own method of that name or, if it has none, the submission's."""
+        owner = self if hasattr(self, method) else self.submission
+        return getattr(owner, method)(*arguments)
 
     def get_ready_to_copy(self, prefer_turns: bool) -> bool:
         """Whether the copy is to be a fork."""

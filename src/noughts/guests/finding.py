@@ -71,22 +71,19 @@ def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Found:
     named = {name: agent for name, agent in outer.items() if USUAL_NAME.search(name)}
     with_probabilities = {n: v for n, v in classes.items() if "probabilities" in methods_of(v)}
     methods = [name for name in methods_of(module) if own(names.get(name))]
-    kinds = [
-        # In a notebook the object is the one that was trained.
-        {} if is_notebook else with_probabilities,
-        objects,
-        classes,
-        {methods[0]: module} if methods else {},
-        named or outer,
-    ]
+    as_a_module = {methods[0]: module} if methods else {}
+    lone_functions = named or outer
+    # In a notebook the object is the one that was trained.
+    surest = {} if is_notebook else with_probabilities
+    best_first = [objects, classes, as_a_module, lone_functions]
     # A board's `move(cell)` is no agent, so what takes a `position` comes first.
-    likely = [{name: one for name, one in kind.items() if takes_a_position(one)} for kind in kinds]
-    found = next(filter(None, [kinds[0], *likely, *kinds]), None)
+    likely = [{n: one for n, one in kind.items() if takes_a_position(one)} for kind in best_first]
+    found = next(filter(None, [surest, *likely, *best_first]), None)
     if found is None:
         raise NoAgentError(f"it has no class, object or function with {WHAT_COUNTS}.")
     name, agent = next(iter(found.items()))
     if any(one is not agent for one in found.values()):
-        if found is kinds[-1] and not named:
+        if found is lone_functions and not named:
             raise NoAgentError(f"it has no class, object or function with {WHAT_COUNTS}.")
         example = f"{Path(module.__file__ or '').name}:{list(found)[-1]}"
         raise NoughtsError(
@@ -94,7 +91,7 @@ def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Found:
             "`class_name` in an entry."
         )
     # A function that is called `move` has said that it is the one, among the functions.
-    candidates = objects | classes | kinds[3] | ({} if methods else outer)
+    candidates = objects | classes | as_a_module | ({} if methods else outer)
     return Found(agent, name, _rivals(agent, candidates))
 
 

@@ -6,7 +6,6 @@ import ast
 import os
 import re
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,7 +14,7 @@ from types import ModuleType
 from noughts.guests.blame import explain, is_the_users, name_of
 from noughts.guests.endless import EndlessLoopError, ending_endless_loops, window_call
 from noughts.guests.outline import Outline, nodes_run_by
-from noughts.guests.prompts import PromptError, Prompts, Stack
+from noughts.guests.prompts import PromptError, Prompts, Stack, stack_of
 from noughts.guests.sources import CELL, sources
 
 
@@ -54,9 +53,10 @@ class Script:
                 self._fail(error)
 
     def texts(self) -> set[str]:
-        """Its string literals."""
-        nodes = [node for tree in self._trees.values() for node in ast.walk(tree)]
-        return {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
+        """The string literals in it, and in the modules beside it that have been imported."""
+        nodes = [node for tree in self.outline().trees.values() for node in ast.walk(tree)]
+        constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        return {value for value in constants if isinstance(value, str)}
 
     def mentions(self, *words: str) -> bool:
         text = " ".join(map(ast.dump, self._trees.values()))
@@ -89,25 +89,28 @@ class Script:
     def helpers(self) -> list[Path]:
         return sorted({Path(module.__file__ or "") for module in self.helper_modules()})
 
-    def run(self, after_each: Callable[[], object] = lambda: None) -> None:
+    def run(self) -> None:
         """A failure in a script is raised, unless it is in a demo or follows from a prompt."""
         with ending_endless_loops(self.outline):
             for place, tree in list(self._trees.items()):
                 for statement in tree.body:
                     self._run(statement, place)
-                    after_each()
-        for file in self.helpers():
-            for statement in self.outline().trees.get(str(file), ast.Module([], [])).body:
-                # Importing a module runs all of it but its own demo.
-                if not _is_main_guard(statement):
+        for file in map(str, self.helpers()):
+            for statement in self.outline().trees.get(file, ast.Module([], [])).body:
+                # Importing a module runs all of it but what stands under its guard.
+                if isinstance(statement, ast.If) and _is_main_guard(statement):
+                    self._skip_guard(statement, file)
+                else:
                     self.ran.append(statement)
 
+    def _skip_guard(self, guard: ast.If, place: str) -> None:
+        where = name_of(place, guard.lineno)
+        reason = f'{where}: what stands under `if __name__ == "__main__"` is not run.'
+        self.skipped.append(Skipped(list(guard.body), reason))
+
     def _run(self, statement: ast.stmt, place: str) -> None:
-        where = name_of(place, statement.lineno)
-        if _is_main_guard(statement):
-            assert isinstance(statement, ast.If)
-            reason = f'{where}: what stands under `if __name__ == "__main__"` is not run.'
-            self.skipped.append(Skipped(list(statement.body), reason))
+        if isinstance(statement, ast.If) and _is_main_guard(statement):
+            self._skip_guard(statement, place)
             for other in statement.orelse:
                 self._run(other, place)
         elif isinstance(statement, ast.If):
@@ -142,7 +145,11 @@ class Script:
         finally:
             sys.settrace(None)
         if self._prompts.latest is not None:
-            self._note_prompt(self._prompts.latest, statement, place)
+            how = "it asked for input, and nobody typed any."
+            where = self._note_cut(self._prompts.latest, statement, place, how)
+            # A bare "Press Enter" has no answer that later code could miss.
+            if not ast.unparse(statement).startswith("input("):
+                self.prompted = self.prompted or where
         elif finished and self.prompted:
             reason = f"{self.prompted}: it asked for input, and went on with no answer."
             self.skipped.append(Skipped(_calls_in(code), reason))
@@ -154,7 +161,12 @@ class Script:
         if self._prompts.latest is not None:
             return
         if isinstance(error, SystemExit) and not error.code:
-            self.ran.append(statement)
+            self._note_cut(stack_of(error), statement, place, "it called `exit`.")
+        elif type(error).__name__ == "TclError":
+            self.failures.append(
+                f"{name_of(place, statement.lineno)}: it tried to open a window. Put that under "
+                '`if __name__ == "__main__"`.'
+            )
         elif isinstance(error, NameError) and self.prompted:
             reason = (
                 f"{self.prompted}: it asked for input, so line {statement.lineno} could not run."
@@ -169,8 +181,8 @@ class Script:
         self.errors.append(error)
         self.failures.append(f"{explain(error, self.path.name).removesuffix('.')}.")
 
-    def _note_prompt(self, stack: Stack, statement: ast.stmt, place: str) -> None:
-        """Splits the code on the stack into what had run by then, and what had not."""
+    def _note_cut(self, stack: Stack, statement: ast.stmt, place: str, how: str) -> str:
+        """Splits the code on the stack into what had run and what had not. Gives the place."""
         outline = self.outline()
         where = name_of(stack[-1][0], stack[-1][2]) if stack else name_of(place, statement.lineno)
         rest: list[ast.AST] = []
@@ -183,10 +195,8 @@ class Script:
             done, left = _split_at(body, line)
             self.ran += done
             rest += left
-        self.skipped.append(Skipped(rest, f"{where}: it asked for input, and nobody typed any."))
-        # A bare "Press Enter" has no answer that later code could miss.
-        if not (isinstance(statement, ast.Expr) and ast.unparse(statement).startswith("input(")):
-            self.prompted = self.prompted or where
+        self.skipped.append(Skipped(rest, f"{where}: {how}"))
+        return where
 
 
 def _split_at(body: list[ast.stmt], line: int) -> tuple[list[ast.AST], list[ast.AST]]:
@@ -211,16 +221,12 @@ def _calls_in(code: ast.AST) -> list[ast.AST]:
     return [node for node in nodes_run_by(code) if isinstance(node, ast.Call)]
 
 
-def _is_main_guard(statement: ast.stmt) -> bool:
-    if not isinstance(statement, ast.If):
-        return False
+def _is_main_guard(statement: ast.If) -> bool:
     test = ast.unparse(statement.test)
     return bool(re.search(r"__name__ == '__main__'|'__main__' == __name__", test))
 
 
 def _may_fail(error: BaseException, statement: ast.stmt) -> bool:
-    """Whether the rest of a script is still worth running: after a demo, an exit or a window."""
+    """Whether the rest of a script is still worth running, as it is after a demo or an exit."""
     is_a_demo = re.match(r"print\(|assert ", ast.unparse(statement)) is not None
-    return (
-        is_a_demo or isinstance(error, SystemExit | EOFError) or type(error).__name__ == "TclError"
-    )
+    return is_a_demo or isinstance(error, SystemExit | EOFError)

@@ -1,7 +1,7 @@
 """What a user's code calls, reads and writes, as far as its text shows.
 
-It goes by names alone, so it finds too much and not too little. Nothing is graded by it. It only
-decides whether to tell the user that some code which matters was not run.
+It goes by names alone, so it can be wrong either way. Nothing is graded by it. It only helps to
+decide whether to tell the user that some code which matters was not run.
 """
 
 import ast

@@ -2,6 +2,8 @@
 
 import inspect
 import sys
+import traceback
+from collections.abc import Iterable
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -29,7 +31,7 @@ class Prompts:
         self.count += 1
         frame = inspect.currentframe()
         if self.latest is None:
-            self.latest = _stack_of(frame)
+            self.latest = _as_stack(traceback.walk_stack(frame))[::-1]
         if self.count % 50 == 0:
             leave(frame and frame.f_back, PromptError(_NOBODY))
         raise (EOFError if self.count % 10 else PromptError)(_NOBODY)
@@ -51,12 +53,16 @@ def leave(frame: FrameType | None, error: BaseException) -> NoReturn:
     raise error
 
 
-def _stack_of(frame: FrameType | None) -> Stack:
+def stack_of(error: BaseException) -> Stack:
+    """The stack as it stood when the error was raised."""
+    return _as_stack(traceback.walk_tb(error.__traceback__))
+
+
+def _as_stack(frames: Iterable[tuple[FrameType, int]]) -> Stack:
     stack = []
-    while frame:
+    for frame, line in frames:
         code = frame.f_code
         if is_the_users(code.co_filename):
             first = 0 if code.co_name == "<module>" else code.co_firstlineno
-            stack.append((code.co_filename, first, frame.f_lineno))
-        frame = frame.f_back
-    return stack[::-1]
+            stack.append((code.co_filename, first, line))
+    return stack

@@ -20,6 +20,8 @@ from noughts.support.text import for_a_terminal
 MAX_STATES = 8
 BATCH = 512
 TRIES = 5
+# A request for many answers takes a tenth of a second, and must not be taken for a hang.
+SHORTEST_LIMIT = 0.3
 
 
 class Event(NamedTuple):
@@ -47,6 +49,10 @@ class States:
     @property
     def has_time(self) -> bool:
         return self.allowance.left > 0 and self._hangs < MAX_HANGS
+
+    @property
+    def share_of_time_used(self) -> float:
+        return self.allowance.spent / self.allowance.total
 
     def close(self) -> None:
         for past in sorted(self._kept.keys() | self._idle.keys(), key=len, reverse=True):
@@ -188,7 +194,7 @@ class States:
     def _note_hang(self) -> None:
         """One that has hung once is not waited for so long again."""
         self._hangs += 1
-        enough = max(self.allowance.total / 300, 20 * self._slowest)
+        enough = max(self.allowance.total / 300, 20 * self._slowest, SHORTEST_LIMIT)
         self.allowance.one_request = min(self.allowance.one_request, enough)
 
     def _was_cut_off(self, reply: Reply) -> bool:

@@ -4,7 +4,6 @@ import builtins
 import functools
 import inspect
 import os
-import random
 import signal
 import socket
 import sys
@@ -17,7 +16,6 @@ from typing import Any
 
 from noughts.games.game import get_game, new_game
 from noughts.games.registry import GameName
-from noughts.guests.chance import Chance
 from noughts.guests.confinement.system import confine
 from noughts.guests.desk import Desk
 from noughts.guests.finding import (
@@ -32,13 +30,13 @@ from noughts.guests.finding import (
 from noughts.guests.folders import Folders
 from noughts.guests.loading import Script
 from noughts.guests.prompts import Prompts
+from noughts.guests.seeding import Seeding
 from noughts.guests.sources import names_used_by
 from noughts.guests.submission import Submission
-from noughts.guests.untrained import missed_training
+from noughts.guests.untrained import Inspection
 from noughts.guests.ways_in import way_in
 from noughts.support.errors import NoughtsError, suggest
 from noughts.support.reads import watch_reads
-from noughts.support.seeds import seed_torch
 
 # A pickle that the script once wrote looks for its classes in `__main__`.
 _NAMES = ("own_agent", "__main__")
@@ -58,8 +56,6 @@ class Worker(Desk):
         self._others: dict[str, Any] = {}
         self._playing: list[Any] = []
         builtins.input = self._prompts
-        # Last on the path, so that a classmate's `random.py` hides nothing.
-        sys.path.append(str(path.parent))
 
     def get_ready(self, game: GameName, confinement: dict[str, Any] | None) -> None:
         """Loads the rules, and then gives up all that the file's code is not to have."""
@@ -69,6 +65,8 @@ class Worker(Desk):
         if confinement:
             confine(**confinement)
         watch_reads()
+        # In a shared folder, another's `random.py` would hide Python's, so that goes last.
+        sys.path.insert(0 if confinement else len(sys.path), str(self._path.parent))
         threading.Thread(target=_end_with, args=[int(sys.argv[3])], daemon=True).start()
         sys.argv = [str(self._path)]
 
@@ -112,7 +110,7 @@ class Worker(Desk):
             taken = {key: value for key, value in optional.items() if key in accepted}
             given = ({"seed": seed} if "seed" in accepted else {}) | settings | taken
             given |= data if _takes_a_dataset(agent) else {}
-            with self._chance.watching():
+            with self._seeding.in_force():
                 agent = _instance(agent, given, self._script.module)
         elif settings:
             raise NoughtsError("only a class can take `settings`")
@@ -131,25 +129,12 @@ class Worker(Desk):
         self._script = Script(self._path, self._prompts, *_NAMES)
         texts = self._script.texts() | {one for one in settings.values() if isinstance(one, str)}
         self._folders = Folders(self._path, texts)
-        self._chance, seeded = Chance([]), set[str]()
-        self._chance.reseed(seed)
-        random.seed(seed)
-
-        def seed_libraries() -> None:
-            """Each as soon as the file has imported it, since importing them all is slow."""
-            if "numpy" in sys.modules and "numpy" not in seeded:
-                seeded.add("numpy")
-                sys.modules["numpy"].random.seed(seed % 2**32)
-            if "torch" in sys.modules and "torch" not in seeded:
-                seeded.add("torch")
-                seed_torch(seed)
-
+        self._seeding = Seeding(seed)
         # Otherwise each copy would import it anew.
         if self._script.mentions("observation", "action_mask", "evaluate", "numpy"):
-            import numpy  # noqa: F401
-        seed_libraries()
-        with self._chance.watching():
-            self._script.run(after_each=seed_libraries)
+            import numpy.random  # noqa: F401
+        with self._seeding.in_force():
+            self._script.run()
 
     def _find(self, member: str | None) -> Found:
         try:
@@ -180,25 +165,39 @@ class Worker(Desk):
         return SimpleNamespace(move=functools.partial(move, module))
 
     def learn(self) -> Any:
-        with self._chance.watching():
+        """Takes the place of the submission's own `learn`, to seed what that imports."""
+        with self._seeding.in_force():
             return self.submission.learn()
 
-    def doubts(self) -> list[str]:
-        """Sentences that say why what was loaded may not be whole. Ask once it has learned."""
-        failures, agent = self._script.failures, self.submission.agent
-        doubts = [f"It was not loaded whole. {failure}" for failure in failures[:1]]
-        doubts += failures[1:LISTED_FAILURES]
+    def failures(self) -> list[str]:
+        """Sentences that say which statements failed or were stopped."""
+        failures = self._script.failures
+        if not failures:
+            return []
+        listed = ["It was not loaded whole.", *failures[:LISTED_FAILURES]]
         if len(failures) > LISTED_FAILURES:
-            doubts.append(f"{len(failures) - LISTED_FAILURES} more statements failed.")
-        if failures:
-            return doubts
+            listed.append(f"{len(failures) - LISTED_FAILURES} more statements failed.")
+        return listed
+
+    def blank_tables(self, boards: list[str]) -> list[str]:
+        """The tables that are blank even after some moves, which would fill a cache. Ask a copy."""
+        inspection = self._inspection()
+        for board in boards:
+            if not inspection.blank_tables():
+                break
+            self.submission.answer(board)
+        return inspection.blank_tables()
+
+    def missed_training(self, blank_tables: list[str]) -> str | None:
+        return self._inspection().missed_training(blank_tables)
+
+    def _inspection(self) -> Inspection:
+        agent = self.submission.agent
         called = [type(agent).__init__]
         if "learn" in self.submission.offers():
             called.append(agent.learn)
         has_read_data = self._folders.has_read_data()
-        return missed_training(
-            self._script, agent, self._playing, called, has_read_data=has_read_data
-        )
+        return Inspection(self._script, agent, self._playing, called, has_read_data=has_read_data)
 
     def plays_otherwise(self, name: str, boards: list[str]) -> bool:
         """Whether another member of the file is an agent, and differs. Ask a copy."""

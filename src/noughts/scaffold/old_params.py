@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from noughts.experiment.params_file import read_params
 from noughts.experiment.sections import SECTIONS
@@ -66,7 +67,7 @@ def _name_own_classes(
     for (key, name), import_path in import_paths.items():
         if entry.get(key) != name:
             continue
-        entry[key] = import_path
+        entry[key] = DoubleQuotedScalarString(import_path)
         # It may import any of the files that stood beside it.
         own = import_path.partition(":")[0].replace(".", "/") + ".py"
         if others := [path for path in moved if path != own]:

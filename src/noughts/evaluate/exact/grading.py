@@ -109,7 +109,7 @@ def grade(agent: Agent) -> ReportCard:
         for seat in table.seats:
             chances = chances_in_seat(table, opponent, seat)
             for outcome, chance in zip(OUTCOMES, chances, strict=True):
-                figures[f"{outcome}_rate_{seat}{suffix}"] = float(chance)
+                figures[f"{outcome}_rate_{seat}{suffix}"] = min(float(chance), 1.0)
 
     # A position that it was never asked about shows no weakness of any one kind.
     seen = graded if table.unasked is None else graded & ~table.unasked

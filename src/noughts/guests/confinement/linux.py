@@ -11,7 +11,13 @@ LANDLOCK_WITH_SIGNALS = 6
 
 _SYSTEM = (
     *("/usr/lib", "/usr/lib64", "/usr/local/lib", "/lib", "/lib64", "/usr/bin", "/bin"),
-    *("/usr/share/zoneinfo", "/usr/share/fonts", "/etc/ld.so.cache", "/etc/localtime"),
+    *(
+        "/usr/share/zoneinfo",
+        "/usr/share/fonts",
+        "/usr/share/tcltk",
+        "/etc/ld.so.cache",
+        "/etc/localtime",
+    ),
     *("/proc/cpuinfo", "/proc/meminfo", "/proc/self", "/sys/devices/system/cpu"),
     *("/dev/urandom", "/dev/random", "/dev/zero"),
 )

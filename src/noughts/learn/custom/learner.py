@@ -3,7 +3,6 @@
 import functools
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, ClassVar, Literal, Self, cast
 
@@ -16,7 +15,7 @@ from noughts.datasets.readers import agent_table
 from noughts.games.record import ROWS_FILE
 from noughts.games.registry import GAMES, GameName
 from noughts.guests import stored
-from noughts.guests.agent import OwnAgent, doubts_about
+from noughts.guests.agent import OwnAgent, inspected
 from noughts.guests.hosts import Remote
 from noughts.guests.sources import adapter_file
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
@@ -115,12 +114,12 @@ class Custom(Learner):
             yield Snapshot(step, shown, metrics)
             has_curves = True
 
-        plain = replace(plain, doubts=doubts_about(host))
-        for doubt in plain.doubts:
-            notice(doubt)
+        plain = inspected(plain, host)
         agent = plain.changed(**search)
         final = _table_of(agent) if is_solved else agent
         require_declared()
+        for doubt in final.doubts:
+            notice(doubt)
         files = stored.files_of(host, root, [root / dep for dep in self.deps])
         kept = None if is_solved else stored.to_stored(plain, files, search)
         yield Snapshot(None if has_curves else 0, final, files=files.contents | source, stored=kept)
