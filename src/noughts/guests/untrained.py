@@ -1,7 +1,7 @@
 """Finds training that never ran, so that an untrained agent is not graded as if it were whole.
 
-There are three signs of it: code that was skipped and would have trained the agent, a table that the
-agent reads and that is still blank, and a saved model that is not there.
+There are three signs of it: code that was skipped and would have trained the agent, a table that
+the agent reads and that is still blank, and a saved model that is not there.
 """
 
 import ast
