@@ -9,16 +9,20 @@ import psutil
 import pytest
 
 import noughts as api
+from in_process import command_json
 from noughts.agents.clock import Clock
 from noughts.agents.names import Spec
 from noughts.agents.protocols import theaigames
-from support import noughts, noughts_json, random_game
+from noughts.agents.protocols.bot import Bot
+from noughts.agents.protocols.contests import RULES
+from support import builtin, noughts, noughts_json, random_game
 
 pytestmark = pytest.mark.slow
 
 CONTESTS = ["codingame", "theaigames", "riddles"]
 # Wide enough that a busy machine fails no test.
 PATIENT = ["--move-time", "5", "--margin", "30000", "--start-up", "60000"]
+BOT = ["bot", "mcts", "--protocol", "codingame", "--move-time", "5"]
 
 
 def outside(contest, *habit):
@@ -31,15 +35,16 @@ def ours(contest, agent, *options):
     return f"{contest}:{shlex.join(command)}"
 
 
-def bot(contest, text, *options, cwd, status=0):
-    arguments = ["mcts", "--protocol", contest, "--move-time", "5", *options]
-    return noughts("bot", *arguments, cwd=cwd, stdin=text, status=status)
+def answers_to(contest, lines):
+    agent = builtin("mcts", RULES[contest].game).fresh(1)
+    agent.warm_up()
+    return list(Bot(agent, move_time=0.005).answers(contest, iter(lines)))
 
 
 @pytest.mark.parametrize("contest", CONTESTS)
 def test_our_bot_beats_an_independent_one_through_the_protocol(tmp_path, contest):
     players = ours(contest, "mcts", "--move-time", "5"), outside(contest, "behave")
-    report = noughts_json("match", *players, "--games", "2", *PATIENT, cwd=tmp_path)
+    report = command_json("match", *players, "--games", "2", *PATIENT, cwd=tmp_path)
     assert (report["forfeits"], report["opening_plies"], report["wins"]) == ([], 3, 2)
     assert report["longest_ms_a"] >= report["mean_ms_a"] > 0
     assert report["longest_ms_a"] >= report["median_ms_a"] > 0
@@ -50,7 +55,7 @@ def test_codingames_lowest_league(tmp_path):
     game = ["--game", "tictactoe"]
     players = ours("codingame", "perfect", *game), "perfect"
     assert (
-        noughts_json("match", *players, *game, "--games", "2", *PATIENT, cwd=tmp_path)["draws"] == 2
+        command_json("match", *players, *game, "--games", "2", *PATIENT, cwd=tmp_path)["draws"] == 2
     )
 
 
@@ -66,7 +71,7 @@ def test_codingames_lowest_league(tmp_path):
 )
 def test_a_faulty_program_forfeits_and_the_match_goes_on(tmp_path, contest, habit, reason):
     options = ["--games", "4", "--out", "games.txt", *PATIENT]
-    report = noughts_json("match", outside(contest, habit), "random", *options, cwd=tmp_path)
+    report = command_json("match", outside(contest, habit), "random", *options, cwd=tmp_path)
     assert (report["losses"], report["forfeits_by_a"]) == (4, 4)
     lines = (tmp_path / "games.txt").read_text().splitlines()
     assert [reason in line and "my last words" in line for line in lines] == [True] * 4
@@ -88,21 +93,23 @@ def test_a_program_leaves_no_descendant(tmp_path, habit, reason):
 
 def test_a_chatty_standard_error_is_no_fault(tmp_path):
     players = outside("codingame", "chatter"), "random"
-    assert noughts_json("match", *players, "--games", "2", *PATIENT, cwd=tmp_path)["forfeits"] == []
+    assert command_json("match", *players, "--games", "2", *PATIENT, cwd=tmp_path)["forfeits"] == []
 
 
 def test_a_program_that_ignores_the_list_plays_from_the_empty_board(tmp_path):
     players = outside("codingame", "ignore"), "random"
-    report = noughts_json("match", *players, "--games", "2", *PATIENT, cwd=tmp_path)
+    report = command_json("match", *players, "--games", "2", *PATIENT, cwd=tmp_path)
     assert (report["opening_plies"], report["forfeits"]) == (0, [])
     assert "from the empty board" in report["notes"][0]
 
 
 def test_the_bot_takes_the_only_move_on_offer(tmp_path):
-    assert (
-        bot("codingame", "-1 -1\r\n1\r\n0 7\r\n\n1 3\n1\n5 2\n7 7\n2\n", cwd=tmp_path).stdout
-        == "0 7\n5 2\n"
-    )
+    text = "-1 -1\r\n1\r\n0 7\r\n\n1 3\n1\n5 2\n7 7\n2\n"
+    assert noughts(*BOT, cwd=tmp_path, stdin=text).stdout == "0 7\n5 2\n"
+
+
+def test_garbled_input_ends_the_bot_with_status_2(tmp_path):
+    assert "as `row col`" in noughts(*BOT, cwd=tmp_path, stdin="4 9\n", status=2).stderr
 
 
 @pytest.mark.parametrize(
@@ -116,13 +123,15 @@ def test_the_bot_takes_the_only_move_on_offer(tmp_path):
         ("theaigames", f"update game macroboard {'.,' * 8}-1\naction move 1\n", "--protocol right"),
     ],
 )
-def test_garbled_input_is_a_clear_error(tmp_path, contest, text, cause):
-    assert cause in bot(contest, text, cwd=tmp_path, status=2).stderr
+def test_garbled_input_is_a_clear_error(contest, text, cause):
+    with pytest.raises(api.NoughtsError) as error:
+        answers_to(contest, text.splitlines())
+    assert cause in str(error.value)
 
 
 @pytest.mark.parametrize("contest", ["theaigames", "riddles"])
 @pytest.mark.parametrize("swap_ids", [False, True])
-def test_the_bot_starts_from_any_position(tmp_path, contest, swap_ids):
+def test_the_bot_starts_from_any_position(contest, swap_ids):
     nobody, *ids = theaigames.DIALECTS[contest].marks
     dialect = theaigames.Dialect((nobody, *(ids[::-1] if swap_ids else ids)), counts_moves=True)
     positions, clock = random_game("ultimate", seed=2)[1][::-1], Clock(10, 0.5)
@@ -130,7 +139,7 @@ def test_the_bot_starts_from_any_position(tmp_path, contest, swap_ids):
     for position in positions:
         lines += theaigames.settings_lines(dialect, position, clock)
         lines += theaigames.turn_lines(dialect, position, clock)
-    finished, *answers = bot(contest, "\n".join(lines), cwd=tmp_path).stdout.splitlines()
+    finished, *answers = answers_to(contest, lines)
     assert finished == "no_moves"
     moves = [answer[-1] + answer[-3] for answer in answers]
     assert all(move in position.legal for move, position in zip(moves, positions[1:], strict=True))

@@ -5,7 +5,8 @@ import sys
 import pytest
 
 import plain_tictactoe as plain
-from support import noughts, noughts_json, run, write_params
+from in_process import command, command_json, refusal
+from support import noughts, run, write_params
 
 pytestmark = pytest.mark.slow
 
@@ -17,7 +18,7 @@ def test_help_imports_nothing_heavy(tmp_path):
 
 
 def test_export_gives_legal_probabilities(tmp_path):
-    header, *rows = csv.reader(io.StringIO(noughts("export", "perfect", cwd=tmp_path).stdout))
+    header, *rows = csv.reader(io.StringIO(command("export", "perfect", cwd=tmp_path)))
     assert header == ["board", *(f"p{cell}" for cell in range(9))]
     assert len({row[0] for row in rows}) == 4520
     for board, *chances in rows:
@@ -25,22 +26,22 @@ def test_export_gives_legal_probabilities(tmp_path):
 
 
 def test_export_values(tmp_path):
-    lines = noughts("export", "perfect", "--values", cwd=tmp_path).stdout.splitlines()
+    lines = command("export", "perfect", "--values", cwd=tmp_path).splitlines()
     assert lines[0].startswith("board,v,q0,")
     assert "xx.oo....,1.0,,,1.0,,,0.0,-1.0,-1.0,-1.0" in lines
 
 
 def test_grade(tmp_path):
-    card = noughts_json("grade", "heuristic_classic", cwd=tmp_path)
+    card = command_json("grade", "heuristic_classic", cwd=tmp_path)
     assert (card["win_rate_x"], card["worst_case_o"]) == (pytest.approx(111 / 128), -1)
-    assert "92.32% optimal" in noughts("grade", "heuristic_classic", cwd=tmp_path).stdout
+    assert "92.32% optimal" in command("grade", "heuristic_classic", cwd=tmp_path)
 
 
 def test_agents_says_which_are_not_trained_yet(tmp_path):
     write_params(tmp_path, tabular={"mine": {}})
-    ready = {agent["name"]: agent["ready"] for agent in noughts_json("agents", cwd=tmp_path)}
+    ready = {agent["name"]: agent["ready"] for agent in command_json("agents", cwd=tmp_path)}
     assert (ready["perfect"], ready["mine"]) == (True, False)
-    assert "Run `dvc repro`" in noughts("grade", "mine", cwd=tmp_path, status=2).stderr
+    assert "Run `dvc repro`" in refusal("grade", "mine", cwd=tmp_path)
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import pytest
 
 import noughts as api
 import plain_tictactoe as plain
+from in_process import command, command_json, refusal
 from noughts.evaluate.review import review_game
 from noughts.games.record import GameRecord
 from noughts.search.alpha_beta import solve_moves
@@ -39,9 +40,7 @@ def test_a_tournament_of_builds_in_any_folder(tmp_path):
     assert best["elo_high"] >= best["elo"] > middle["elo"] > anchor["elo"] == 0
     assert best["elo_low"] > 0
     assert len((tmp_path / "games.txt").read_text().splitlines()) == 60
-    assert (
-        "each only once" in noughts("tournament", "random", "random", cwd=tmp_path, status=2).stderr
-    )
+    assert "each only once" in refusal("tournament", "random", "random", cwd=tmp_path)
 
 
 def test_a_review_of_tictactoe_finds_just_the_mistakes():
@@ -60,11 +59,11 @@ def test_a_review_of_tictactoe_finds_just_the_mistakes():
 @pytest.mark.slow
 def test_a_review_of_ultimate_is_exact_late_and_blames_the_weaker_side_early(tmp_path):
     players = "champion:simulations=3000", "random"
-    noughts("match", *players, "--game", "ultimate", "--games", "2", "--out", "g.txt", cwd=tmp_path)
+    command("match", *players, "--game", "ultimate", "--games", "2", "--out", "g.txt", cwd=tmp_path)
     moves, positions = random_game("ultimate", seed=4)
     with (tmp_path / "g.txt").open("a") as file:
         file.write(" ".join(moves))
-    *played, bare = noughts_json("review", "g.txt", "--simulations", "1000", cwd=tmp_path)["games"]
+    *played, bare = command_json("review", "g.txt", "--simulations", "1000", cwd=tmp_path)["games"]
     blamed = [game[one["seat"]] for game in played for one in game["mistakes"]]
     assert set(blamed) == {"random"}
     assert all(game["lost_at"] > 3 for game in played)
@@ -80,9 +79,9 @@ def test_a_review_of_ultimate_is_exact_late_and_blames_the_weaker_side_early(tmp
 @pytest.mark.slow
 def test_a_review_names_the_game_that_breaks_the_rules(tmp_path):
     (tmp_path / "g.txt").write_text("0 1 3 2 6\n")
-    assert "lost the game" in noughts("review", "g.txt", cwd=tmp_path).stdout
+    assert "lost the game" in command("review", "g.txt", cwd=tmp_path)
     (tmp_path / "g.txt").write_text("0 1 3 2 6\n4 4\n")
-    assert "game 2 breaks the rules" in noughts("review", "g.txt", cwd=tmp_path, status=2).stderr
+    assert "game 2 breaks the rules" in refusal("review", "g.txt", cwd=tmp_path)
 
 
 @posix_only
@@ -119,13 +118,10 @@ def test_a_program_named_as_a_file_is_told_the_way():
 @posix_only
 @pytest.mark.slow
 def test_a_program_is_analysed_and_played_with_undo(tmp_path):
-    assert noughts_json("analyse", FIRST, "--moves", "44 33 00", cwd=tmp_path)["move"] == "01"
-    assert noughts_json("analyse", FIRST, "--board", "xo..x....", cwd=tmp_path)["move"] == "2"
+    assert command_json("analyse", FIRST, "--moves", "44 33 00", cwd=tmp_path)["move"] == "01"
+    assert command_json("analyse", FIRST, "--board", "xo..x....", cwd=tmp_path)["move"] == "2"
     board = api.new_game("ultimate", moves="88 66 00 11 44").board
-    assert (
-        "Give the moves"
-        in noughts("analyse", FIRST, "--board", board, cwd=tmp_path, status=2).stderr
-    )
+    assert "Give the moves" in refusal("analyse", FIRST, "--board", board, cwd=tmp_path)
     shown = noughts("play", FIRST, cwd=tmp_path, stdin="44\nundo\n88\nhint\n00\n").stdout
     assert [line[-3:-1] for line in shown.splitlines() if "(O) plays" in line] == ["33", "66", "01"]
 

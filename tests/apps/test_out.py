@@ -1,15 +1,13 @@
-"""`--out` replaces only what Noughts wrote. The commands run in this process, which is quicker."""
+"""`--out` replaces only what Noughts wrote."""
 
 import os
 
 import pytest
-from typer.testing import CliRunner
 
+from in_process import command, refusal
 from noughts.classroom.pages import PAGES
-from noughts.cli.app import app
 from noughts.cli.recognising import SUBMISSION, is_our_games_file
 from noughts.games.record import GameRecord
-from noughts.play import lessons
 from noughts.support.errors import NoughtsError
 from noughts.support.overwriting import require_replaceable
 from support import ROOT, posix_only
@@ -19,11 +17,8 @@ LAST = "def move(position): return position.legal[-1]\n"
 GAME = GameRecord(("4", "0"), "tictactoe", "é # a", "b", "x", "o crashed", "trace\n", 2).line()
 
 
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    # A command takes over every child of its process, and this one has those of other tests.
-    monkeypatch.setattr("noughts.parallel.processes.adopt_orphans", lambda: None)
+@pytest.fixture
+def folder(tmp_path):
     (tmp_path / "class").mkdir()
     (tmp_path / "class/ann.py").write_text(FIRST)
     (tmp_path / "class/bo.py").write_text(LAST)
@@ -32,11 +27,6 @@ def folder(tmp_path, monkeypatch):
         "Student,ID,SIS User ID,SIS Login ID,Section,Lab (55)\nrandom,101,,,A,\n"
     )
     return tmp_path
-
-
-def command(line):
-    result = CliRunner().invoke(app, line.split(), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
 
 
 def contents(folder):
@@ -61,18 +51,18 @@ def test_a_command_replaces_its_own_files_and_others_only_by_force(folder, line,
     for name in files:
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_text("By hand.\n")
-    command(f"{line} --force")
+    command(*line.split(), "--force", cwd=folder)
     written = contents(folder)
     for name in files:
         file = folder / name
         for users in (b"By hand.\n", written[file] + b"A note.\n"):
             file.write_bytes(users)
             before = contents(folder)
-            with pytest.raises(NoughtsError, match=f"{file.name} is not a file that .* --force"):
-                command(line)
+            message = refusal(*line.split(), cwd=folder)
+            assert f"{file.name} is not a file that this command wrote" in message
             assert contents(folder) == before
         file.write_bytes(written[file])
-    command(line)
+    command(*line.split(), cwd=folder)
     assert contents(folder) == written
 
 
@@ -80,8 +70,7 @@ def test_a_command_replaces_its_own_files_and_others_only_by_force(folder, line,
 def test_a_class_is_refused_before_anybody_is_graded(folder, agents):
     (folder / "marks").mkdir()
     (folder / "marks/bo.html").write_text("<p>My own remarks.</p>")
-    with pytest.raises(NoughtsError, match=r"bo\.html"):
-        command(f"grade {agents} --out marks")
+    assert "bo.html" in refusal("grade", *agents.split(), "--out", "marks", cwd=folder)
     assert [path.name for path in (folder / "marks").iterdir()] == ["bo.html"]
 
 
@@ -129,11 +118,3 @@ def test_a_pipe_and_an_empty_file_have_nothing_to_lose(folder):
     require_replaceable(folder / "empty", is_our_games_file, force=False)
     with pytest.raises(NoughtsError, match="is a folder"):
         require_replaceable(folder / "class", is_our_games_file, force=True)
-
-
-def test_a_saved_pupil_replaces_no_file(folder):
-    (folder / "agents").mkdir()
-    (folder / "agents/mine.npz").write_text("mine")
-    with pytest.raises(NoughtsError, match="exists already"):
-        lessons.save(lessons.new_pupil(None, None), "mine", folder)
-    assert (folder / "agents/mine.npz").read_text() == "mine"

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from in_process import command, command_json, refusal
 from support import noughts, noughts_json, random_game
 
 pytestmark = pytest.mark.slow
@@ -10,25 +11,22 @@ ULTIMATE = ["--game", "ultimate"]
 
 
 def test_analyse_tictactoe(tmp_path):
-    seen = noughts_json("analyse", "perfect", "--board", "XX-/OO-/---", cwd=tmp_path)
+    seen = command_json("analyse", "perfect", "--board", "XX-/OO-/---", cwd=tmp_path)
     assert (seen["move"], seen["legal"], seen["result"]) == ("2", list("25678"), None)
     assert [figures["true_value"] for figures in seen["moves"].values()] == [1, 0, -1, -1, -1]
-    assert (
-        "perfect plays 2"
-        in noughts("analyse", "perfect", "--moves", "0 3 1 4", cwd=tmp_path).stdout
-    )
+    assert "perfect plays 2" in command("analyse", "perfect", "--moves", "0 3 1 4", cwd=tmp_path)
 
 
 @pytest.mark.parametrize(("agent", "game"), [("random", "tictactoe"), ("mcts", "ultimate")])
 def test_analyse_a_finished_game(tmp_path, agent, game):
     moves, positions = random_game(game, seed=2)
-    seen = noughts_json("analyse", agent, "--game", game, "--moves", " ".join(moves), cwd=tmp_path)
+    seen = command_json("analyse", agent, "--game", game, "--moves", " ".join(moves), cwd=tmp_path)
     assert (seen["move"], seen["legal"], seen["result"]) == (None, [], positions[-1].result)
 
 
 def test_analyse_an_ultimate_endgame(tmp_path):
     position = random_game("ultimate", seed=2)[1][-2]
-    seen = noughts_json(
+    seen = command_json(
         "analyse", "mcts", *ULTIMATE, "--board", position.board, "--seed", "-1", cwd=tmp_path
     )
     assert seen["moves"][seen["move"]].items() >= {"proof": 1, "true_value": 1}.items()
@@ -36,7 +34,7 @@ def test_analyse_an_ultimate_endgame(tmp_path):
 
 def test_perft(tmp_path):
     moves = ["--moves", "01 03 02 06 00"]
-    assert noughts_json("perft", "2", *ULTIMATE, *moves, cwd=tmp_path)["nodes"] == 966
+    assert command_json("perft", "2", *ULTIMATE, *moves, cwd=tmp_path)["nodes"] == 966
 
 
 def test_bench_reports_both_sides(tmp_path):
@@ -69,9 +67,18 @@ def test_bench_reports_both_sides(tmp_path):
         (["analyse", "mcts:name=x", *ULTIMATE], "mcts.name: unknown setting"),
         (["match", "random", "random", "--move-time", "50", "--time-bank", "1"], "time bank"),
         (["match", "random", "codingame:no-such-bot"], "no such program"),
+    ],
+)
+def test_bad_input(tmp_path, arguments, message):
+    assert message in refusal(*arguments, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
         (["match", "random", "random", "--out", f"{__file__}/games.txt"], Path(__file__).name),
         (["bot", "random", "--protocol", "riddles", "--game", "tictactoe"], "Ultimate only"),
     ],
 )
-def test_bad_input(tmp_path, arguments, message):
+def test_bad_input_ends_the_process_with_status_2(tmp_path, arguments, message):
     assert message in noughts(*arguments, cwd=tmp_path, status=2).stderr

@@ -6,6 +6,7 @@ import sys
 import pexpect
 import pytest
 
+from in_process import command, refusal
 from noughts.games.game import new_game
 from noughts.games.record import GameRecord
 from support import environment, noughts
@@ -22,9 +23,9 @@ def start(tmp_path):
     started = []
 
     def start(*words):
-        command = ["-m", "noughts", "play", *words]
+        arguments = ["-m", "noughts", "play", *words]
         options = {"cwd": tmp_path, "env": environment(), "encoding": "utf-8", "timeout": 180}
-        started.append(pexpect.spawn(sys.executable, command, **options))
+        started.append(pexpect.spawn(sys.executable, arguments, **options))
         started[-1].delaybeforesend = None
         return started[-1]
 
@@ -87,10 +88,10 @@ def test_ctrl_c_and_the_end_of_input(start, key):
 
 
 def test_two_agents_and_the_game_that_beats_one(tmp_path):
-    assert "A draw." in noughts("play", "perfect", "heuristic", cwd=tmp_path).stdout
+    assert "A draw." in command("play", "perfect", "heuristic", cwd=tmp_path)
     shown = noughts("play", "heuristic_classic", "--beaten", cwd=tmp_path, stdin="\n" * 9).stdout
     assert re.search(r"X: its opponent.*X has won|O: its opponent.*O has won", shown, re.DOTALL)
-    assert "never loses" in noughts("play", "perfect", "--beaten", cwd=tmp_path, status=2).stderr
+    assert "never loses" in refusal("play", "perfect", "--beaten", cwd=tmp_path)
 
 
 def test_stepping_through_a_saved_game(tmp_path):
@@ -102,4 +103,4 @@ def test_stepping_through_a_saved_game(tmp_path):
     assert re.findall(r"Move (\d) of 5", shown) == list("01012345")
     assert "0 [X] X  X | O  *  * | O  *  *     X * *" in shown
     assert ("Forfeit: o crashed" in shown, "\x1b" in shown) == (True, False)
-    assert "has 2 games" in noughts(*words, "3", cwd=tmp_path, status=2).stderr
+    assert "has 2 games" in refusal(*words, "3", cwd=tmp_path)

@@ -19,7 +19,8 @@ CORNERS = np.isin(np.arange(CELLS), (0, 2, 6, 8))
 
 def heuristic(game: Game) -> TableAgent:
     """Rules that never lose: win, block, fork, forestall a fork, then centre, corner, edge."""
-    tree, boards = game.tree, rules.open_boards()
+    tree = game.tree
+    boards = rules.open_boards()
     me = rules.mover(boards)
     wins = rules.completes_line(boards, me)
     blocks = rules.completes_line(boards, rules.other(me))
@@ -29,21 +30,25 @@ def heuristic(game: Game) -> TableAgent:
     unfinished = tree.legal & (tree.children < tree.decisions)
     next_row = np.where(unfinished, tree.children, 0)
     answers = np.where(blocks.any(axis=1, keepdims=True), blocks, tree.legal)
-    safe = ~(unfinished & (forks & answers)[next_row].any(axis=2))
+    can_fork = (forks & answers).any(axis=1)
+    safe = ~(unfinished & can_fork[next_row])
 
-    wishes = [wins, blocks, forks, safe & CENTRE, safe & CORNERS, safe]
-    return TableAgent(lowest(_first_possible(wishes, tree.legal)), game=game.name)
+    priorities = [wins, blocks, forks, safe & CENTRE, safe & CORNERS, safe]
+    return TableAgent(lowest(_first_possible(priorities, tree.legal)), game=game.name)
 
 
 def heuristic_classic(game: Game) -> TableAgent:
+    """The published teacher, whose rules for forks are flawed."""
     boards = rules.open_boards()
-    return TableAgent(np.eye(CELLS)[classic_teacher(boards, rules.mover(boards))], game=game.name)
+    moves = classic_teacher(boards, rules.mover(boards))
+    one_hot = np.eye(CELLS)[moves]
+    return TableAgent(one_hot, game=game.name)
 
 
 def classic_teacher(boards: Boards, me: Ints) -> Ints:
-    """The published teacher's move on any board with a free cell, legal or not."""
+    """Gives the published teacher's move on any board with a free cell, legal or not."""
     you = rules.other(me)
-    wishes = [
+    priorities = [
         rules.completes_line(boards, me),
         rules.completes_line(boards, you),
         _each_move(boards, me, lambda after: _open_lines(after, me) > 1),
@@ -51,27 +56,30 @@ def classic_teacher(boards: Boards, me: Ints) -> Ints:
         CENTRE,
         CORNERS,
     ]
-    return np.asarray(_first_possible(wishes, boards == EMPTY).argmax(axis=1))
+    return np.asarray(_first_possible(priorities, boards == EMPTY).argmax(axis=1))
 
 
 def _open_lines(boards: Boards, mark: Ints) -> Ints:
-    """The published stand-in for a fork, which is why this teacher can be beaten."""
+    """Counts lines as the published test for a fork does, which is why it can be beaten."""
     own = boards == mark[:, None]
-    marks, gaps = own[:, LINES].sum(axis=2), (boards == EMPTY)[:, LINES].sum(axis=2)
+    marks = own[:, LINES].sum(axis=2)
+    gaps = (boards == EMPTY)[:, LINES].sum(axis=2)
+    # The first six lines are the rows and the columns. A diagonal counts only with the centre.
     straight = ((marks == 1) & (gaps == 2))[:, :6].sum(axis=1)
     diagonal = ((marks == 2) & (gaps == 1))[:, 6:].sum(axis=1) * own[:, 4]
     return np.asarray(straight + diagonal)
 
 
 def _each_move(boards: Boards, mark: Ints, test: Callable[[Boards], Flags]) -> Flags:
-    """(boards, 9): whether the board passes the test once that cell is marked."""
+    """Says, for each board and free cell, whether the test passes once that cell is marked."""
     after = [np.where(np.arange(CELLS) == cell, mark[:, None], boards) for cell in range(CELLS)]
     return np.asarray(np.stack([test(board) for board in after], axis=1) & (boards == EMPTY))
 
 
-def _first_possible(wishes: list[Flags], free: Flags) -> Flags:
-    """The free cells that meet the earliest wish that any free cell meets."""
+def _first_possible(priorities: list[Flags], free: Flags) -> Flags:
+    """Picks, on each board, the free cells that meet the first rule that any of them meets."""
     chosen = free
-    for wish in reversed(wishes):
-        chosen = np.where((wish & free).any(axis=1, keepdims=True), wish & free, chosen)
+    for rule in reversed(priorities):
+        meeting = rule & free
+        chosen = np.where(meeting.any(axis=1, keepdims=True), meeting, chosen)
     return chosen

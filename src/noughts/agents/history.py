@@ -9,18 +9,23 @@ from noughts.agents.table import TableAgent
 from noughts.support.errors import NoughtsError
 
 HISTORY_FILE = "snapshots.npz"
-MOST_KEPT = 40
+MAX_SNAPSHOTS = 40
 History = list[tuple[int, TableAgent]]
 """Each snapshot's step, and how it played then."""
 
 
 def save_history(history: History, folder: Path) -> None:
-    spread = np.linspace(0, len(history) - 1, min(len(history), MOST_KEPT)).round().astype(int)
-    steps, tables = zip(*(history[index] for index in spread), strict=True)
-    parts = [table.stored().arrays for table in tables]
-    shared = [name for name in parts[0] if all(name in part for part in parts)]
-    arrays = {name: np.array([part[name] for part in parts], np.float32) for name in shared}
-    Stored("history", tables[0].game, {"steps": steps}, arrays).save(folder / HISTORY_FILE)
+    """Stores an evenly spread choice of the snapshots, with the first and the last."""
+    count = min(len(history), MAX_SNAPSHOTS)
+    indices = np.linspace(0, len(history) - 1, count).round().astype(int)
+    steps, tables = zip(*(history[index] for index in indices), strict=True)
+    snapshots = [table.stored().arrays for table in tables]
+    stacked = {
+        name: np.array([arrays[name] for arrays in snapshots], np.float32)
+        for name in snapshots[0]
+        if all(name in arrays for arrays in snapshots)
+    }
+    Stored("history", tables[0].game, {"steps": steps}, stacked).save(folder / HISTORY_FILE)
 
 
 def load_history(folder: Path) -> History:
@@ -29,8 +34,13 @@ def load_history(folder: Path) -> History:
     stored = Stored.load(folder / HISTORY_FILE)
 
     def table(index: int) -> TableAgent:
-        parts = {name: array[index].astype(np.float64) for name, array in stored.arrays.items()}
-        opinions = parts.get("values"), parts.get("predictions")
-        return TableAgent(parts["probabilities"], *opinions, game=stored.game, name=folder.name)
+        arrays = {name: array[index].astype(np.float64) for name, array in stored.arrays.items()}
+        return TableAgent(
+            arrays["probabilities"],
+            arrays.get("values"),
+            arrays.get("predictions"),
+            game=stored.game,
+            name=folder.name,
+        )
 
     return [(step, table(index)) for index, step in enumerate(stored.details["steps"])]

@@ -4,7 +4,7 @@ import time
 from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
-from itertools import takewhile
+from itertools import takewhile, zip_longest
 from typing import Self
 
 from noughts.agents.agent import Agent, ForfeitError, StoppedError
@@ -23,18 +23,20 @@ from noughts.parallel.processes import NoAnswerError, Process, ProcessError
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.support.errors import NoughtsError
 
-_FLUSH = (
-    ". It was waiting for more input, so its answer was never sent. End each move with a newline, "
+_ADVICE_TO_FLUSH = (
+    "It was waiting for more input, so its answer was never sent. End each move with a newline, "
     "and flush the output: `flush=True` in Python, `fflush(stdout)` in C, `std::endl` in C++"
 )
 
 
 class IgnoredListError(ForfeitError):
-    """A `codingame` program answered with a sound move, but not the one on offer."""
+    """A `codingame` program answered with a legal move, but not the one on offer."""
 
 
 @dataclass(eq=False, repr=False)
 class Program(Agent):
+    """An outside program, which is started with a command and speaks a contest's protocol."""
+
     contest: Contest
     command: Sequence[str]
     terms: Terms = field(default_factory=Terms)
@@ -66,8 +68,9 @@ class Program(Agent):
             self._process = self._process or Process(self.command)
             return self._process.ask(lines, seconds)
         except NoAnswerError as error:
-            held_back = is_first and self._process and self._process.was_waiting_for_input()
-            raise StoppedError(f"{error}{_FLUSH * bool(held_back)}") from None
+            if is_first and self._process and self._process.was_waiting_for_input():
+                raise StoppedError(f"{error}. {_ADVICE_TO_FLUSH}") from None
+            raise StoppedError(str(error)) from None
         except ProcessError as error:
             raise ForfeitError(str(error)) from None
 
@@ -76,15 +79,16 @@ class CodinGameProgram(Program):
     """The protocol can't set a position, so a move is forced on it by offering no other."""
 
     _heard: tuple[str, ...] = ()
-    """The moves so far, up to its last."""
+    """The moves that the program knows of, which end with its own last."""
     _line: tuple[str, ...] = ()
     """The moves to the position that it will be asked about."""
 
     def follow(self, moves: Sequence[str], clock: Clock | None) -> None:
-        done, self._line = len(self._heard), tuple(moves)
-        if self._line[:done] != self._heard or (done and (len(moves) - done) % 2 == 0):
+        self._line = tuple(moves)
+        if not self._can_go_on_to(self._line):
+            # It can't take a move back or change seats, so a new process starts from the beginning.
             self.close()
-        for ply in range(len(moves) % 2, len(moves), 2):
+        for ply in _movers_earlier_plies(moves):
             if ply >= len(self._heard):
                 self._force(self._line[:ply], moves[ply], clock)
 
@@ -112,7 +116,7 @@ class CodinGameProgram(Program):
         return True
 
     def table(self, seats: Sequence[Seat] = SEATS) -> TableAgent:
-        """One that ignores the moves on offer can be asked only where its own games lead."""
+        """A program that ignores the moves on offer is asked only where its own games lead."""
         can_be_forced = self.takes_openings(None)
         table = question(get_game(self.game), _Replayed(self), seats, survey=can_be_forced)
         return replace(table, name=self.name)
@@ -120,14 +124,22 @@ class CodinGameProgram(Program):
     def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
         """It chooses its earlier moves freely, as in a game, and is forced only if it strays."""
         if not self._heard:
-            for ply in range(len(moves) % 2, len(moves), 2):
+            for ply in _movers_earlier_plies(moves):
                 before = tuple(moves[:ply])
                 legal = new_game(self.game, moves=before).legal
                 if self._offer(before, legal, clock) != moves[ply]:
                     break
         self.follow(moves, clock)
 
+    def _can_go_on_to(self, line: tuple[str, ...]) -> bool:
+        """Says whether the line continues the program's game, and ends at a turn of its own."""
+        done = len(self._heard)
+        if done == 0:
+            return True
+        return line[:done] == self._heard and (len(line) - done) % 2 == 1
+
     def _line_to(self, position: Position) -> tuple[str, ...]:
+        """Finds moves that lead to a position, by way of the game so far if it can."""
         if new_game(self.game, moves=self._line) == position:
             return self._line
         for known in (self._heard, ()):
@@ -138,21 +150,22 @@ class CodinGameProgram(Program):
         return _any_line(position)
 
     def _force(self, before: tuple[str, ...], move: str, clock: Clock | None) -> None:
-        if (answer := self._offer(before, [move], clock)) != move:
-            is_sound = answer in new_game(self.game, moves=before).legal
-            what = (
-                "ignored the moves on offer: it played" if is_sound else "played the illegal move"
-            )
-            fault = IgnoredListError if is_sound else ForfeitError
-            raise fault(f"{what} {answer!r}, when only {move!r} was offered")
+        answer = self._offer(before, [move], clock)
+        if answer == move:
+            return
+        instead = f"{answer!r}, when only {move!r} was offered"
+        if answer in new_game(self.game, moves=before).legal:
+            raise IgnoredListError(f"ignored the moves on offer: it played {instead}")
+        raise ForfeitError(f"played the illegal move {instead}")
 
     def _offer(self, before: tuple[str, ...], moves: list[str], clock: Clock | None) -> str:
         left = (clock or self.time_control.start()).left
         seconds = left if self._process else max(left, codingame.FIRST_MOVE_SECONDS)
-        lines = codingame.turn_lines(self.game, before[-1] if before else None, moves)
-        answer = self._ask(lines, seconds)
-        self._heard = (*before, _understood(codingame.read_move(self.game, answer), answer))
-        return self._heard[-1]
+        last_move = before[-1] if before else None
+        answer = self._ask(codingame.turn_lines(self.game, last_move, moves), seconds)
+        move = _understood(codingame.read_move(self.game, answer), answer)
+        self._heard = (*before, move)
+        return move
 
 
 @dataclass
@@ -184,7 +197,7 @@ class _Replayed:
             yield from takewhile(lambda _: self.has_time, replies)
 
     def _reply(self, position: Position, line: tuple[str, ...] | None = None) -> Reply:
-        """With no line of its own play, it is forced into the position."""
+        """Asks a fresh process, which is forced into the position if no line is given."""
         began = time.monotonic()
         with closing(self.program.fresh(0)) as player:
             try:
@@ -195,16 +208,23 @@ class _Replayed:
                 answer = Answer({player.legal_choice(position, None): 1.0})
             except ForfeitError as error:
                 hung = isinstance(error, StoppedError)
-                self.hangs += hung
+                if hung:
+                    self.hangs += 1
                 answer = Answer({}, fault=Fault(position.board, f"it {error}", hung=hung))
         return Reply([answer], [1], time.monotonic() - began)
 
 
+def _movers_earlier_plies(moves: Sequence[str]) -> range:
+    """Numbers the moves that were made by the player who is to move after them all."""
+    return range(len(moves) % 2, len(moves), 2)
+
+
 def _any_line(position: Position) -> tuple[str, ...]:
-    """Moves that lead to a position, if its marks can simply be taken in turn."""
+    """Finds moves that lead to a position, if its marks can simply be taken in turn."""
     game = get_game(position.game)
-    x, o = ([game.moves[at] for at, mark in enumerate(position.board) if mark == s] for s in SEATS)
-    line = tuple((x, o)[ply % 2][ply // 2] for ply in range(len(x + o)))
+    crosses = [game.moves[cell] for cell, mark in enumerate(position.board) if mark == "x"]
+    noughts = [game.moves[cell] for cell, mark in enumerate(position.board) if mark == "o"]
+    line = tuple(move for turn in zip_longest(crosses, noughts) for move in turn if move)
     with suppress(NoughtsError):
         if new_game(position.game, moves=line) == position:
             return line
@@ -212,8 +232,11 @@ def _any_line(position: Position) -> tuple[str, ...]:
 
 
 class TheAIGamesProgram(Program):
+    """The protocol sends the whole position on every turn, so no moves need be replayed."""
+
     def choose(self, position: Position, clock: Clock | None) -> str:
-        dialect, clock = theaigames.DIALECTS[self.contest], clock or self.time_control.start()
+        dialect = theaigames.DIALECTS[self.contest]
+        clock = clock or self.time_control.start()
         lines = [] if self._process else theaigames.settings_lines(dialect, position, clock)
         answer = self._ask(lines + theaigames.turn_lines(dialect, position, clock), clock.left)
         return _understood(theaigames.read_move(answer), answer)

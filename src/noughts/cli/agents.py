@@ -20,13 +20,11 @@ def agents(json: Json = False) -> None:
     if json:
         print_json([asdict(agent) for agent in listed])
         return
-    print_table(
-        ["name", "family", "games", "ready"],
-        (
-            [agent.name, agent.family, " ".join(agent.games), "yes" if agent.ready else "no"]
-            for agent in listed
-        ),
-    )
+    rows = [
+        [agent.name, agent.family, " ".join(agent.games), "yes" if agent.ready else "no"]
+        for agent in listed
+    ]
+    print_table(["name", "family", "games", "ready"], rows)
 
 
 def export(
@@ -45,7 +43,8 @@ def export(
     from noughts.games.game import get_game
 
     tree = get_game("tictactoe").tree
-    policy = load(Spec.parse(agent, adapter=adapter), "tictactoe", Project.nearest()).table()
+    spec = Spec.parse(agent, adapter=adapter)
+    policy = load(spec, "tictactoe", Project.nearest()).table()
     if not values:
         print(table_files.probabilities_csv(tree, policy.complete()), end="")
         if policy.caveat:

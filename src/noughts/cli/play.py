@@ -16,10 +16,13 @@ from noughts.support.errors import NoughtsError, suggest
 
 if TYPE_CHECKING:
     from noughts.agents.agent import Agent
+    from noughts.agents.names import Spec
     from noughts.experiment.project import Project
     from noughts.games.record import GameRecord
 
-_STEPPING, _TEACHING = "Stepping through a game", "Teaching it yourself"
+_STEPPING = "Stepping through a game"
+_TEACHING = "Teaching it yourself"
+_STRONGEST_FIRST = ("perfect", "champion", "mcts")
 
 
 def play(
@@ -71,57 +74,82 @@ def play(
 ) -> None:
     """Play in the terminal, teach an agent, watch two, or step through a game."""
     from noughts.agents.clock import Clock
-    from noughts.agents.names import BUILTIN, Spec
-    from noughts.agents.protocols.contests import contests_game
+    from noughts.agents.names import Spec
     from noughts.evaluate.exact.grading import beating_game
-    from noughts.experiment.lookup import games_of, load
+    from noughts.experiment.lookup import load
     from noughts.experiment.project import Project
     from noughts.terminal import game as terminal
 
     project = Project.nearest()
     specs = [Spec.parse(agent, adapter=adapter, timeout=timeout) for agent in agents or []]
+    agents_seat: Literal["x", "o"] = "o" if seat == "x" else "x"
+    is_unsolved = game is not None and game not in SOLVED
     if len(specs) > 2 or (beaten and (len(specs) != 1 or replay)):
         raise NoughtsError("Name one agent with --beaten, and otherwise at most two.")
     if number != 1 and not replay:
         raise NoughtsError("--number needs --replay.")
-    if beaten and game not in (None, *SOLVED):
+    if beaten and is_unsolved:
         raise NoughtsError("--beaten is for tic-tac-toe, which is solved.")
+
     if learn or method or alpha is not None:
-        if specs[1:] or replay or beaten or game not in (None, *SOLVED):
+        if len(specs) > 1 or replay or beaten or is_unsolved:
             raise NoughtsError("--learn is for tic-tac-toe, between you and one agent.")
         from noughts.play.lessons import new_pupil
-        from noughts.terminal.teaching import Course
+        from noughts.terminal.teaching import Teaching
 
-        pupil = new_pupil(specs[0] if specs else None, project, algorithm=method, alpha=alpha)
+        start = specs[0] if specs else None
+        pupil = new_pupil(start, project, algorithm=method, alpha=alpha)
         with _at_the_keyboard():
-            Course(pupil, "o" if seat == "x" else "x").run()
+            Teaching(pupil, agents_seat).run()
         return
-    record = _saved_game(replay, number, game, project) if replay else None
-    game = game or ("tictactoe" if beaten else None)
-    if specs and not game:
-        shared = [one for one in games_of(specs[0], project) if one in games_of(specs[-1], project)]
-        game = contests_game(specs) or (shared[0] if shared else None)
-    game = record.game if record else game or "tictactoe"
-    best = next(name for name in ("perfect", "champion", "mcts") if game in BUILTIN[name].games)
-    seed = random.randrange(2**32) if seed is None else seed
-    players = [
-        load(spec, game, project).fresh(seed + nth)
-        for nth, spec in enumerate(specs or [Spec.parse(best)])
-    ]
-    record = beating_game(players[0]) if beaten else record
 
-    table = terminal.Table(players[0], Clock.of(move_time))
+    record = None
+    if replay:
+        record = _saved_game(replay, number, game, project)
+        game = record.game
+    elif game is None:
+        game = "tictactoe" if beaten else _game_of(specs, project)
+    if seed is None:
+        seed = random.randrange(2**32)
+    specs = specs or [Spec.parse(_strongest_at(game))]
+    players = [load(spec, game, project).fresh(seed + nth) for nth, spec in enumerate(specs)]
+    if beaten:
+        record = beating_game(players[0])
+
+    display = terminal.Display(players[0], Clock.of(move_time))
     with _at_the_keyboard(*players):
         if record:
-            terminal.replay(table, record)
-        elif len(specs) == 2:
-            terminal.play(table, {"x": players[0], "o": players[1]})
+            terminal.replay(display, record)
+        elif len(players) == 2:
+            terminal.play(display, {"x": players[0], "o": players[1]})
         else:
-            terminal.play(table, {"o" if seat == "x" else "x": players[0]})
+            terminal.play(display, {agents_seat: players[0]})
+
+
+def _game_of(specs: "list[Spec]", project: "Project | None") -> GameName:
+    """Chooses a contest's game, or else the first agent's likeliest that the other plays too."""
+    from noughts.agents.protocols.contests import contests_game
+    from noughts.experiment.lookup import games_of
+
+    if not specs:
+        return "tictactoe"
+    if game := contests_game(specs):
+        return game
+    of_the_other = games_of(specs[-1], project)
+    shared = [game for game in games_of(specs[0], project) if game in of_the_other]
+    return shared[0] if shared else "tictactoe"
+
+
+def _strongest_at(game: GameName) -> str:
+    from noughts.agents.names import BUILTIN
+
+    return next(name for name in _STRONGEST_FIRST if game in BUILTIN[name].games)
 
 
 @contextmanager
 def _at_the_keyboard(*players: "Agent") -> Iterator[None]:
+    """Ends politely on Ctrl-C or the end of the input, and closes the players."""
+    # A process that was started with its input closed has none.
     sys.stdin = sys.stdin or io.StringIO()
     if isinstance(sys.stdin, io.TextIOWrapper):
         sys.stdin.reconfigure(errors="replace")
@@ -140,10 +168,11 @@ def _saved_game(
     from noughts.datasets.readers.game_list import saved_games
     from noughts.experiment.lookup import played_tournaments
 
-    known, count = played_tournaments(project), 0
+    known = played_tournaments(project)
     if name not in known and not Path(name).exists():
         raise NoughtsError(f"'{name}' is no file or played tournament. {suggest(name, known)}")
     path = known.get(name, Path(name))
+    count = 0
     for count, record in enumerate(saved_games(path, game), start=1):
         if count == number:
             return record

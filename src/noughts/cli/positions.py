@@ -1,5 +1,6 @@
 """Commands that look at one position."""
 
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
@@ -43,9 +44,11 @@ def analyse(
     from noughts.play.endings import ending
     from noughts.terminal import drawing
 
-    spec, line = Spec.parse(agent, adapter=adapter, timeout=timeout), split_moves(moves or "")
-    is_small = len(board) < 81 if board else bool(line) and all(len(move) == 1 for move in line)
-    game = game or (None if is_small else contests_game([spec])) or "tictactoe"
+    spec = Spec.parse(agent, adapter=adapter, timeout=timeout)
+    line = split_moves(moves or "")
+    if game is None and not _looks_like_tictactoe(board, line):
+        game = contests_game([spec])
+    game = game or "tictactoe"
     position = new_game(game, board=board, moves=moves)
     adopt_orphans()
     loaded = load(spec, game, Project.nearest()).fresh(seed)
@@ -59,6 +62,13 @@ def analyse(
     else:
         print(f"{position.mover.upper()} to move. {agent} plays {seen.move}.")
         print(drawing.figures(seen))
+
+
+def _looks_like_tictactoe(board: str | None, moves: Sequence[str]) -> bool:
+    """Ultimate has 81 cells, and two digits to a move."""
+    if board:
+        return len(board) < 81
+    return bool(moves) and all(len(move) == 1 for move in moves)
 
 
 def perft(

@@ -3,7 +3,7 @@
 import functools
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,7 +12,12 @@ from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
 from noughts.support.text import for_a_terminal
 
+if TYPE_CHECKING:
+    from noughts.games.record import GameRecord
+
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
+_ENDINGS = {None: "unfinished", "draw": "a draw", "x": "X won", "o": "O won"}
+_SHOWN_TAGS = ("game", "x", "o", "result", "forfeit", "moves")
 
 
 def review(
@@ -32,68 +37,65 @@ def review(
     json: Json = False,
 ) -> None:
     """Find the mistakes in saved games, and the move that lost each."""
-    from noughts.datasets.readers.game_list import saved_games
     from noughts.evaluate.review import review_game
-    from noughts.games.game import new_game
     from noughts.parallel.threads import default_workers, ordered_map
     from noughts.support.progress import progress
 
-    records = list(saved_games(file, game))
-    if not records:
-        raise NoughtsError(f"{file} has no games.")
-    for number, record in enumerate(records, start=1):
-        try:
-            records[number - 1] = replace(
-                record, result=new_game(record.game, moves=record.moves).result or record.result
-            )
-        except NoughtsError as error:
-            raise NoughtsError(f"{file}, game {number} breaks the rules. {error}") from None
-    reviewed = ordered_map(
-        functools.partial(review_game, simulations, threshold), records, default_workers()
-    )
+    records = _legal_games(file, game)
+    review_one = functools.partial(review_game, simulations, threshold)
+    reviews = ordered_map(review_one, records, default_workers())
     games: list[dict[str, Any]] = []
-    for record, found in zip(records, progress(reviewed, "Reviewing", len(records)), strict=True):
-        facts = {
-            key: getattr(record, key) for key in ("game", "x", "o", "result", "forfeit", "moves")
-        }
-        games.append({"number": len(games) + 1, **facts, **asdict(found)})
+    for record, found in zip(records, progress(reviews, "Reviewing", len(records)), strict=True):
+        tags = {tag: getattr(record, tag) for tag in _SHOWN_TAGS}
+        games.append({"number": len(games) + 1, **tags, **asdict(found)})
     if json:
         print_json({"games": games})
         return
     print("Values are for the player: exact as win, draw or loss, and else estimates from -1 to 1.")
-    for one in games:
-        _print_game(one)
+    for reviewed in games:
+        _print_game(reviewed)
+
+
+def _legal_games(file: Path, game: GameName | None) -> "list[GameRecord]":
+    """Reads the games, and gives each the result that its moves lead to, if they reach one."""
+    from noughts.datasets.readers.game_list import saved_games
+    from noughts.games.game import new_game
+
+    records = []
+    for number, record in enumerate(saved_games(file, game), start=1):
+        try:
+            end = new_game(record.game, moves=record.moves)
+        except NoughtsError as error:
+            raise NoughtsError(f"{file}, game {number} breaks the rules. {error}") from None
+        records.append(replace(record, result=end.result or record.result))
+    if not records:
+        raise NoughtsError(f"{file} has no games.")
+    return records
 
 
 def _print_game(game: dict[str, Any]) -> None:
-    ending = {None: "unfinished", "draw": "a draw"}.get(
-        game["result"], f"{str(game['result']).upper()} won"
-    )
-    forfeit = f" by forfeit: {game['forfeit']}" if game["forfeit"] else ""
-    print(
-        "\n"
-        + for_a_terminal(
-            f"Game {game['number']}: {game['x']} (X) against {game['o']} (O), {ending}{forfeit}"
-        )
-    )
+    ending = _ENDINGS.get(game["result"], str(game["result"]))
+    title = f"Game {game['number']}: {game['x']} (X) against {game['o']} (O), {ending}"
+    if game["forfeit"]:
+        title += f" by forfeit: {game['forfeit']}"
+    print(f"\n{for_a_terminal(title)}")
     if not game["mistakes"]:
         print("No mistake was found.")
         return
+    rows = [_row(mistake, game["lost_at"]) for mistake in game["mistakes"]]
+    print_table(["ply", "by", "played", "value", "best", "value", ""], rows)
 
-    def row(mistake: dict[str, Any]) -> list[object]:
-        played, best = (
-            _RESULTS[mistake[key]] if mistake["exact"] else f"{mistake[key]:+.2f}"
-            for key in ("value", "best_value")
-        )
-        remark = "lost the game" * (mistake["ply"] == game["lost_at"])
-        return [
-            mistake["ply"],
-            mistake["seat"].upper(),
-            mistake["move"],
-            played,
-            mistake["best"],
-            best,
-            remark,
-        ]
 
-    print_table(["ply", "by", "played", "value", "best", "value", ""], map(row, game["mistakes"]))
+def _row(mistake: dict[str, Any], lost_at: int | None) -> list[object]:
+    def shown(value: Any) -> str:
+        return _RESULTS[value] if mistake["exact"] else f"{value:+.2f}"
+
+    return [
+        mistake["ply"],
+        mistake["seat"].upper(),
+        mistake["move"],
+        shown(mistake["value"]),
+        mistake["best"],
+        shown(mistake["best_value"]),
+        "lost the game" if mistake["ply"] == lost_at else "",
+    ]

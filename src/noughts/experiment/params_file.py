@@ -17,6 +17,7 @@ MAX_VALUES = 200_000
 def read_params(
     path: Path, first_line: str = "seed: 1", *, may_be_empty: bool = False
 ) -> dict[str, Any]:
+    """Reads a YAML map. `first_line` is the example that is given if the file holds none."""
     if path.stat().st_size > MAX_BYTES:
         raise NoughtsError(f"{path.name} is larger than {MAX_BYTES:,} bytes. Remove some entries.")
     try:
@@ -26,12 +27,7 @@ def read_params(
     except UnicodeDecodeError:
         raise NoughtsError(f"{path.name} must be saved as UTF-8.") from None
     except MarkedYAMLError as error:
-        problem = str(error.problem)
-        if isinstance(error, DuplicateKeyError):
-            problem = f"{problem.split(' with value')[0]}: that name is taken"
-        if "\t" in "".join(text.splitlines()[error.problem_mark.line :][:1]):
-            problem += ". Indent with spaces, not tabs"
-        raise NoughtsError(f"{path.name}, line {error.problem_mark.line + 1}: {problem}.") from None
+        raise NoughtsError(f"{path.name}, {_explained(error, text)}.") from None
     except (YAMLError, ValueError, TypeError) as error:
         raise NoughtsError(
             f"{path.name} is not valid YAML: {str(error).splitlines()[0]}. Save it as UTF-8 text."
@@ -43,15 +39,31 @@ def read_params(
     return params
 
 
+def _explained(error: MarkedYAMLError, text: str) -> str:
+    problem = str(error.problem)
+    if isinstance(error, DuplicateKeyError):
+        problem = f"{problem.split(' with value')[0]}: that name is taken"
+    lines = text.splitlines()
+    index = error.problem_mark.line
+    # A file that ends too soon is at fault just after its last line.
+    if index < len(lines) and "\t" in lines[index]:
+        problem += ". Indent with spaces, not tabs"
+    return f"line {index + 1}: {problem}"
+
+
 def _check_size(text: str, name: str) -> None:
     """Counts an alias as all that it stands for, since a few of them can stand for billions."""
-    values, sizes = 0, dict[str | None, int]()
+    values = 0
+    # This has the number of values in the list or map that each anchor names.
+    sizes: dict[str | None, int] = {}
+    # Each list or map that is still open has its anchor here, and the count at its start.
     inside: list[tuple[str | None, int]] = []
     for event in YAML(typ="safe").parse(text):
         values += sizes.get(event.anchor, 1) if isinstance(event, events.AliasEvent) else 1
         if isinstance(event, events.CollectionStartEvent):
             inside.append((event.anchor, values))
-            sizes[event.anchor] = MAX_VALUES  # an alias to something from within it never ends
+            # An alias to a list or map from inside it would never end.
+            sizes[event.anchor] = MAX_VALUES
         elif isinstance(event, events.CollectionEndEvent):
             anchor, before = inside.pop()
             sizes[anchor] = values - before

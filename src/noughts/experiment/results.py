@@ -27,7 +27,7 @@ from noughts.support.metrics import Curves, Metrics
 RECORD_FILE = "record.json"
 CHILDREN = "runs"
 FORMAT = 1
-# A param that also goes into a committed summary, to say what that was measured on.
+# This param also goes into a committed summary, to say what that was measured on.
 SETUP = "setup"
 # Each is a column of `dvc metrics show`, and one for every agent in `dvc exp show`.
 IN_DVCS_TABLES = ("grade/optimal_move_rate", "grade/unbeatable", "vs_mcts/score")
@@ -60,6 +60,7 @@ class Record:
             raise NoughtsError(f"{folder / RECORD_FILE} is damaged. Run `dvc repro`.") from None
 
     def uses(self, role: str, folder: Path) -> None:
+        """Notes that this result was made from the one in that folder, if there is one."""
         # `models/random` is a result for tic-tac-toe alone, though the agent plays any game.
         other_game = folder.name == "random" and self.game != "tictactoe"
         if (folder / RECORD_FILE).is_file() and not other_game:
@@ -70,10 +71,11 @@ class Record:
             self.curves.setdefault(key, []).append((step, float(value)))
 
     def finish(self, metrics: Metrics) -> None:
-        """The result's own figures are the more thorough, so its curves end at them."""
+        """Adds the final figures. They are the more thorough, so the curves end at them."""
         self.metrics |= metrics
         for key in metrics.keys() & self.curves.keys():
-            self.curves[key][-1] = self.curves[key][-1][0], float(metrics[key])
+            last_step, _ = self.curves[key][-1]
+            self.curves[key][-1] = (last_step, float(metrics[key]))
 
 
 def fingerprint(folder: Path) -> str:
@@ -81,27 +83,28 @@ def fingerprint(folder: Path) -> str:
 
 
 def built_results(project: Project) -> list[Path]:
-    """Goes by `params.yaml`, since an entry that is removed leaves its folder behind."""
-    folders = list(FIXED_RESULTS.values())
+    """Lists the results by `params.yaml`, since a removed entry leaves its folder behind."""
+    folders = [project.root / folder for folder in FIXED_RESULTS.values()]
     for listing in project.listings():
-        folders += [
-            listing.folder(at, name) for at in listing.sections for name in listing.names(at)
-        ]
-    return [project.root / at for at in folders if (project.root / at / RECORD_FILE).is_file()]
+        for section in listing.sections:
+            for name in listing.names(section):
+                folders.append(project.root / listing.folder(section, name))
+    return [folder for folder in folders if (folder / RECORD_FILE).is_file()]
 
 
 def children(folder: Path) -> list[Path]:
-    """The results inside an entry's: the points of its grid, or its seeds."""
+    """Lists the results inside an entry's: the points of its grid, or its seeds."""
     found = [path.parent for path in folder.glob(f"{CHILDREN}/[0-9]*/{RECORD_FILE}")]
     return sorted(found, key=lambda child: int(child.name))
 
 
 def circumstances_path(project: Project, folder: Path) -> Path:
-    """Where the facts are kept that would make equal results differ: time taken, and versions."""
+    """Names the file for what would make equal results differ: the time taken, and versions."""
     return project.scratch("circumstances", f"{fingerprint(folder)}.json")
 
 
 def provenance(project: Project) -> dict[str, str]:
+    """Says which commit, and which DVC experiment, is running."""
     facts = {}
     if commit := git.commit(project.root):
         edits = git.has_edits(project.root, "src", "agents", project.params_file)
@@ -119,7 +122,8 @@ def publishing(
 
     The metrics that match a pattern in `headlines` also go into a small file for git.
     """
-    started, made_from = time.perf_counter(), provenance(project)
+    started = time.perf_counter()
+    made_from = provenance(project)
     for left_by_a_killed_stage in folder.parent.glob(f".{folder.name}.*.partial"):
         shutil.rmtree(left_by_a_killed_stage, ignore_errors=True)
     with atomic(folder) as draft:
@@ -130,18 +134,23 @@ def publishing(
             raise NoughtsError(f"{record.family}.{record.name}: {error}") from None
         seal(draft, record)
     if headlines:
-        headlines = (
-            IN_DVCS_TABLES if record.kind == "agent" and not project.is_benchmarks else headlines
-        )
-        shown = {key: record.metrics[key] for key in headline_keys(record.metrics, headlines)}
-        setup = {SETUP: record.params[SETUP]} if SETUP in record.params else {}
-        write_json(project.report("metrics", f"{record.name}.json"), _nested(shown) | setup)
+        _write_metrics(project, record, headlines)
     circumstances = {"seconds": time.perf_counter() - started, "provenance": made_from}
     write_json(circumstances_path(project, folder), circumstances)
     if "dvc_experiment" in made_from:
         # An experiment's folder is thrown away, perhaps before MLflow could be reached.
         with atomic(project.scratch("waiting", fingerprint(folder))) as copy:
             shutil.copytree(folder, copy)
+
+
+def _write_metrics(project: Project, record: Record, headlines: tuple[str, ...]) -> None:
+    if record.kind == "agent" and not project.is_benchmarks:
+        headlines = IN_DVCS_TABLES
+    shown = {key: record.metrics[key] for key in headline_keys(record.metrics, headlines)}
+    summary = _nested(shown)
+    if SETUP in record.params:
+        summary[SETUP] = record.params[SETUP]
+    write_json(project.report("metrics", f"{record.name}.json"), summary)
 
 
 def seal(folder: Path, record: Record) -> None:
@@ -159,7 +168,7 @@ def headline_keys(keys: Collection[str], patterns: tuple[str, ...]) -> list[str]
 
 
 def _nested(metrics: Metrics) -> dict[str, Any]:
-    """`grade/win_rate_x` as DVC likes it: `win_rate_x` inside `grade`."""
+    """Groups the metrics as DVC likes them: `grade/win_rate_x` is `win_rate_x` inside `grade`."""
     nested: dict[str, Any] = {}
     for key, value in metrics.items():
         group, name = key.split("/", 1)

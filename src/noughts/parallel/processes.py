@@ -9,7 +9,7 @@ import sys
 import threading
 import time
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
@@ -24,8 +24,10 @@ POLL_SECONDS = 0.1
 # Everything that the program starts inherits this variable, even if it leaves the process group.
 FAMILY_VARIABLE = "NOUGHTS_BOT_FAMILY"
 PR_SET_CHILD_SUBREAPER = 36
+_END_OF_INPUT = b""
 
-_lock, _adopting = threading.Lock(), threading.Event()
+_lock = threading.Lock()
+_adopting = threading.Event()
 _running: set["Process"] = set()
 
 
@@ -34,13 +36,13 @@ class ProcessError(Exception):
 
 
 class NoAnswerError(ProcessError):
-    """It is still running, but its time is up."""
+    """The process is still running, but its time is up."""
 
 
 def adopt_orphans() -> None:
-    """On Linux, a process whose parent dies then becomes our child, so that we can find it.
+    """Makes a descendant whose parent dies our own child, on Linux, so that we can kill it.
 
-    Only for our own commands: a user's program may have other children, which would be killed too.
+    This is only for our commands. A user's program may have other children, which would die too.
     """
     if sys.platform == "linux":
         _adopting.set()
@@ -48,23 +50,31 @@ def adopt_orphans() -> None:
 
 
 def usage(pid: int) -> tuple[float, bool]:
-    """The CPU seconds of a process and its children, and whether any of them waits for a CPU."""
-    seconds, busy = 0.0, False
+    """Gives the CPU seconds of a process and its children, and whether any waits for a CPU."""
+    seconds = 0.0
+    busy = False
     with suppress(psutil.Error):
         process = psutil.Process(pid)
         for member in (process, *process.children(recursive=True)):
-            seconds += sum(member.cpu_times()[:4])
+            times = member.cpu_times()
+            seconds += times.user + times.system + times.children_user + times.children_system
             busy |= member.status() in (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
     # The other systems call every process running.
     return seconds, busy and sys.platform == "linux"
 
 
 def _kill_orphans() -> None:
-    """Nothing says whose they were, so this waits until no program is running."""
-    while orphans := [p for p in psutil.Process().children() if os.getsid(p.pid) != os.getsid(0)]:
+    """Kills the adopted processes. Nothing says whose they were, so no program may be running."""
+    # Killing one makes orphans of its children.
+    while orphans := _children_in_other_sessions():
         for orphan in orphans:
             orphan.kill()
             orphan.wait()
+
+
+def _children_in_other_sessions() -> list[psutil.Process]:
+    our_session = os.getsid(0)
+    return [child for child in psutil.Process().children() if os.getsid(child.pid) != our_session]
 
 
 def _chunks(pipe: IO[bytes] | None) -> Iterator[bytes]:
@@ -74,11 +84,18 @@ def _chunks(pipe: IO[bytes] | None) -> Iterator[bytes]:
 
 
 def _inheriting(handles: Sequence[int]) -> dict[str, Any]:
+    """Gives the options of `Popen` that pass open files and sockets on to the child."""
     if sys.platform == "win32":
         for handle in handles:
             os.set_handle_inheritable(handle, True)
         return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [*handles]})}
     return {"pass_fds": handles}
+
+
+def _start_thread(job: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=job, daemon=True)
+    thread.start()
+    return thread
 
 
 class Process:
@@ -95,8 +112,9 @@ class Process:
     ) -> None:
         """`inherits` has the numbers of the open files and sockets that it is to keep."""
         self._family = uuid.uuid4().hex
-        self._others = set(psutil.pids())
-        self._output = self._errors = b""
+        self._older_pids = set(psutil.pids())
+        self._output = b""
+        self._errors = b""
         with _lock:
             _running.add(self)
         try:
@@ -114,20 +132,20 @@ class Process:
         except OSError as error:
             _running.discard(self)
             raise ProcessError(f"could not be started: {error.strerror}") from None
-        # Threads, because Windows can't wait on a pipe with a time limit.
         self._input = queue.SimpleQueue[bytes]()
-        self._news, self._has_output = threading.Condition(), True
-        jobs = self._write_input, self._read_output, self._read_errors
-        self._threads = [threading.Thread(target=job, daemon=True) for job in jobs]
-        for thread in self._threads:
-            thread.start()
+        self._output_changed = threading.Condition()
+        self._output_is_open = True
+        # Each pipe has a thread, because Windows can't wait on a pipe with a time limit.
+        _start_thread(self._write_input)
+        _start_thread(self._read_output)
+        self._error_reader = _start_thread(self._read_errors)
 
     def ask(self, lines: Sequence[str], seconds: float) -> str:
         """Sends lines, and returns the next line of output that is not blank."""
         deadline = time.perf_counter() + seconds
         if lines:
             self._input.put("".join(f"{line}\n" for line in lines).encode())
-        with self._news:
+        with self._output_changed:
             while True:
                 checkpoint()
                 if len(self._output) > CHUNK:
@@ -136,28 +154,31 @@ class Process:
                 if newline:
                     self._output = rest
                     return line.decode(errors="replace").strip()
-                if (left := deadline - time.perf_counter()) <= 0 and self._has_output:
+                if not self._output_is_open:
+                    raise ProcessError(self._how_it_ended())
+                left = deadline - time.perf_counter()
+                if left <= 0:
                     raise NoAnswerError(
                         f"ran out of time: no answer within {seconds * 1000:.0f} ms"
                     )
                 # What it started may keep its output open after it has died.
                 had_died = self._child.poll() is not None
-                if not self._has_output or (
-                    not self._news.wait(min(left, POLL_SECONDS)) and had_died
-                ):
+                has_changed = self._output_changed.wait(min(left, POLL_SECONDS))
+                if had_died and not has_changed:
                     raise ProcessError(self._how_it_ended())
 
     def was_waiting_for_input(self) -> bool:
         """Ends its input, and sees whether that alone makes it speak or stop."""
 
         def has_reacted() -> bool:
-            return bool(self._output) or not self._has_output
+            return bool(self._output) or not self._output_is_open
 
-        with self._news:
-            if self._news.wait_for(has_reacted, POLL_SECONDS * 2):
+        with self._output_changed:
+            if self._output_changed.wait_for(has_reacted, POLL_SECONDS * 2):
+                # It reacted unprompted, so it was only slow, unless its line is unfinished.
                 return b"\n" not in self._output
-            self._input.put(b"")
-            return self._news.wait_for(has_reacted, POLL_SECONDS * 5)
+            self._input.put(_END_OF_INPUT)
+            return self._output_changed.wait_for(has_reacted, POLL_SECONDS * 5)
 
     @property
     def pid(self) -> int:
@@ -165,15 +186,16 @@ class Process:
 
     def wait(self, seconds: float) -> None:
         """Gives it that long to end of its own accord."""
-        with self._news:
-            self._news.wait_for(lambda: not self._has_output, seconds)
+        with self._output_changed:
+            self._output_changed.wait_for(lambda: not self._output_is_open, seconds)
 
     def standard_error(self) -> str:
-        """The end of what the program wrote there."""
-        self._threads[-1].join(POLL_SECONDS / 2)
+        """Gives the end of what the program wrote to its standard error."""
+        self._error_reader.join(POLL_SECONDS / 2)
         return self._errors.decode(errors="replace")
 
     def close(self) -> None:
+        """Kills the program, and all that it started."""
         family = self._family_members()
         if hasattr(os, "killpg"):
             with suppress(ProcessLookupError, PermissionError):
@@ -186,28 +208,28 @@ class Process:
                     member.kill()
             # One of them may have started another in the meantime.
             family = [member for member in self._family_members() if member not in family]
-        self._input.put(b"")
+        self._input.put(_END_OF_INPUT)
         with _lock:
             _running.discard(self)
             if _adopting.is_set() and not _running:
                 _kill_orphans()
 
     def _write_input(self) -> None:
-        """A program that has died, or never reads, shows itself by what it answers."""
+        """Ignores errors, since a program that has died shows that by giving no answer."""
         assert self._child.stdin is not None
         with suppress(OSError), self._child.stdin as pipe:
-            for data in iter(self._input.get, b""):
+            for data in iter(self._input.get, _END_OF_INPUT):
                 pipe.write(data)
                 pipe.flush()
 
     def _read_output(self) -> None:
         for chunk in _chunks(self._child.stdout):
-            with self._news:
+            with self._output_changed:
                 self._output = (self._output + chunk)[: CHUNK + 1]
-                self._news.notify()
-        with self._news:
-            self._has_output = False
-            self._news.notify()
+                self._output_changed.notify()
+        with self._output_changed:
+            self._output_is_open = False
+            self._output_changed.notify()
 
     def _read_errors(self) -> None:
         for chunk in _chunks(self._child.stderr):
@@ -221,8 +243,9 @@ class Process:
         return f"crashed: it exited with status {status} without answering"
 
     def _family_members(self) -> list[psutil.Process]:
+        """Finds the processes that inherited the program's variable, and their children."""
         members = []
-        for pid in set(psutil.pids()) - self._others:
+        for pid in set(psutil.pids()) - self._older_pids:
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
                 if process.environ().get(FAMILY_VARIABLE) == self._family:

@@ -16,30 +16,38 @@ from noughts.play.pupil import GAME, Pupil
 from noughts.support.errors import NoughtsError
 
 FOLDER = "agents"
-MOST_CHANGES = 9
+MAX_LISTED_CHANGES = 9
 
 
 def new_pupil(start: Spec | None, project: Project | None, **changes: object) -> Pupil:
+    """Makes a pupil that knows nothing, or that goes on from an agent."""
     if start is None:
         return Pupil.of(None, {}, **changes)
-    agent, made_with = lookup.load(start, GAME, project), {}
-    place = start.file or (project and project.model(start.name))
+    agent = lookup.load(start, GAME, project)
+    return Pupil.of(agent, _training_settings(start, project), **changes)
+
+
+def _training_settings(spec: Spec, project: Project | None) -> dict[str, Any]:
+    """Finds the settings that made an agent, in its result's record or a saved pupil's file."""
+    place = spec.file
+    if place is None and project:
+        place = project.model(spec.name)
     if place and (place / RECORD_FILE).is_file():
-        made_with = Record.load(place).params
-    elif place and is_stored(place):
-        made_with = Stored.load(place).details.get("made_with", {})
-    return Pupil.of(agent, made_with, **changes)
+        return Record.load(place).params
+    if place and is_stored(place):
+        return dict(Stored.load(place).details.get("made_with", {}))
+    return {}
 
 
 def progress_of(before: Pupil, after: Pupil) -> dict[str, Any]:
-    """Its exact grades, and the values that changed, if those are few."""
+    """Grades a pupil before and after a lesson, and lists the changed values if they are few."""
     changes = after.changes_since(before)
     return {
         "method": after.settings.algorithm,
         "before": grade(before.agent).figures,
         "after": grade(after.agent).figures,
         "changed": len(changes),
-        "changes": list(map(asdict, changes)) if len(changes) <= MOST_CHANGES else [],
+        "changes": list(map(asdict, changes)) if len(changes) <= MAX_LISTED_CHANGES else [],
     }
 
 

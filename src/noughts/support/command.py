@@ -18,16 +18,8 @@ def new_app() -> typer.Typer:
 
 def run(app: typer.Typer, name: str) -> None:
     """Runs a command, turning what users can cause into a message and not a traceback."""
-    # Being told to stop is treated like Ctrl-C, so that bots and half-written files are cleared up.
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.default_int_handler)
-    # The same for a closed terminal, unless `nohup` asked us to carry on.
-    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-        signal.signal(signal.SIGHUP, signal.default_int_handler)
-    # Windows would write a pipe or a file in its old code page, which lacks most names' letters.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
+    _stop_as_on_ctrl_c()
+    _write_utf8()
     try:
         app(prog_name=name)
     except NoughtsError as error:
@@ -42,6 +34,22 @@ def run(app: typer.Typer, name: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error))
+
+
+def _stop_as_on_ctrl_c() -> None:
+    """Makes every request to stop raise KeyboardInterrupt, so that bots and drafts are cleared."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A closed terminal is such a request too, unless `nohup` asked us to carry on.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, signal.default_int_handler)
+
+
+def _write_utf8() -> None:
+    """Windows would write a pipe or a file in its old code page, which lacks most letters."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace", newline="\n")
 
 
 def _fail(message: str) -> None:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 
 def commit(folder: Path) -> str | None:
+    """Gives the hash of the commit that is checked out, or None outside a repository."""
     return _git(folder, "rev-parse", "HEAD") or None
 
 
@@ -14,6 +15,7 @@ def has_edits(folder: Path, *paths: str) -> bool:
 
 
 def _git(folder: Path, *arguments: str) -> str:
+    """Gives what a git command prints, or nothing if it fails or git is not installed."""
     if shutil.which("git") is None:
         return ""
     # `status` would otherwise lock the index to refresh it, and leave the lock if it was killed.

@@ -17,15 +17,28 @@ def progress(
     total: int | None = None,
     status: Callable[[], str] | None = None,
 ) -> Iterator[Item]:
-    """`status` says how it stands after an item. With no terminal, it is a line now and then."""
-    if not sys.stderr.isatty() or threading.current_thread() is not threading.main_thread():
-        due = 0.0
-        for item in items:
-            yield item
-            if status and time.monotonic() >= due:
-                notice(status())
-                due = time.monotonic() + SECONDS_BETWEEN_LINES
-        return
+    """Yields the items, and shows how far it has come. `status` words that after each item."""
+    is_watched = sys.stderr.isatty() and threading.current_thread() is threading.main_thread()
+    if is_watched:
+        yield from _with_a_bar(items, label, total, status)
+    else:
+        yield from _with_a_line_now_and_then(items, status)
+
+
+def _with_a_line_now_and_then(
+    items: Iterable[Item], status: Callable[[], str] | None
+) -> Iterator[Item]:
+    due = 0.0
+    for item in items:
+        yield item
+        if status and time.monotonic() >= due:
+            notice(status())
+            due = time.monotonic() + SECONDS_BETWEEN_LINES
+
+
+def _with_a_bar(
+    items: Iterable[Item], label: str, total: int | None, status: Callable[[], str] | None
+) -> Iterator[Item]:
     from rich.console import Console
     from rich.progress import Progress
 

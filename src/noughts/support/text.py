@@ -6,36 +6,40 @@ LONGEST_LABEL = 32
 
 
 def for_a_spreadsheet(text: str) -> str:
-    """With an apostrophe before what would otherwise run as a formula."""
+    """Puts an apostrophe before what would otherwise run as a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
 def for_a_terminal(text: str) -> str:
-    """With control characters spelled out, so that they can't move the cursor."""
+    """Spells control characters out, so that they can't move the cursor."""
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
 def lines_for_a_terminal(text: str) -> str:
-    """The same, for a message of several lines."""
+    """Spells control characters out, but for the line breaks of a message."""
     return "\n".join(map(for_a_terminal, text.split("\n")))
 
 
 def for_a_plot(text: str) -> str:
-    """Shortened in the middle, and with no `$` that matplotlib would read as mathematics."""
+    """Shortens a label in the middle, and escapes `$`, which matplotlib takes for mathematics."""
     if len(text) > LONGEST_LABEL:
-        text = f"{text[: LONGEST_LABEL // 2]}…{text[1 - LONGEST_LABEL // 2 :]}"
+        half = LONGEST_LABEL // 2
+        text = f"{text[:half]}…{text[-(half - 1) :]}"
     return text.replace("$", r"\$")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    """Plain aligned columns, which survive pipes and narrow terminals."""
+    """Lays out plain aligned columns, which survive pipes and narrow terminals."""
     lines = [[str(cell) for cell in row] for row in (header, *rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     return "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
 
 def share(value: float) -> str:
-    """Never rounds a flaw away."""
-    if 0 < value < 0.0005 or 0.9995 <= value < 1 - 1e-12:
-        return "<0.1%" if value < 0.5 else ">99.9%"
+    """Writes a share as a percentage, which is 0% or 100% only if it is exactly so."""
+    if 0 < value < 0.0005:
+        return "<0.1%"
+    # A sum of probabilities may fall short of 1 by rounding alone.
+    if 0.9995 <= value < 1 - 1e-12:
+        return ">99.9%"
     return f"{value:.1%}"

@@ -6,55 +6,73 @@ from noughts.agents.agent import View
 from noughts.games.game import Position
 from noughts.support.text import table
 
+_SMALL_BOARD_SYMBOLS = {"x": "X", "o": "O", "draw": "=", "playable": "*", "open": "."}
+_LEGEND = ("* playable", "X O won", "= drawn")
+_LEGEND_COLUMN = 35
+
 
 def board(position: Position, last: str | None) -> str:
-    """The last move is in brackets."""
+    """Draws a position, with the last move in brackets."""
     if position.small_boards:
-        return _large(position, last)
-    return _small(position, last) if len(position.board) == 9 else position.diagram()
+        return _ultimate(position, last)
+    if len(position.board) == 9:
+        return _tictactoe(position, last)
+    return position.diagram()
 
 
-def _small(position: Position, last: str | None) -> str:
-    cells = [
-        _cell(str(cell) if mark == "." else mark.upper(), str(cell) == last)
-        for cell, mark in enumerate(position.board)
-    ]
-    return "\n---+---+---\n".join("|".join(cells[start : start + 3]) for start in (0, 3, 6))
+def _tictactoe(position: Position, last: str | None) -> str:
+    cells = []
+    for number, mark in enumerate(position.board):
+        move = str(number)
+        symbol = move if mark == "." else mark.upper()
+        cells.append(_cell(symbol, is_last=move == last))
+    return "\n---+---+---\n".join("|".join(row) for row in _in_threes(cells))
 
 
-def _large(position: Position, last: str | None) -> str:
-    def row_of(symbols: Sequence[str], gap: str) -> str:
-        return gap.join("".join(symbols[start : start + 3]) for start in (0, 3, 6))
-
-    lines = ["  " + row_of([_cell(str(column), False) for column in range(9)], " ")]
-    for row in range(9):
-        marks = {f"{row}{column}": position.board[9 * row + column] for column in range(9)}
-        symbols = [
-            _cell("*" if move in position.legal else mark.upper(), move == last)
-            for move, mark in marks.items()
-        ]
-        lines += ["  " + "+".join(["-" * 9] * 3)] if row in (3, 6) else []
-        lines.append(f"{row} {row_of(symbols, '|')}")
-    states = {"x": "X", "o": "O", "draw": "=", "playable": "*", "open": "."}
-    overview = [states[state] for state in position.small_boards or []]
-    beside = ["Boards", *(" ".join(overview[start : start + 3]) for start in (0, 3, 6))]
-    beside += ["", "* playable", "X O won", "= drawn"]
-    for number, text in enumerate(beside):
-        lines[number] = f"{lines[number]:<35}{text}".rstrip()
+def _ultimate(position: Position, last: str | None) -> str:
+    """Draws the grid, and beside it the state of each small board."""
+    lines = _ultimate_grid(position, last)
+    symbols = [_SMALL_BOARD_SYMBOLS[state] for state in position.small_boards or []]
+    overview = [" ".join(row) for row in _in_threes(symbols)]
+    for number, text in enumerate(["Boards", *overview, "", *_LEGEND]):
+        lines[number] = (lines[number].ljust(_LEGEND_COLUMN) + text).rstrip()
     return "\n".join(lines)
 
 
-def _cell(symbol: str, is_last: bool) -> str:
+def _ultimate_grid(position: Position, last: str | None) -> list[str]:
+    column_numbers = [_cell(str(column)) for column in range(9)]
+    lines = ["  " + " ".join(map("".join, _in_threes(column_numbers)))]
+    for row in range(9):
+        if row in (3, 6):
+            lines.append("  ---------+---------+---------")
+        cells = []
+        for column in range(9):
+            move = f"{row}{column}"
+            symbol = "*" if move in position.legal else position.board[9 * row + column].upper()
+            cells.append(_cell(symbol, is_last=move == last))
+        lines.append(f"{row} " + "|".join(map("".join, _in_threes(cells))))
+    return lines
+
+
+def _in_threes(nine: Sequence[str]) -> list[Sequence[str]]:
+    return [nine[:3], nine[3:6], nine[6:]]
+
+
+def _cell(symbol: str, *, is_last: bool = False) -> str:
     return f"[{symbol}]" if is_last else f" {symbol} "
 
 
 def figures(view: View) -> str:
-    """A row for each move, the most visited first. Empty for an agent that has no figures."""
+    """Lays out an agent's figures, if it has any, with the most visited move first."""
     columns = list(dict.fromkeys(column for row in view.moves.values() for column in row))
-    ranked = sorted(view.moves.items(), key=lambda item: -(item[1].get("visits") or 0))
-    rows = ([move, *(_figure(row.get(key)) for key in columns)] for move, row in ranked)
-    key = "Higher is better for the mover. A true value of 1 wins, 0 draws and -1 loses."
-    return f"{key}\n\n{table(['move', *columns], rows)}" if columns else ""
+    if not columns:
+        return ""
+    rows = []
+    for move in sorted(view.moves, key=lambda move: -(view.moves[move].get("visits") or 0)):
+        cells = [_figure(view.moves[move].get(column)) for column in columns]
+        rows.append([move, *cells])
+    legend = "Higher is better for the mover. A true value of 1 wins, 0 draws and -1 loses."
+    return f"{legend}\n\n{table(['move', *columns], rows)}"
 
 
 def _figure(value: float | None) -> str:

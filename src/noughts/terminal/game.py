@@ -17,13 +17,13 @@ from noughts.support.progress import notice
 from noughts.support.text import for_a_terminal
 from noughts.terminal import drawing
 
-WATCHING_PAUSE = 0.6
-_QUIT = ("q", "quit", "exit")
+SECONDS_BETWEEN_WATCHED_MOVES = 0.6
+QUIT_WORDS = ("q", "quit", "exit")
 
 
 @dataclass(frozen=True)
-class Table:
-    """What every kind of game here needs."""
+class Display:
+    """Shows the board, and gives hints from an agent that thinks on that clock."""
 
     adviser: Agent
     clock: Clock | None
@@ -34,7 +34,8 @@ class Table:
 
     def show(self, moves: list[str]) -> Position:
         position = new_game(self.game, moves=moves)
-        print(f"\n{drawing.board(position, moves[-1] if moves else None)}\n")
+        last = moves[-1] if moves else None
+        print(f"\n{drawing.board(position, last)}\n")
         return position
 
     def hint(self, moves: Sequence[str]) -> None:
@@ -52,29 +53,36 @@ class Table:
         print(drawing.figures(view))
 
 
-def play(table: Table, players: dict[Seat, Agent], *, is_final: bool = False) -> list[str]:
-    """The person takes the seat that no agent has, if any. A final result can't be undone."""
-    if not get_game(table.game).solved:
+def play(display: Display, players: dict[Seat, Agent], *, is_final: bool = False) -> list[str]:
+    """Plays a game and returns its moves. The person takes any seat that no agent has.
+
+    With `is_final`, the person can't undo a move once the game is over.
+    """
+    if not get_game(display.game).solved:
         notice("Loading the search. The first time, that takes about 20 s.")
     for player in players.values():
         player.warm_up()
-    watching, moves = len(players) == 2, list[str]()
+    watching = len(players) == 2
+    persons_first_ply = 1 if "x" in players else 0
+    moves: list[str] = []
     if not watching:
-        print(_help(table.game))
+        print(_help(display.game))
     while True:
-        position = new_game(table.game, moves=moves)
+        position = new_game(display.game, moves=moves)
         agents_turn = position.result is None and position.mover in players
         if watching or not agents_turn:
-            table.show(moves)
+            display.show(moves)
         if position.result is not None:
             print(f"{ending(position)} The moves: {' '.join(moves)}")
             if watching or is_final:
                 return moves
         if agents_turn:
-            time.sleep(WATCHING_PAUSE * (watching and sys.stdout.isatty()))
-            moves.append(_answer(players[position.mover], position, moves, table.clock))
-            print(f"{players[position.mover].name} ({position.mover.upper()}) plays {moves[-1]}.")
-        elif not _take_turn(table, position, moves, first_own=int("x" in players)):
+            if watching and sys.stdout.isatty():
+                time.sleep(SECONDS_BETWEEN_WATCHED_MOVES)
+            agent = players[position.mover]
+            moves.append(_answer(agent, position, moves, display.clock))
+            print(f"{agent.name} ({position.mover.upper()}) plays {moves[-1]}.")
+        elif not _take_turn(display, position, moves, persons_first_ply):
             return moves
 
 
@@ -84,29 +92,30 @@ def _answer(agent: Agent, position: Position, moves: list[str], clock: Clock | N
         return agent.legal_choice(position, clock)
 
 
-def _take_turn(table: Table, position: Position, moves: list[str], first_own: int) -> bool:
-    """Asks until `moves` has changed. False means that the person has had enough."""
+def _take_turn(display: Display, position: Position, moves: list[str], first_ply: int) -> bool:
+    """Asks the person until `moves` has changed. Returns False if they quit instead."""
     over = position.result is not None
     prompt = "Undo, or Enter to leave: " if over else f"Your move as {position.mover.upper()}: "
     while True:
         typed = input(prompt).strip().lower()
         move = "".join(typed.replace(",", " ").split())
-        if typed in _QUIT or (over and not typed):
+        if typed in QUIT_WORDS or (over and not typed):
             return False
         if typed in ("u", "undo"):
-            if own := range(first_own, len(moves), 2):
-                del moves[own[-1] :]
+            own_plies = range(first_ply, len(moves), 2)
+            if own_plies:
+                del moves[own_plies[-1] :]
                 return True
             print("There is nothing to undo yet.")
         elif typed in ("h", "hint"):
-            table.hint(moves)
+            display.hint(moves)
         elif move in position.legal:
             moves.append(move)
             return True
         elif over:
             print("The game is over.")
         elif typed in ("", "?", "help"):
-            print(_help(table.game))
+            print(_help(display.game))
         else:
             print(f"{typed[:20]!r} is not a move here. Choose from: {' '.join(position.legal)}")
 
@@ -116,28 +125,43 @@ def _help(game: GameName) -> str:
     return f"Type {move}, or hint, undo or quit."
 
 
-def replay(table: Table, record: GameRecord) -> None:
+def replay(display: Display, record: GameRecord) -> None:
+    """Lets a person step forwards and backwards through a saved game."""
     try:
         new_game(record.game, moves=record.moves)
     except NoughtsError as error:
         raise NoughtsError(f"That game breaks the rules. {error}") from None
     print(for_a_terminal(f"X: {record.x}   O: {record.o}"))
-    ply, last = 0, len(record.moves)
+    ply: int | None = 0
+    while ply is not None:
+        position = display.show(list(record.moves[:ply]))
+        if ply == len(record.moves):
+            print(_how_it_ended(record, position))
+        ply = _ask_for_next_ply(display, record.moves, ply)
+
+
+def _how_it_ended(record: GameRecord, position: Position) -> str:
+    if position.result:
+        return ending(position)
+    if record.forfeit:
+        return for_a_terminal(f"Forfeit: {record.forfeit}.")
+    return "The record ends here."
+
+
+def _ask_for_next_ply(display: Display, moves: Sequence[str], ply: int) -> int | None:
+    """Returns None if the person leaves."""
+    is_at_the_end = ply == len(moves)
+    onwards = "leave" if is_at_the_end else "go on"
+    prompt = f"Move {ply} of {len(moves)}. Enter to {onwards}, or back, hint, quit: "
     while True:
-        position = table.show(list(record.moves[:ply]))
-        if ply == last:
-            stopped = f"Forfeit: {record.forfeit}." if record.forfeit else "The record ends here."
-            print(ending(position) if position.result else for_a_terminal(stopped))
-        while True:
-            ahead = "leave" if ply == last else "go on"
-            typed = input(f"Move {ply} of {last}. Enter to {ahead}, or back, hint, quit: ")
-            typed = typed.strip().lower()
-            if typed in _QUIT or (ply == last and not typed):
-                return
-            if typed in ("h", "hint"):
-                table.hint(record.moves[:ply])
-            elif typed in ("", "b", "back", "u", "undo"):
-                ply = max(ply - 1, 0) if typed else ply + 1
-                break
-            else:
-                print(f"{typed[:20]!r} is not one of those.")
+        typed = input(prompt).strip().lower()
+        if typed in QUIT_WORDS:
+            return None
+        if not typed:
+            return None if is_at_the_end else ply + 1
+        if typed in ("b", "back", "u", "undo"):
+            return max(ply - 1, 0)
+        if typed in ("h", "hint"):
+            display.hint(moves[:ply])
+        else:
+            print(f"{typed[:20]!r} is not one of those.")

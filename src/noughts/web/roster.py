@@ -19,7 +19,8 @@ from noughts.play import lessons
 from noughts.play.pupil import GAME, NAME, Method, Pupil
 from noughts.support.errors import NoughtsError
 
-MAX_STEPS, MAX_PRACTICE_IN_ALL = 200, 20_000_000
+MAX_STEPS = 200
+MAX_PRACTICE_IN_ALL = 20_000_000
 
 
 class Lessons(BaseModel):
@@ -30,35 +31,39 @@ class Lessons(BaseModel):
     start: str | None = Field(default=None, max_length=1000)
     method: Method | None = None
     steps: tuple[Annotated[str, Field(pattern=r"^([xo][0-8]{5,9}|p[0-9]{1,9})$")], ...] = ()
-    """Its seat and the moves of a game, or `p` and a number of games of practice."""
+    """Each is the pupil's seat and a game's moves, or `p` and a number of games of practice."""
 
     @property
     def earlier(self) -> "Lessons":
+        """The same without the last step."""
         return self.model_copy(update={"steps": self.steps[:-1]})
 
 
 class Roster:
     def __init__(self, root: Path | None, guests: Sequence[Spec]) -> None:
         """`guests` are the agents that were named on the command line."""
-        self._root, self.home = root, root or Path.cwd()
+        self._root = root
+        self.home = root or Path.cwd()
         self._guests = {spec.text: spec for spec in guests}
         self._games = {spec.text: lookup.games_of(spec, self.project) for spec in guests}
         # These are kept, because a user's code may take long to start, and practice to repeat.
+        # Each takes a file's version as well, so that an agent that was rebuilt is read again.
         self._load = functools.lru_cache(16)(self._load_afresh)
         self._teach = functools.lru_cache(32)(self._teach_afresh)
-        self._history = functools.lru_cache(2)(lambda folder, _: load_history(folder))
+        self._history = functools.lru_cache(2)(lambda folder, _version: load_history(folder))
 
     @property
     def project(self) -> Project | None:
-        """Read afresh, so that agents trained while the server runs appear."""
+        """The project is read afresh, so that agents trained while the server runs appear."""
         return Project(self._root) if self._root else None
 
     def listings(self) -> list[lookup.Listing]:
-        others = {name: self._games.get(name, (GAME,)) for name in self._others()}
-        visiting = [
-            lookup.Listing(name, "guest", games, ready=True) for name, games in others.items()
-        ]
-        return [*lookup.playable(self.project), *visiting]
+        listings = lookup.playable(self.project)
+        for name in self._others():
+            # A saved pupil plays only its one game.
+            games = self._games.get(name, (GAME,))
+            listings.append(lookup.Listing(name, "guest", games, ready=True))
+        return listings
 
     def agent(self, name: str, game: GameName, taught: Lessons | None = None) -> Agent:
         if name == NAME and taught and game == GAME:
@@ -72,16 +77,16 @@ class Roster:
                 f"A pupil takes {MAX_STEPS} lessons, with {MAX_PRACTICE_IN_ALL:,} games of "
                 "practice. Take the last back, save it, and start from the saved one."
             )
-        return self._teach(taught, taught.start and self._version(taught.start))
+        version = self._version(taught.start) if taught.start else None
+        return self._teach(taught, version)
 
     def learners(self) -> list[str]:
-        """Those whose snapshots were kept."""
-        here = self.project
-        return [
-            name
-            for name in lookup.names(here)
-            if here and (here.model(name) / HISTORY_FILE).is_file()
-        ]
+        """Names the agents whose snapshots were kept."""
+        project = self.project
+        if project is None:
+            return []
+        names = lookup.names(project)
+        return [name for name in names if (project.model(name) / HISTORY_FILE).is_file()]
 
     def history(self, name: str) -> History:
         if name not in self.learners():
@@ -89,7 +94,7 @@ class Roster:
         return self._history(Project(self.home).model(name), self._version(name))
 
     def _others(self) -> dict[str, Spec]:
-        """The guests, and the pupils that were saved."""
+        """Finds the guests and the saved pupils, unless another agent has the same name."""
         files = sorted(self.home.glob(f"{lessons.FOLDER}/*.npz"))
         saved = {f"{lessons.FOLDER}/{file.name}": Spec.of_file(str(file)) for file in files}
         known = lookup.names(self.project)
@@ -98,11 +103,13 @@ class Roster:
     def _spec(self, name: str) -> Spec:
         if name in lookup.names(self.project):
             return Spec(name, name)
-        if name not in (others := self._others()):
+        others = self._others()
+        if name not in others:
             raise NoughtsError("That is not one of the listed agents.")
         return others[name]
 
     def _version(self, name: str) -> int | None:
+        """Returns a number that changes whenever the agent's file does."""
         file = self._spec(name).file or Project(self.home).model(name) / MODEL_FILE
         return file.stat().st_mtime_ns if file.exists() else None
 
@@ -113,11 +120,10 @@ class Roster:
         if not taught.steps:
             start = self._spec(taught.start) if taught.start else None
             return lessons.new_pupil(start, self.project, algorithm=taught.method)
-        pupil, kind, digits = (
-            self._teach(taught.earlier, version),
-            taught.steps[-1][0],
-            taught.steps[-1][1:],
-        )
+        pupil = self._teach(taught.earlier, version)
+        step = taught.steps[-1]
+        kind = step[0]
+        digits = step[1:]
         if kind == "p":
             return pupil.after_practice(int(digits))
         return pupil.after_game(list(digits), "x" if kind == "x" else "o")

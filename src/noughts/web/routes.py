@@ -30,7 +30,7 @@ from noughts.support.errors import NoughtsError
 from noughts.web.roster import Lessons, Roster
 
 MAX_MOVE_TIME = 2000
-PAGE = 200
+GAMES_IN_A_PAGE = 200
 # One search at a time bounds the memory, and gives each its full time.
 _thinking = threading.Lock()
 
@@ -43,6 +43,8 @@ class Moves(BaseModel):
 
 
 class Question(Moves):
+    """A position, and the agent to ask about it."""
+
     agent: str = Field(max_length=1000)
     move_time: float = Field(default=200, ge=1, le=MAX_MOVE_TIME)
     lessons: Lessons | None = None
@@ -58,12 +60,14 @@ Index = Annotated[int, Query(ge=0, le=10**8)]
 
 
 def warm_up() -> None:
+    """Compiles the searches before the first move is asked for."""
     with _thinking:
         for name in ("champion", "mcts"):
             load_builtin(name, "ultimate").warm_up()
 
 
 def _turn_to_think(game: GameName) -> AbstractContextManager[object]:
+    """Makes searches wait for each other. In a solved game an answer costs too little to wait."""
     return nullcontext() if game in SOLVED else _thinking
 
 
@@ -73,7 +77,9 @@ def play_routes(roster: Roster) -> APIRouter:
     def agent_of(asked: Question) -> Agent:
         if asked.snapshot is None or asked.game not in SOLVED:
             return roster.agent(asked.agent, asked.game, asked.lessons)
-        return roster.history(asked.agent)[: asked.snapshot + 1][-1][1]
+        history = roster.history(asked.agent)
+        _step, snapshot = history[min(asked.snapshot, len(history) - 1)]
+        return snapshot
 
     @router.get("/options")
     def options() -> dict[str, Any]:
@@ -86,10 +92,17 @@ def play_routes(roster: Roster) -> APIRouter:
     @router.post("/position")
     def position(asked: Moves) -> dict[str, Any]:
         now = new_game(asked.game, moves=asked.moves)
-        facts = {"mover": now.mover, "result": now.result, "legal": now.legal}
-        end: dict[str, Any] = {"ending": now.result and ending(now), "line": winning_line(now)}
-        end["finishing"] = [move for move in now.legal if now.play(move).result]
-        return {**facts, **end, "cells": now.board.partition(":")[0], "boards": now.small_boards}
+        return {
+            "mover": now.mover,
+            "result": now.result,
+            "legal": now.legal,
+            "ending": ending(now) if now.result else None,
+            "line": winning_line(now),
+            "finishing": [move for move in now.legal if now.play(move).result],
+            # In Ultimate, a colon and the board to play in come after the cells.
+            "cells": now.board.partition(":")[0],
+            "boards": now.small_boards,
+        }
 
     @router.get("/moves")
     def moves(board: str) -> dict[str, list[str] | None]:
@@ -97,15 +110,17 @@ def play_routes(roster: Roster) -> APIRouter:
 
     @router.post("/move")
     def move(asked: Question) -> dict[str, str]:
-        agent, now = agent_of(asked), new_game(asked.game, moves=asked.moves)
-        seed, clock = random.randrange(2**32), Clock.of(asked.move_time)
+        agent = agent_of(asked)
+        now = new_game(asked.game, moves=asked.moves)
+        seed = random.randrange(2**32)
         with _turn_to_think(asked.game), closing(agent.fresh(seed)) as player, agent.blamed():
-            player.recall(asked.moves, clock)
+            player.recall(asked.moves, Clock.of(asked.move_time))
             return {"move": player.move(now, move_time=asked.move_time)}
 
     @router.post("/view")
     def view(asked: Question) -> dict[str, Any]:
-        agent, now = agent_of(asked), new_game(asked.game, moves=asked.moves)
+        agent = agent_of(asked)
+        now = new_game(asked.game, moves=asked.moves)
         with _turn_to_think(asked.game):
             seen = analyse(agent, now, Clock.of(asked.move_time), asked.moves)
         return asdict(seen) | {"note": _why_no_figures(agent, now, seen)}
@@ -118,7 +133,8 @@ def learning_routes(roster: Roster) -> APIRouter:
 
     @router.get("/snapshots")
     def snapshots(agent: str) -> dict[str, Any]:
-        history, record = roster.history(agent), Record.load(roster.home / "models" / agent)
+        history = roster.history(agent)
+        record = Record.load(roster.home / "models" / agent)
         rates = [grade(table).figures["optimal_move_rate"] for _, table in history]
         return {"steps": [step for step, _ in history], "unit": unit_of(record), "optimal": rates}
 
@@ -157,16 +173,22 @@ def replay_routes(roster: Roster) -> APIRouter:
     @router.get("/games")
     def games(tournament: str, start: Index = 0, player: str = "") -> dict[str, Any]:
         every = games_of(tournament)
-        found = [(n, game) for n, game in enumerate(every, 1) if player in ("", game.x, game.o)]
+        found = [
+            (number, game)
+            for number, game in enumerate(every, start=1)
+            if not player or player in (game.x, game.o)
+        ]
+        end = start + GAMES_IN_A_PAGE
         return {
-            "games": [_record(game) | {"number": n} for n, game in found[start : start + PAGE]],
-            "more": len(found) > start + PAGE,
+            "games": [_record(game) | {"number": number} for number, game in found[start:end]],
+            "more": len(found) > end,
             "players": sorted({name for game in every for name in (game.x, game.o)}),
         }
 
     @router.get("/game")
     def game(tournament: str, number: Index) -> dict[str, Any]:
-        if not 1 <= number <= len(every := games_of(tournament)):
+        every = games_of(tournament)
+        if not 1 <= number <= len(every):
             raise NoughtsError(f"{tournament} has games 1 to {len(every):,}.")
         return _record(every[number - 1])
 
@@ -175,18 +197,20 @@ def replay_routes(roster: Roster) -> APIRouter:
 
 @functools.lru_cache(1)
 def _read_games(file: Path, version: int) -> list[GameRecord]:
+    """The version is only there to make the cache read a changed file again."""
     return list(saved_games(file))
 
 
 def _moves_to(goal: Position, now: Position) -> list[str] | None:
-    """Some order in which a game reaches a tic-tac-toe board."""
+    """Finds some order of moves in which a game reaches a tic-tac-toe board."""
+    if now == goal:
+        return []
     for move in now.legal:
-        if (
-            goal.board[int(move)] == now.mover
-            and (rest := _moves_to(goal, now.play(move))) is not None
-        ):
-            return [move, *rest]
-    return [] if now == goal else None
+        if goal.board[int(move)] == now.mover:
+            rest = _moves_to(goal, now.play(move))
+            if rest is not None:
+                return [move, *rest]
+    return None
 
 
 def _why_no_figures(agent: Agent, position: Position, view: View) -> str | None:

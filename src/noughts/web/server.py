@@ -40,15 +40,13 @@ def serve(project: Project | None, guests: Sequence[Spec], port: int) -> None:
 def _new_app(project: Project | None, guests: Sequence[Spec], port: int) -> FastAPI:
     # FastAPI's own documentation pages load scripts from the web.
     app = FastAPI(openapi_url=None)
+    # A browser leaves the default port out of the Host header.
     hosts = {f"{name}:{port}".removesuffix(":80") for name in (HOST, "localhost")}
 
     @app.middleware("http")
     async def guard(request: Request, answer: Callable[[Request], Awaitable[Response]]) -> Response:
-        """Another site's page can send requests here, even under a host name of its own."""
-        headers, host = request.headers, request.headers.get("host", "").lower()
-        own_page = headers.get("origin", f"http://{host}") == f"http://{host}"
-        from_elsewhere = headers.get("sec-fetch-site", "none") not in ("same-origin", "none")
-        if host not in hosts or not own_page or (from_elsewhere and request.url.path != "/"):
+        headers = request.headers
+        if not _is_from_our_page(request, hosts):
             return _refusal(403, f"Only the page at http://{HOST}:{port}/ may use this server.")
         if "transfer-encoding" in headers or int(headers.get("content-length", 0)) > MAX_BODY:
             return _refusal(413, f"A request must state its length, of at most {MAX_BODY} bytes.")
@@ -76,5 +74,18 @@ def _new_app(project: Project | None, guests: Sequence[Spec], port: int) -> Fast
     return app
 
 
+def _is_from_our_page(request: Request, hosts: set[str]) -> bool:
+    """Another site's page can send requests here, even under a host name of its own."""
+    host = request.headers.get("host", "").lower()
+    origin = request.headers.get("origin")
+    if host not in hosts or origin not in (None, f"http://{host}"):
+        return False
+    # Another site may link to the page itself, but ask for nothing else.
+    site = request.headers.get("sec-fetch-site", "none")
+    return site in ("same-origin", "none") or request.url.path == "/"
+
+
 def _refusal(status: int, message: str) -> Response:
-    return JSONResponse({"error": message.encode(errors="replace").decode()}, status, _HEADERS)
+    # The message may quote half of a surrogate pair from the request, which UTF-8 can't hold.
+    printable = message.encode(errors="replace").decode()
+    return JSONResponse({"error": printable}, status, _HEADERS)

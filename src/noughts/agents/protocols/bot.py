@@ -10,25 +10,30 @@ from noughts.agents.protocols.contests import RULES
 from noughts.games.game import Position, get_game
 from noughts.support.errors import NoughtsError
 
-# Kept back from every move for pipes and a busy scheduler: this share, up to this long.
-RESERVE_SHARE, RESERVE_SECONDS = 0.35, 0.012
+# A share of each move's time is kept back for pipes and a busy scheduler, up to a limit.
+RESERVE_SHARE = 0.35
+MAX_RESERVE_SECONDS = 0.012
 # The referee's clock may have been running while this program started.
 FIRST_MOVE_SECONDS = 0.1
 
 
 class Bot:
     def __init__(self, agent: Agent, move_time: float | None) -> None:
-        self._agent, self._start, self._move_time = agent, get_game(agent.game).start, move_time
+        """`move_time` is in seconds. With None, the bot keeps to the contest's own clock."""
+        self._agent = agent
+        self._start = get_game(agent.game).start
+        self._move_time = move_time
         self._has_moved = False
 
     def answers(self, contest: Contest, lines: Iterator[str]) -> Iterator[str]:
-        """An answer for each turn in the lines, until they end."""
+        """Yields an answer for each turn in the lines, until they end."""
         if contest == "codingame":
             return self._codingame(lines)
         return self._theaigames(theaigames.DIALECTS[contest], lines)
 
     def _codingame(self, lines: Iterator[str]) -> Iterator[str]:
-        position, game = self._start, self._start.game
+        position = self._start
+        game = position.game
         seconds = self._move_time or RULES["codingame"].control.per_move
         for last_move, offered in codingame.read_turns(game, lines):
             try:
@@ -43,7 +48,8 @@ class Bot:
         for position, offered, clock in theaigames.read_turns(dialect, self._start.game, lines):
             if self._move_time:
                 clock = Clock(min(clock.left, self._move_time), self._move_time)
-            yield theaigames.move_line(self._choose(position, offered, clock) if offered else None)
+            move = self._choose(position, offered, clock) if offered else None
+            yield theaigames.move_line(move)
 
     def _choose(self, position: Position, offered: Sequence[str], clock: Clock) -> str:
         """Keeps to the moves on offer, since that is how a referee forces an opening."""
@@ -56,6 +62,6 @@ class Bot:
         self._has_moved = True
         if len(allowed) == 1:
             return allowed[0]
-        left -= min(left * RESERVE_SHARE, RESERVE_SECONDS)
+        left -= min(left * RESERVE_SHARE, MAX_RESERVE_SECONDS)
         move = self._agent.choose(position, Clock(left, clock.per_move))
         return move if move in allowed else allowed[0]

@@ -23,8 +23,12 @@ def read_move(game: GameName, line: str) -> str | None:
     found = _MOVE.match(line)
     if found is None:
         return None
-    row, column, side = int(found[1]), int(found[2]), get_game(game).side
-    return get_game(game).moves[side * row + column] if max(row, column) < side else None
+    row = int(found[1])
+    column = int(found[2])
+    side = get_game(game).side
+    if row >= side or column >= side:
+        return None
+    return get_game(game).moves[side * row + column]
 
 
 def turn_lines(game: GameName, last_move: str | None, offered: Sequence[str]) -> list[str]:
@@ -33,7 +37,7 @@ def turn_lines(game: GameName, last_move: str | None, offered: Sequence[str]) ->
 
 
 def read_turns(game: GameName, lines: Iterator[str]) -> Iterator[tuple[str | None, list[str]]]:
-    """Each whole turn: the opponent's move, or None to open, and the moves on offer."""
+    """Yields each whole turn: the opponent's move, or None to open, and the moves on offer."""
 
     def move(line: str) -> str:
         found = read_move(game, line)

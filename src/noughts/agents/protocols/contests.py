@@ -23,7 +23,8 @@ RULES: dict[Contest, ContestRules] = {
 
 
 def games_of_contest(contest: Contest) -> tuple[GameName, ...]:
-    """Its own comes first. CodinGame's lowest league is tic-tac-toe."""
+    """Lists the games that a protocol can carry, with the contest's own first."""
+    # CodinGame's lowest league is tic-tac-toe.
     games = tuple(GAMES) if contest == "codingame" else rule_sets("ultimate")
     return tuple(dict.fromkeys([RULES[contest].game, *games]))
 
@@ -34,7 +35,7 @@ def require_playable(contest: Contest, game: GameName) -> None:
 
 
 def contests_game(specs: Sequence[Spec]) -> GameName | None:
-    """That of the outside programs among them."""
+    """Gives the game of the outside programs' contest, if any player is such a program."""
     games = {RULES[spec.contest].game for spec in specs if spec.contest}
     if len(games) > 1:
         raise NoughtsError("These programs' contests have different rules. Choose with --game.")

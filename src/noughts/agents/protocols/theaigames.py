@@ -38,16 +38,21 @@ DIALECTS: dict[Contest, Dialect] = {
 
 
 def move_line(move: str | None) -> str:
-    return "no_moves" if move is None else f"place_move {move[1]} {move[0]}"
+    if move is None:
+        return "no_moves"
+    return f"place_move {move[1]} {move[0]}"
 
 
 def read_move(line: str) -> str | None:
     found = _MOVE.match(line)
-    return found and found[2] + found[1]
+    if found is None:
+        return None
+    column, row = found.group(1, 2)
+    return row + column
 
 
 def settings_lines(dialect: Dialect, position: Position, clock: Clock) -> list[str]:
-    """What the player to move is told before its first turn."""
+    """Writes what the player to move is told before its first turn."""
     ids = dialect.marks[1:]
     own = ids[SEATS.index(position.mover)]
     return [
@@ -61,56 +66,64 @@ def settings_lines(dialect: Dialect, position: Position, clock: Clock) -> list[s
 
 def turn_lines(dialect: Dialect, position: Position, clock: Clock) -> list[str]:
     assert isinstance(position, Ultimate)
-    playable = {MOVE_OF_TEXT[move] // 9 for move in position.legal}
+    playable = {_small_board_of(move) for move in position.legal}
     field = [dialect.marks[mark] for mark in position.marks[GRID.ravel()]]
     macroboard = [
         PLAYABLE if board in playable else dialect.marks[owner]
         for board, owner in enumerate(position.owners)
     ]
-    return [
-        f"update game round {position.ply // 2 + 1}",
-        *([f"update game move {position.ply + 1}"] if dialect.counts_moves else []),
-        f"update game field {','.join(field)}",
-        f"update game macroboard {','.join(macroboard)}",
-        f"action move {clock.left * 1000:.0f}",
-    ]
+    lines = [f"update game round {position.ply // 2 + 1}"]
+    if dialect.counts_moves:
+        lines.append(f"update game move {position.ply + 1}")
+    lines.append(f"update game field {','.join(field)}")
+    lines.append(f"update game macroboard {','.join(macroboard)}")
+    lines.append(f"action move {clock.left * 1000:.0f}")
+    return lines
 
 
 def read_turns(
     dialect: Dialect, game: GameName, lines: Iterator[str]
 ) -> Iterator[tuple[Ultimate, list[str], Clock]]:
-    """For each `action move`: the position, the moves that the macroboard allows, and the clock."""
-    told: dict[str, str] = {}
+    """Yields, for each `action move`, the position, the moves on offer and the clock."""
+    updates: dict[str, str] = {}
     for line in lines:
         match line.split():
             case ["settings", key, *value] | ["update", "game", key, *value]:
-                told[key] = "".join(value)
+                updates[key] = "".join(value)
             case ["action", "move", *bank]:
-                usual = RULES[dialect.contest].control.per_move
-                per_move = _seconds(told["time_per_move"]) if "time_per_move" in told else usual
-                macroboard = _values(told, "macroboard", 9, (*dialect.marks, PLAYABLE))
+                per_move = RULES[dialect.contest].control.per_move
+                if "time_per_move" in updates:
+                    per_move = _seconds(updates["time_per_move"])
+                macroboard = _values(updates, "macroboard", 9, (*dialect.marks, PLAYABLE))
                 playable = [board for board in range(9) if macroboard[board] == PLAYABLE]
-                position = _position(dialect, game, told, playable)
-                offered = [move for move in position.legal if MOVE_OF_TEXT[move] // 9 in playable]
+                position = _position(dialect, game, updates, playable)
+                offered = [move for move in position.legal if _small_board_of(move) in playable]
                 yield position, offered, Clock(_seconds("".join(bank)), per_move)
 
 
 def _position(
-    dialect: Dialect, game: GameName, told: dict[str, str], playable: list[int]
+    dialect: Dialect, game: GameName, updates: dict[str, str], playable: list[int]
 ) -> Ultimate:
     marks = np.zeros(MOVES, dtype=np.uint8)
-    marks[GRID.ravel()] = [
-        dialect.marks.index(v) for v in _values(told, "field", 81, dialect.marks)
-    ]
-    # It is our turn, so our marks are the mover's, whichever id went first.
-    waiting = dialect.marks[2 - np.count_nonzero(marks) % 2]
-    if told.get("your_botid") == waiting:
-        marks = np.array([0, 2, 1], dtype=np.uint8)[marks]
-    return Ultimate.from_marks(game, marks, playable[0] if len(playable) == 1 else ANYWHERE)
+    field = _values(updates, "field", 81, dialect.marks)
+    marks[GRID.ravel()] = [dialect.marks.index(cell) for cell in field]
+
+    # It is our turn, so if the count of marks says otherwise, the second id went first.
+    _nobody, first_id, second_id = dialect.marks
+    waiting_id = second_id if np.count_nonzero(marks) % 2 == 0 else first_id
+    if updates.get("your_botid") == waiting_id:
+        swapped = np.array([0, 2, 1], dtype=np.uint8)
+        marks = swapped[marks]
+    forced = playable[0] if len(playable) == 1 else ANYWHERE
+    return Ultimate.from_marks(game, marks, forced)
 
 
-def _values(told: dict[str, str], key: str, count: int, allowed: tuple[str, ...]) -> list[str]:
-    values = told.get(key, "").split(",")
+def _small_board_of(move: str) -> int:
+    return MOVE_OF_TEXT[move] // 9
+
+
+def _values(updates: dict[str, str], key: str, count: int, allowed: tuple[str, ...]) -> list[str]:
+    values = updates.get(key, "").split(",")
     if len(values) != count or not set(values) <= set(allowed):
         raise NoughtsError(
             f"Before `action move`, `update game {key}` must give {count} values, each one of "
