@@ -107,7 +107,9 @@ def test_a_program_that_ignores_the_offer_is_graded_where_its_play_leads(tmp_pat
     for key in ("win_rate_x", "win_rate_o", "worst_game_x", "worst_game_o"):
         assert card[key] == truth[key]
     assert "where its own play leads" in card["note"]
-    assert card["answered_rate"] < 0.1 < 0.4 < card["optimal_move_rate"]
+    # Its rates are taken over the positions that it was asked about, and it answered them all.
+    assert card["answered_rate"] == 1
+    assert card["optimal_move_rate"] > 0.4
 
 
 def test_a_program_named_as_a_file_is_told_the_way():
