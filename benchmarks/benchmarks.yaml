@@ -207,12 +207,6 @@ ultimate_nets:
 
 tournaments:
   uniform_10ms: {game: ultimate, players: [mcts_uniform, mcts], move_time: 10, games: 200}
-  lockstep_10ms:
-    game: ultimate
-    players: ["mcts:guide=lockstep", "mcts:playout=uniform"]
-    anchor: "mcts:playout=uniform"
-    move_time: 10
-    games: 200
   pruning_10ms: {game: ultimate, players: [pruning_classic, mcts], move_time: 10, games: 200}
   bias_10ms: {game: ultimate, players: [bias_classic, mcts], move_time: 10, games: 200}
   top_k_10ms: {game: ultimate, players: [top_k_classic, mcts], move_time: 10, games: 200}

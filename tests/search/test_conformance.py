@@ -1,5 +1,6 @@
 """What every evaluator must do. A new one is tested here, in every game that it can play."""
 
+import functools
 from dataclasses import replace
 
 import numpy as np
@@ -38,7 +39,9 @@ def evaluator_of(guide):
 )
 def agent(request):
     """With random weights, if it needs a net."""
-    (guide, game), rng, net = request.param, np.random.default_rng(1), None
+    guide, game = request.param
+    rng = np.random.default_rng(1)
+    net = None
     evaluator = evaluator_of(guide)
     if kind := evaluator.net_kind:
         shape = SMALL_SHAPES.get(kind, {})
@@ -58,8 +61,13 @@ def agent(request):
     return SearchAgent(SearchConfig.of({"guide": guide, "simulations": 40}, kind), net, game=game)
 
 
+@functools.cache
+def positions_in(game, seed):
+    return random_game(game, seed)[1][:-1]
+
+
 def positions_of(agent, games=2):
-    return [position for seed in range(games) for position in random_game(agent.game, seed)[1][:-1]]
+    return [position for seed in range(games) for position in positions_in(agent.game, seed)]
 
 
 def test_it_keeps_only_legal_moves_and_gives_values_from_minus_one_to_one(agent):

@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import psutil
 import pytest
@@ -39,13 +41,18 @@ def test_the_solver_gives_up_when_told_to():
     assert solve_moves(new_game("ultimate"), steps=1) is None
 
 
+@functools.cache
+def solved_late_positions(game):
+    late = [p for seed in range(12) for p in random_game(game, seed)[1][:-1] if p.free_cells <= 22]
+    return [(position, solve_moves(position)) for position in late]
+
+
 @pytest.mark.parametrize("playout", PLAYOUTS)
 @pytest.mark.parametrize("game", RULE_SETS)
 def test_every_proof_agrees_with_the_solver(game, playout):
     proven = set()
-    late = [p for seed in range(12) for p in random_game(game, seed)[1][:-1] if p.free_cells <= 22]
-    for position in late:
-        engine, values = searcher(game, playout=playout), solve_moves(position)
+    for position, values in solved_late_positions(game):
+        engine = searcher(game, playout=playout)
         if engine.search(position, simulations=20_000) < 20_000:
             assert values[engine.best_move] == max(values.values())
         for move, report in engine.reports().items():
@@ -85,7 +92,7 @@ def test_the_tree_is_reused_two_moves_on(reuse):
     assert (sum(report.visits for report in engine.reports().values()) > 1) == reuse
 
 
-@pytest.mark.parametrize("settings", [{}, {"method": "alpha_beta"}, {"guide": "lockstep"}])
+@pytest.mark.parametrize("settings", [{}, {"method": "alpha_beta"}])
 def test_the_slicing_of_a_search_does_not_change_it(monkeypatch, settings):
     whole, sliced = searcher(**settings), searcher(**settings)
     whole.search(new_game("ultimate"), simulations=5000)
@@ -94,10 +101,9 @@ def test_the_slicing_of_a_search_does_not_change_it(monkeypatch, settings):
     assert sliced.reports() == whole.reports()
 
 
-@pytest.mark.parametrize("guide", ["none", "lockstep"])
 @pytest.mark.parametrize("burst", [0, 0.25, 1])
-def test_bursts_lose_no_visit_and_no_value(burst, guide):
-    engine = searcher(guide=guide, burst=burst, prior_visits=0, expand_after=1)
+def test_bursts_lose_no_visit_and_no_value(burst):
+    engine = searcher(burst=burst, prior_visits=0, expand_after=1)
     assert engine.search(new_game("ultimate", moves="44"), simulations=3001) == 3001
     nodes = engine.tree.nodes[: engine.tree.size[0]]
     for node in nodes[nodes["children"] > 0]:
@@ -123,7 +129,7 @@ def test_only_the_nodes_with_enough_visits_keep_their_children():
 
 @pytest.mark.parametrize("game", RULE_SETS)
 @pytest.mark.parametrize("ply", [0, 21, 44])
-def test_playouts_in_lockstep_end_as_those_of_the_search_do(game, ply):
+def test_counted_playouts_end_as_those_of_the_search_do(game, ply):
     position, games = random_game(game, 3)[1][ply], 30_001
     results = Playouts(playout="uniform").results(position, games, seed=1)
     # With no room for children, each simulation is one playout below the move that it tries.
@@ -133,18 +139,6 @@ def test_playouts_in_lockstep_end_as_those_of_the_search_do(game, ply):
     assert results.sum() == games
     lead = (results[0] - results[1]) / games
     assert (-lead if ply % 2 else lead) == pytest.approx(value, abs=0.03)
-
-
-@pytest.mark.parametrize("game", RULE_SETS)
-@pytest.mark.parametrize("ply", [21, 44])
-def test_deferred_playouts_value_each_move_as_serial_ones_do(game, ply):
-    position, values = random_game(game, 3)[1][ply], []
-    for settings in ({"playout": "uniform"}, {"guide": "lockstep"}):
-        engine = searcher(game, expand_after=10**6, exploration=100, burst=0, **settings)
-        engine.search(position, simulations=20_000 * len(position.legal) + 1)
-        values.append({move: report.value for move, report in engine.reports().items()})
-    assert max(map(abs, values[0].values())) > 0.1, "so that a lost sign would show"
-    assert values[1] == pytest.approx(values[0], abs=0.03)
 
 
 def test_no_time_at_all_still_gives_a_legal_move():

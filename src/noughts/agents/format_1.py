@@ -11,11 +11,12 @@ _INPUTS = {390: [39] * 9 + [9, 9, 21, 0], 885: [71] * 9 + [9, 9, 93, 135]}
 
 
 def upgrade(header: dict[str, Any], arrays: Arrays) -> None:
-    """Turns it into format 2, in place."""
+    """Turn the contents of a file into format 2, in place."""
     kind, details = header["kind"], header["details"]
     if kind == "table":
         name = details.pop("scores_are")
-        arrays |= {name: arrays.pop("scores")} if "scores" in arrays else {}
+        if "scores" in arrays:
+            arrays[name] = arrays.pop("scores")
         details |= {"exact": True, "fault": None}
     if kind in ("move_value", "cell"):
         details["shape"] = _shape(kind, arrays)
@@ -33,15 +34,20 @@ def _shape(kind: str, arrays: Arrays) -> dict[str, Any]:
 
 
 def _book(arrays: Arrays) -> dict[str, str]:
-    """Its moves were 9 * small board + cell."""
+    """Take the book out of the arrays, in which a move was 9 * small board + cell."""
 
     def square(move: int) -> tuple[int, int]:
         board, cell = divmod(int(move), 9)
         return board // 3 * 3 + cell // 3, board % 3 * 3 + cell % 3
 
-    book = {"." * 81 + ":any": "{}{}".format(*square(arrays.pop("book_first_move").item()))}
+    def text(move: int) -> str:
+        row, column = square(move)
+        return f"{row}{column}"
+
+    book = {"." * 81 + ":any": text(arrays.pop("book_first_move").item())}
     for first, reply in enumerate(arrays.pop("book_replies")):
         row, column = square(first)
         cells = ("." * (9 * row + column) + "x").ljust(81, ".")
-        book[f"{cells}:{first % 9}"] = "{}{}".format(*square(reply))
+        forced = first % 9
+        book[f"{cells}:{forced}"] = text(reply)
     return book

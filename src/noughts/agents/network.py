@@ -13,8 +13,9 @@ from noughts.agents.table import TableAgent, best_moves, lowest
 from noughts.games.game import SEATS, Position, Seat, get_game
 from noughts.games.registry import GameName
 from noughts.games.tree import Floats
+from noughts.search.batched import Planes
 from noughts.search.evaluator import Net
-from noughts.search.network import KIND, Planes, PolicyAndValue, outputs, policy
+from noughts.search.network import KIND, PolicyAndValue, outputs, policy
 
 
 @dataclass(eq=False, repr=False)
@@ -27,7 +28,8 @@ class NetworkAgent(Agent):
         return str(self.view(position, clock).move)
 
     def view(self, position: Position, clock: Clock | None) -> View:
-        actions, scores = get_game(self.game).actions, self._scores(position.observation()[None])[0]
+        actions = get_game(self.game).actions
+        scores = self._scores(position.observation()[None])[0]
         key = "value" if self.gives_values else "prediction"
         move = max(position.legal, key=lambda move: scores[actions[move]])
         return View(move, {at: {key: float(scores[actions[at]])} for at in position.legal})
@@ -35,16 +37,20 @@ class NetworkAgent(Agent):
     def table(self, seats: Sequence[Seat] = SEATS) -> TableAgent:
         scores = self._scores(_every_observation(self.game))
         moves = lowest(best_moves(scores, get_game(self.game).tree.legal, 0.0))
-        opinions = (scores, None) if self.gives_values else (None, scores)
-        return TableAgent(moves, *opinions, game=self.game, name=self.name).table(seats)
+        values = scores if self.gives_values else None
+        predictions = None if self.gives_values else scores
+        return TableAgent(moves, values, predictions, game=self.game, name=self.name).table(seats)
 
     def stored(self) -> Stored:
         details = {"shape": self.net.shape, "gives_values": self.gives_values}
         return Stored(KIND, self.game, details, dict(self.net.arrays))
 
     def _scores(self, observations: Planes) -> Floats:
-        given = outputs(self.net, observations)[:, :-1]
-        return (given if self.gives_values else policy(given, observations)).astype(np.float64)
+        """Return each action's Q-value or probability, with a row for each observation."""
+        scores = outputs(self.net, observations)[:, :-1]
+        if not self.gives_values:
+            scores = policy(scores, observations)
+        return scores.astype(np.float64)
 
 
 @functools.cache

@@ -4,27 +4,30 @@ import functools
 import json
 import math
 from dataclasses import asdict, dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 from noughts.agents.agent import Agent, View
 from noughts.agents.clock import Clock
 from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
-from noughts.agents.store import Stored, load_agent
+from noughts.agents.own_evaluators import require_declared
+from noughts.agents.store import CodeError, Stored, load_agent
 from noughts.agents.terms import Terms
 from noughts.games.game import Game, Position, get_game
 from noughts.games.registry import GameName, rule_sets
+from noughts.search.choices import BUILT_IN
 from noughts.search.evaluator import Net
-from noughts.search.searcher import SEARCHERS, Searcher
+from noughts.search.migration import upgrade_stored
+from noughts.search.searcher import Searcher, new_searcher
 from noughts.search.settings import SearchConfig
+from noughts.support.choices import is_an_import_path
 from noughts.support.errors import NoughtsError
 from noughts.support.seeds import derive
-
-# How a stored search plays if it lacks one of these settings, whose defaults are now otherwise.
-BEFORE_THEY_WERE_SETTINGS = {"burst": 0}
 
 
 @dataclass(eq=False, repr=False)
 class SearchAgent(Agent):
+    """An agent that plays from its book where it can, and otherwise searches."""
+
     config: SearchConfig
     net: Net | None = None
     book: dict[str, str] = field(default_factory=dict)
@@ -41,13 +44,12 @@ class SearchAgent(Agent):
 
     @functools.cached_property
     def searcher(self) -> Searcher:
-        return SEARCHERS[self.config.search.method](
-            get_game(self.game), self.config, self.net, self.seed
-        )
+        return new_searcher(get_game(self.game), self.config, self.net, self.seed)
 
     def fresh(self, seed: int) -> Self:
         copy = replace(self, seed=seed)
-        copy.searcher.restart(seed)  # which builds it before any clock runs
+        # This builds the searcher now, before any clock runs.
+        copy.searcher.restart(seed)
         return copy
 
     def choose(self, position: Position, clock: Clock | None) -> str:
@@ -57,7 +59,7 @@ class SearchAgent(Agent):
             return position.legal[0]
         settings = self.config.search
         if get_game(self.game).solved:
-            # So that it is one fixed table, and its exact grade holds for every game that it plays.
+            # A fixed seed for each position makes it one table, whose grade holds for every game.
             seed = 1 if settings.table_seed is None else settings.table_seed
             self.searcher.restart(derive(seed, position.board))
         self.searcher.search(
@@ -69,24 +71,31 @@ class SearchAgent(Agent):
 
     def view(self, position: Position, clock: Clock | None) -> View:
         player = self.as_judge().fresh(self.seed)
-        move, moves = player.choose(position, clock), player.searcher.reports()
-        move = self.book.get(position.board, move)
-        return View(move, {at: asdict(moves[at]) if at in moves else {} for at in position.legal})
+        best = player.choose(position, clock)
+        found = {move: asdict(report) for move, report in player.searcher.reports().items()}
+        moves = {move: found.get(move, {}) for move in position.legal}
+        return View(self.book.get(position.board, best), moves)
 
     def as_judge(self) -> Self:
-        """With no book, and with values that mean the same for both sides."""
-        return replace(self, book={}).changed(contempt=0)
+        """Return a copy with no book, and with values that mean the same for both sides."""
+        return replace(self, book={}).changed_where_used(contempt=0)
 
     def changed(self, /, **settings: object) -> Self:
         config = self.config.changed(settings, self.name)
         return replace(self, config=config, capped=self.capped or "simulations" in settings)
 
+    def changed_where_used(self, /, **settings: object) -> Self:
+        """Change those of the settings that this search uses, for a caller that takes any search."""
+        in_use = self.config.as_dict()
+        return self.changed(**{key: value for key, value in settings.items() if key in in_use})
+
     def under(self, terms: Terms) -> Self:
-        fixed = self.capped or terms.simulations is None
-        return self if fixed else self.changed(simulations=terms.simulations)
+        if self.capped or terms.simulations is None:
+            return self
+        return self.changed(simulations=terms.simulations)
 
     def warm_up(self) -> None:
-        brief = replace(self, book={}).changed(simulations=1, nodes=100)
+        brief = replace(self, book={}).changed_where_used(simulations=1, nodes=100)
         brief.choose(get_game(self.game).start.play(0), None)
 
     def reserve_memory(self) -> None:
@@ -94,7 +103,7 @@ class SearchAgent(Agent):
 
     def stored(self) -> Stored:
         details = {
-            "settings": self.config.as_dict(),
+            "settings": self.config.to_store(),
             # A net or a book has learned one rule set.
             "games": (self.game,) if self.net or self.book else rule_sets(self.game),
             "net": self.net and {"kind": self.net.kind, "shape": self.net.shape},
@@ -106,10 +115,26 @@ class SearchAgent(Agent):
 def from_stored(stored: Stored, game: GameName) -> SearchAgent:
     details = stored.details
     net = Net(**details["net"], arrays=stored.arrays) if details["net"] else None
-    config = SearchConfig.of(
-        BEFORE_THEY_WERE_SETTINGS | details["settings"], net.kind if net else None, "settings"
-    )
+    config = _stored_config(details["settings"], net.kind if net else None, "settings")
     return SearchAgent(config, net, dict(details["book"]), game=game)
+
+
+def _stored_config(stored: dict[str, Any], net_kind: str | None, path: str) -> SearchConfig:
+    """Read the settings in a file of any release, and import no module on its word alone."""
+    settings = upgrade_stored(stored)
+    guide = settings["guide"]
+    if guide in BUILT_IN:
+        return SearchConfig.of({}, net_kind, path, inherited=settings)
+    if not is_an_import_path(guide):
+        raise CodeError(
+            f"needs the evaluator {guide!r}, which is not built in. Name it in its entry as "
+            "`guide: module:Class`, and run `dvc repro`."
+        )
+    require_declared(guide)
+    try:
+        return SearchConfig.of({}, net_kind, path, inherited=settings)
+    except NoughtsError as error:
+        raise CodeError(f"needs an evaluator that does not work here. {error}") from None
 
 
 def mcts(game: Game) -> SearchAgent:
@@ -121,9 +146,10 @@ def champion(game: Game, name: str = "champion") -> SearchAgent:
     agent = load_agent(folder, game.name)
     assert isinstance(agent, SearchAgent)
     settings = json.loads((folder / CHAMPION_SETTINGS).read_bytes())
-    return replace(agent, config=agent.config.changed(settings, CHAMPION_SETTINGS), name=name)
+    config = _stored_config(settings, agent.config.net_kind, CHAMPION_SETTINGS)
+    return replace(agent, config=config, name=name)
 
 
 def champion_v1(game: Game) -> SearchAgent:
-    """The first release's, which later ones are measured against."""
+    """Load the first release's champion, which later ones are measured against."""
     return champion(game, "champion_v1")

@@ -8,7 +8,8 @@ from contextlib import suppress
 import psutil
 
 from noughts.agents.names import CHAMPIONS, load_builtin
-from noughts.bench.kernels import Work
+from noughts.agents.searching import SearchAgent
+from noughts.bench.timing import Comparison, Figures, Work
 from noughts.games.game import new_game
 from noughts.search.searcher import TreeSearcher
 
@@ -22,16 +23,18 @@ while position.result is None:
 """
 
 
-def contests() -> dict[str, tuple[Work, Work | None]]:
+def comparisons() -> dict[str, Comparison]:
     ours, first = map(_positions_valued, CHAMPIONS)
-    return {"champion_positions": (ours, first)}
+    return {"champion_positions": Comparison(ours, first)}
 
 
 def _positions_valued(name: str) -> Work:
-    """In searches from five points of one game."""
+    """Search from five points of one game, and count the positions that the net values."""
     agent = load_builtin(name, "ultimate-count").changed(reuse=False)
-    searcher, moves = getattr(agent, "searcher", None), LINE.split()
+    assert isinstance(agent, SearchAgent)
+    searcher = agent.searcher
     assert isinstance(searcher, TreeSearcher)
+    moves = LINE.split()
     positions = [new_game(agent.game, moves=moves[:ply]) for ply in range(6, len(moves) + 1, 6)]
 
     def search() -> int:
@@ -44,10 +47,10 @@ def _positions_valued(name: str) -> Work:
     return search
 
 
-def peak_memory() -> dict[str, dict[str, float | None]]:
-    """Of a process that plays both sides of a game at 90 ms a move, once its kernels are cached."""
+def peak_memory() -> Figures:
+    """Watch a process that plays a whole game at 90 ms a move, once its kernels are cached."""
     ours, first = map(_peak_megabytes, CHAMPIONS)
-    return {"champion_megabytes": {"ours": ours, "peer": first, "ratio": first / ours}}
+    return {"ours": ours, "peer": first, "ratio": first / ours}
 
 
 def _peak_megabytes(name: str) -> float:
@@ -56,8 +59,9 @@ def _peak_megabytes(name: str) -> float:
         while child.poll() is None:
             with suppress(psutil.Error):
                 # On Windows a virtual environment's Python starts the real one.
-                family = [watched := psutil.Process(child.pid), *watched.children()]
-                peak = max(peak, *(member.memory_info().rss for member in family))
+                watched = psutil.Process(child.pid)
+                for process in [watched, *watched.children()]:
+                    peak = max(peak, process.memory_info().rss)
             time.sleep(0.005)
     if child.returncode:
         raise subprocess.CalledProcessError(child.returncode, name)

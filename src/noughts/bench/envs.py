@@ -1,12 +1,11 @@
 """How fast the vector environment steps, beside the environments that people use today."""
 
-import importlib.util
 import os
 
 import numpy as np
 
 from noughts.agents.uniform import RandomAgent
-from noughts.bench.kernels import Work
+from noughts.bench.timing import Comparison, Work, is_installed
 from noughts.envs.spaces import Setup
 from noughts.envs.vector import many_games
 from noughts.games.game import get_game
@@ -16,20 +15,25 @@ GAMES = 1024
 PEERS_GAMES = 10
 
 
-def contests() -> dict[str, tuple[Work, Work | None]]:
-    """Every learner plays its first legal move. Our step is two moves, and counts as one."""
-    has_zoo = all(map(importlib.util.find_spec, ("pettingzoo", "pygame")))
-    has_spiel = importlib.util.find_spec("pyspiel") is not None
+def comparisons() -> dict[str, Comparison]:
+    """Step each environment by its first legal move. Our step is two moves, and counts as one."""
+    pettingzoo = _pettingzoo() if is_installed("pettingzoo", "pygame") else None
+    open_spiel = _open_spiel() if is_installed("pyspiel") else None
     return {
-        "tictactoe_steps": (_ours("tictactoe"), _pettingzoo() if has_zoo else None),
-        "ultimate_steps": (_ours("ultimate"), _open_spiel() if has_spiel else None),
+        "tictactoe_steps": Comparison(_ours("tictactoe"), pettingzoo),
+        "ultimate_steps": Comparison(_ours("ultimate"), open_spiel),
     }
 
 
 def _ours(game: GameName) -> Work:
     env = many_games(Setup(get_game(game), RandomAgent(game=game), illegal="raise"), GAMES)
     env.reset(seed=1)
-    return lambda: len(env.step(env.action_masks().argmax(axis=1))[1])
+
+    def step() -> int:
+        env.step(env.action_masks().argmax(axis=1))
+        return GAMES
+
+    return step
 
 
 def _pettingzoo() -> Work:
@@ -42,8 +46,11 @@ def _pettingzoo() -> Work:
         steps = 0
         for _ in range(PEERS_GAMES):
             env.reset()
-            while not (last := env.last())[2]:
-                env.step(np.argmax(last[0]["action_mask"]))
+            while True:
+                observation, _, terminated, _, _ = env.last()
+                if terminated:
+                    break
+                env.step(np.argmax(observation["action_mask"]))
                 steps += 1
         return steps
 

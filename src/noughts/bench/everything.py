@@ -1,10 +1,15 @@
 """All that `noughts bench` measures, unless it is asked for the races of the deep learners."""
 
-from noughts.bench import champion as speed_champion
-from noughts.bench import envs as speed_envs
-from noughts.bench.kernels import measure_speed
+from noughts.bench import champion, envs, kernels
+from noughts.bench.timing import Figures, compare
+from noughts.support.progress import progress
 
 
-def measure_all(rounds: int) -> dict[str, dict[str, float | None]]:
-    more = speed_envs.contests() | speed_champion.contests()
-    return measure_speed(rounds, more) | speed_champion.peak_memory()
+def measure_all(rounds: int) -> dict[str, Figures]:
+    comparisons = kernels.comparisons() | envs.comparisons() | champion.comparisons()
+    figures = {}
+    for name, comparison in progress(comparisons.items(), "Timing", len(comparisons)):
+        figures[name] = compare(comparison, rounds)
+    figures["games"] = kernels.gain_from_two_threads(rounds)
+    figures["champion_megabytes"] = champion.peak_memory()
+    return figures

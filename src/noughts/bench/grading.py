@@ -13,7 +13,7 @@ CLASS_SIZES = (1, 10, 100)
 
 
 def measure_grading() -> dict[str, dict[str, float | None]]:
-    """For classes of two-line agents: the core-seconds of all processes, and the largest one."""
+    """Mark classes of two-line agents, and measure all the CPU time and the largest process."""
     return {f"class_of_{size}": _mark_a_class(size) for size in CLASS_SIZES}
 
 
@@ -24,7 +24,9 @@ def _mark_a_class(size: int) -> dict[str, float | None]:
         folder = Path(name, "class")
         folder.mkdir()
         for student in range(size):
-            (folder / f"student_{student}.py").write_text(AGENT.format(-(student % 2)))
+            # Half of them play the first legal move, and half the last.
+            index = -1 if student % 2 else 0
+            (folder / f"student_{student}.py").write_text(AGENT.format(index))
         command = [sys.executable, "-m", "noughts", "grade", "class", "--out", "pages"]
         quiet = subprocess.DEVNULL
         with subprocess.Popen(command, cwd=name, stdout=quiet, stderr=quiet) as grader:

@@ -4,7 +4,6 @@ Everyone has one thread, two hidden layers of 128, Adam, and games that start wi
 moves. Only training is timed.
 """
 
-import importlib.util
 import statistics
 import time
 from collections.abc import Callable, Iterator
@@ -16,6 +15,7 @@ import torch
 from noughts.agents.agent import Agent
 from noughts.agents.perfect import perfect
 from noughts.agents.table import from_predictions
+from noughts.bench.timing import Figures, is_installed
 from noughts.envs.single import OnePlayer
 from noughts.envs.spaces import Setup
 from noughts.evaluate.exact.grading import grade
@@ -29,25 +29,37 @@ from noughts.support.seeds import make_reproducible
 from noughts.support.settings import ITSELF
 
 Training = Callable[[int], Iterator[Callable[[], Agent]]]
-"""From a seed. It yields first when it is set up, and then often, a way to get its agent."""
+"""Training from a seed. It yields once it is set up, and then often, a way to get its agent."""
 
 GAME = get_game("tictactoe")
-GOAL, SEEDS, MOST_SECONDS = 0.95, (1, 2, 3), 300
-HIDDEN, OPENING_PLIES = [128, 128], 6
-# For each peer, the faster of two tuned settings.
-PEERS_DQN: dict[str, Any] = {"learning_rate": 0.003, "batch_size": 256, "learn_every": 32}
-PEERS_DQN |= {"update_target_network_every": 320, "epsilon_start": 0.3, "epsilon_end": 0.3}
-PEERS_PPO: dict[str, Any] = {"learning_rate": 0.005, "n_steps": 16, "batch_size": 256}
-PEERS_PPO |= {"n_epochs": 3, "ent_coef": 0.1, "gamma": 1.0, "gae_lambda": 0.5}
+GOAL = 0.95
+SEEDS = (1, 2, 3)
+MOST_SECONDS = 300
+HIDDEN = [128, 128]
+OPENING_PLIES = 6
+# Each peer has the faster of two tuned settings.
+PEERS_DQN: dict[str, Any] = {
+    "learning_rate": 0.003,
+    "batch_size": 256,
+    "learn_every": 32,
+    "update_target_network_every": 320,
+    "epsilon_start": 0.3,
+    "epsilon_end": 0.3,
+}
+PEERS_PPO: dict[str, Any] = {
+    "learning_rate": 0.005,
+    "n_steps": 16,
+    "batch_size": 256,
+    "n_epochs": 3,
+    "ent_coef": 0.1,
+    "gamma": 1.0,
+    "gae_lambda": 0.5,
+}
 PEERS_ENVIRONMENTS = 64
 
 
-def measure_learning() -> dict[str, dict[str, float | None]]:
-    """Medians over the seeds. A peer that is stopped counts with the time that it had."""
-    has_spiel, has_sb3 = (
-        all(map(importlib.util.find_spec, needs))
-        for needs in (("pyspiel", "tree"), ("sb3_contrib",))
-    )
+def measure_learning() -> dict[str, Figures]:
+    """Return the median seconds over the seeds. A stopped peer counts with the time that it had."""
     shared: dict[str, Any] = {
         "opponent": ITSELF,
         "hidden": HIDDEN,
@@ -55,24 +67,39 @@ def measure_learning() -> dict[str, dict[str, float | None]]:
         "snapshots": 200,
     }
     dqn = Dqn(algorithm="dqn", batch_size=PEERS_DQN["batch_size"], **shared)
-    races = {
-        "dqn_seconds": (_ours(dqn), _open_spiel if has_spiel else None),
-        "ppo_seconds": (_ours(Ppo(algorithm="ppo", **shared)), _maskable_ppo if has_sb3 else None),
+    ppo = Ppo(algorithm="ppo", **shared)
+    peers_dqn = _open_spiel if is_installed("pyspiel", "tree") else None
+    peers_ppo = _maskable_ppo if is_installed("sb3_contrib") else None
+    return {
+        "dqn_seconds": _race("dqn_seconds", _ours(dqn), peers_dqn),
+        "ppo_seconds": _race("ppo_seconds", _ours(ppo), peers_ppo),
     }
-    figures = {}
-    for name, sides in races.items():
-        timings = [[seconds_to_goal(side, seed) for side in sides if side] for seed in SEEDS]
-        notice(f"{name} for each seed, ours and the peer's: {np.round(timings, 1).tolist()}")
-        ours, *peer = map(statistics.median, zip(*timings, strict=True))
-        figures[name] = {"ours": ours, "peer": peer[0] if peer else None}
-        figures[name]["ratio"] = peer[0] / ours if peer else None
-    return figures
+
+
+def _race(name: str, ours: Training, peer: Training | None) -> Figures:
+    our_times, peers_times = [], []
+    for seed in SEEDS:
+        our_times.append(seconds_to_goal(ours, seed))
+        if peer:
+            peers_times.append(seconds_to_goal(peer, seed))
+    notice(
+        f"{name} for each seed: ours {np.round(our_times, 1).tolist()}, "
+        f"the peer's {np.round(peers_times, 1).tolist()}"
+    )
+    our_median = statistics.median(our_times)
+    if not peer:
+        return {"ours": our_median, "peer": None, "ratio": None}
+    peers_median = statistics.median(peers_times)
+    return {"ours": our_median, "peer": peers_median, "ratio": peers_median / our_median}
 
 
 def seconds_to_goal(training: Training, seed: int) -> float:
     make_reproducible(seed)
-    next(stages := training(seed))
-    spent, started = 0.0, time.process_time()
+    stages = training(seed)
+    # Setting up is not timed.
+    next(stages)
+    spent = 0.0
+    started = time.process_time()
     for agent in stages:
         spent += time.process_time() - started
         if spent > MOST_SECONDS or grade(agent()).figures["optimal_move_rate"] >= GOAL:
@@ -84,18 +111,21 @@ def seconds_to_goal(training: Training, seed: int) -> float:
 def _ours(learner: DeepRl) -> Training:
     def train(seed: int) -> Iterator[Any]:
         context = Context(GAME, seed, {"opponent": None})
-        yield list(learner.model_copy(update={"steps": 1}).learn(context))  # loads the kernels
-        yield from (lambda one=snapshot: one.model for snapshot in learner.learn(context))
+        # Its set-up is one step of training, which loads the kernels.
+        yield list(learner.model_copy(update={"steps": 1}).learn(context))
+        for snapshot in learner.learn(context):
+            yield lambda snapshot=snapshot: snapshot.model
 
     return train
 
 
 def _open_spiel(seed: int) -> Iterator[Any]:
-    """Self-play by an agent for each seat, as in its own examples."""
+    """Train OpenSpiel's DQN by self-play, with an agent for each seat as in its own examples."""
     from open_spiel.python import rl_environment
     from open_spiel.python.pytorch.dqn import DQN
 
-    env, rng = rl_environment.Environment("tic_tac_toe"), np.random.default_rng(seed)
+    env = rl_environment.Environment("tic_tac_toe")
+    rng = np.random.default_rng(seed)
     players = [
         DQN(seat, 27, 9, HIDDEN, optimizer_str="adam", seed=seed, **PEERS_DQN) for seat in range(2)
     ]
@@ -109,19 +139,22 @@ def _open_spiel(seed: int) -> Iterator[Any]:
     while True:
         yield agent
         for _ in range(1000):
-            step, opening = env.reset(), rng.integers(OPENING_PLIES + 1)
+            step = env.reset()
+            random_moves = rng.integers(OPENING_PLIES + 1)
             while not step.last():
-                mover, opening = step.observations["current_player"], opening - 1
-                legal = step.observations["legal_actions"][mover]
-                step = env.step(
-                    [rng.choice(legal) if opening >= 0 else players[mover].step(step).action]
-                )
+                mover = step.observations["current_player"]
+                if random_moves > 0:
+                    action = rng.choice(step.observations["legal_actions"][mover])
+                    random_moves -= 1
+                else:
+                    action = players[mover].step(step).action
+                step = env.step([action])
             for player in players:
                 player.step(step)
 
 
 def _maskable_ppo(seed: int) -> Iterator[Any]:
-    """It has no self-play, so it gets the opponent that teaches it most: the perfect one."""
+    """Train sb3's PPO. It has no self-play, so it gets the opponent that teaches it most."""
     from sb3_contrib import MaskablePPO
     from stable_baselines3.common.vec_env import DummyVecEnv
 

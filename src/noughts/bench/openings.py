@@ -11,8 +11,10 @@ from noughts.support.files import write_text
 from noughts.support.progress import progress
 from noughts.support.seeds import generator
 
-# Tuning starts its games at an odd ply, so that it meets none of these.
-COUNT, PLIES, SIMULATIONS = 500, 6, 5000
+COUNT = 500
+# Tuning starts its games at an odd ply, so that it meets none of these openings.
+PLIES = 6
+SIMULATIONS = 5000
 
 
 def write_balanced_openings() -> None:

@@ -1,14 +1,15 @@
-"""The same work as in `speed.py`, done by OpenSpiel."""
+"""The same work as in `kernels.py`, done by OpenSpiel."""
 
-from collections.abc import Callable
 from typing import Any
+
+from noughts.bench.timing import Work
 
 ROLLOUTS = 5000
 EPISODES = 50
 
 
 def _search(*, simulations: int, rollouts: int) -> Any:
-    """OpenSpiel's C++ search from the empty board. Nothing returns to Python until it is done."""
+    """Run OpenSpiel's C++ search from the empty board. It stays out of Python until done."""
     import pyspiel
 
     game = pyspiel.load_game("ultimate_tic_tac_toe")
@@ -27,15 +28,15 @@ def _search(*, simulations: int, rollouts: int) -> Any:
 
 
 def playouts() -> int:
-    """The first simulation evaluates the root itself, which is the only way to its C++ playouts."""
+    """Reach its C++ playouts in the only way: by a first simulation, which evaluates the root."""
     return int(_search(simulations=1, rollouts=ROLLOUTS).explore_count) * ROLLOUTS
 
 
-def simulations(count: int) -> Callable[[], int]:
+def simulations(count: int) -> Work:
     return lambda: int(_search(simulations=count, rollouts=1).explore_count)
 
 
-def episodes() -> Callable[[], int]:
+def episodes() -> Work:
     from open_spiel.python import rl_environment
     from open_spiel.python.algorithms import tabular_qlearner
 

@@ -2,12 +2,12 @@
 
 import json
 import shutil
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
 from noughts.agents.names import BUILTIN, CHAMPION_SETTINGS, champion_folder
-from noughts.agents.store import MODEL_FILE, Stored
+from noughts.agents.searching import SearchAgent
+from noughts.agents.store import MODEL_FILE, load_agent
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing
 from noughts.support.files import atomic, write_json
@@ -23,7 +23,8 @@ def ship_champion(project: Project) -> None:
     with publishing(project, project.report("champion"), record, ("train/*",)) as folder:
         core_seconds = 0.0
         for game in BUILTIN["champion"].games:
-            last, shipped = project.root / last_runs[game], champion_folder(game)
+            last = project.root / last_runs[game]
+            shipped = champion_folder(game)
             record.uses(game, last)
             history = shipped / "training_runs.json"
             if last_runs[game] != "models/champion":
@@ -31,7 +32,9 @@ def ship_champion(project: Project) -> None:
                 record.metrics |= {f"{game}_{key}": x for key, x in runs[-1].metrics.items()}
                 with atomic(shipped / MODEL_FILE) as model:
                     shutil.copy(last / MODEL_FILE, model)
-                write_json(shipped / CHAMPION_SETTINGS, Stored.load(last).details["settings"])
+                agent = load_agent(last, game)
+                assert isinstance(agent, SearchAgent)
+                write_json(shipped / CHAMPION_SETTINGS, agent.config.as_dict())
                 before = json.loads(history.read_bytes())
                 write_json(history, continued(before, dict(map(_account, runs))))
             accounts = json.loads(history.read_bytes()).values()
@@ -41,14 +44,18 @@ def ship_champion(project: Project) -> None:
 
 
 def continued(before: Runs, runs: Runs) -> Runs:
-    """Runs that go on from the champion follow those that made it, and replace only themselves."""
-    first = next(iter(runs.items()))
-    if first[1].get("start", first[1].get("net")) != "models/champion":
+    """Return the champion's history with new runs, which replace it unless they go on from it."""
+    first_name, first = next(iter(runs.items()))
+    if first.get("start", first.get("net")) != "models/champion":
         return runs
-    earlier = takewhile(lambda run: run != first, before.items())
-    return {
-        f"{name}_of_{run['commit'][:7]}" if name in runs else name: run for name, run in earlier
-    } | runs
+    history = {}
+    for name, run in before.items():
+        # Runs that were shipped before replace only themselves.
+        if (name, run) == (first_name, first):
+            break
+        free_name = f"{name}_of_{run['commit'][:7]}" if name in runs else name
+        history[free_name] = run
+    return history | runs
 
 
 def _account(run: Record) -> tuple[str, dict[str, Any]]:
@@ -56,7 +63,9 @@ def _account(run: Record) -> tuple[str, dict[str, Any]]:
 
 
 def _lineage(project: Project, last: Path) -> list[Record]:
-    """Back to random weights, or to an agent that is built in."""
+    """Return the runs that led to this one, from random weights or from a built-in agent on."""
     run = Record.load(last)
     start = run.params.get("start") or run.params["net"]
-    return [run] if start.startswith("models/") else [*_lineage(project, project.root / start), run]
+    if start.startswith("models/"):
+        return [run]
+    return [*_lineage(project, project.root / start), run]

@@ -11,16 +11,28 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-# All that is one UTF-16 unit, but for ASCII, controls, spaces, line breaks and non-characters.
+# These are all the characters of one UTF-16 unit, except ASCII, controls, spaces, line breaks and
+# non-characters.
 ALPHABET = [*range(0x100, 0x2000), *range(0x2100, 0xD800), *range(0xE000, 0xFDD0)]
-CERTAIN, LOWEST_STATE = 1 << 12, 1 << 32
+# A chance is a whole number out of this many.
+CERTAIN = 2**12
+LOWEST_STATE = 2**32
+# A weight's size is coded in one of this many contexts. Its sign has the one after them.
 SIZES = 24
-# A weight often has the sign of those this many rows up: the cells before, and the board before.
+SIGN_CONTEXT = SIZES
+# The questions about a weight's second bit are numbered from here, after those about its length.
+SECOND_BIT = 20
+# A weight often has the sign of those this many rows up: the board before, and the cells before.
 ALIKE = (71, 2, 1)
+
+Decision = tuple[int, int]
+"""A bit, and the chance that it had of being 0."""
 
 
 def pack(weights: NDArray[np.int64]) -> str:
-    state, digits = LOWEST_STATE, []
+    """Write a matrix of weights as text. rANS encodes backwards, so that it decodes forwards."""
+    state = LOWEST_STATE
+    digits = []
     for bit, chance_of_no in reversed(list(_decisions(weights))):
         start, width = (chance_of_no, CERTAIN - chance_of_no) if bit else (0, chance_of_no)
         while state >= LOWEST_STATE // CERTAIN * len(ALPHABET) * width:
@@ -33,34 +45,60 @@ def pack(weights: NDArray[np.int64]) -> str:
     return "".join(chr(ALPHABET[digit]) for digit in reversed(digits))
 
 
-def _decisions(weights: NDArray[np.int64]) -> Iterator[tuple[int, int]]:
-    counts = defaultdict[tuple[int, int], list[int]](lambda: [1, 1])
+class _Chances:
+    """Learns how each question tends to be answered in each context."""
 
-    def decide(bit: int, context: int, question: int) -> tuple[int, int]:
-        seen = counts[context, question]
-        chance_of_no = 1 + (CERTAIN - 2) * seen[0] // (seen[0] + seen[1])
-        seen[bit] += 1
+    def __init__(self) -> None:
+        self._counts = defaultdict[tuple[int, int], list[int]](lambda: [1, 1])
+
+    def decide(self, bit: int, context: int, question: int) -> Decision:
+        counts = self._counts[context, question]
+        chance_of_no = 1 + (CERTAIN - 2) * counts[0] // (counts[0] + counts[1])
+        counts[bit] += 1
         return bit, chance_of_no
 
-    in_column, in_all = [160] * weights.shape[1], 160 * weights.shape[1]
-    signs = np.pad(np.sign(weights), ((max(ALIKE), 0), (0, 0))) + 1
-    hints = sum(3**nth * signs[max(ALIKE) - back : -back] for nth, back in enumerate(ALIKE))
-    for row, row_hints in zip(weights.tolist(), np.asarray(hints).tolist(), strict=True):
-        in_row, usual = 80, in_all // len(row) + 1
+
+def _decisions(weights: NDArray[np.int64]) -> Iterator[Decision]:
+    chances = _Chances()
+    # The sums of sizes so far start above zero, as if a few typical weights had been seen.
+    columns = weights.shape[1]
+    in_column = [160] * columns
+    in_all = 160 * columns
+    for row, signs_above in zip(weights.tolist(), _signs_above(weights).tolist(), strict=True):
+        in_row = 80
+        usual = in_all // columns + 1
         for column, weight in enumerate(row):
-            # Four times what the row and the column lead us to expect, on a scale of half bits.
+            # This is four times the size that the row and the column lead us to expect.
             expected = 4 * in_row * in_column[column] // ((column + 4) * usual)
-            size, length = (
-                min((expected * expected).bit_length(), SIZES - 1),
-                abs(weight).bit_length(),
-            )
-            for place in range(length + 1):
-                yield decide(place < length, size, place)
-            for place in reversed(range(length - 1)):
-                bit = abs(weight) >> place & 1
-                yield decide(bit, size, 20 + length) if place == length - 2 else (bit, CERTAIN // 2)
+            # The length of its square measures it in half bits.
+            context = min((expected * expected).bit_length(), SIZES - 1)
+            yield from _size_decisions(abs(weight), context, chances)
             if weight:
-                yield decide(weight < 0, SIZES, row_hints[column])
+                yield chances.decide(weight < 0, SIGN_CONTEXT, signs_above[column])
             in_row += abs(weight)
             in_column[column] += abs(weight)
             in_all += abs(weight)
+
+
+def _size_decisions(size: int, context: int, chances: _Chances) -> Iterator[Decision]:
+    """Yield a size's length in bits, in unary, and then its bits after the leading 1."""
+    length = size.bit_length()
+    for place in range(length + 1):
+        yield chances.decide(place < length, context, place)
+    for place in reversed(range(length - 1)):
+        bit = (size >> place) & 1
+        if place == length - 2:
+            yield chances.decide(bit, context, SECOND_BIT + length)
+        else:
+            # The lower bits are as good as random.
+            yield bit, CERTAIN // 2
+
+
+def _signs_above(weights: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Return, for each weight, the signs of the weights alike to it, as a number in base 3."""
+    padding = max(ALIKE)
+    digits = np.pad(np.sign(weights), ((padding, 0), (0, 0))) + 1
+    numbers = np.zeros_like(weights)
+    for place, rows_up in enumerate(ALIKE):
+        numbers += 3**place * digits[padding - rows_up : -rows_up]
+    return numbers

@@ -33,8 +33,9 @@ void expand(Node& node, State& s, Bits* allowed) {
         float value = ratings[i].value + drawn * ratings[i].draw, penalty = FREE_MOVE_PENALTY * ratings[i].gives_free_move;
         nodes[node.first + i] = {value, FIRST_SPREAD, value, -penalty, value, 0, 0, 0, (signed char)ratings[i].move, UNPROVEN};
     }
-    float scale = 1 + VOLATILITY * (volatility - 1), coldness = 1 / (TEMPERATURE * scale), least = minimax(node);
-    children_of(node) whole += child->prior = __builtin_expf(child->prior + (child->estimate + least) * coldness);
+    float scale = 1 + VOLATILITY * (volatility - 1), least = minimax(node);
+    float inverse_temperature = 1 / (TEMPERATURE * scale);
+    children_of(node) whole += child->prior = __builtin_expf(child->prior + (child->estimate + least) * inverse_temperature);
     children_of(node) child->prior *= scale / whole;
     if (!s.may_end()) return;
     children_of(node) {

@@ -23,6 +23,8 @@ ROWS_PER_REQUEST = 128
 
 @dataclass(eq=False, repr=False, kw_only=True)
 class OwnSearchAgent(SearchAgent):
+    """A search whose priors and values come from a user's code, which runs in another process."""
+
     model: OwnAgent
     workers: ClassVar = 1
 
@@ -30,7 +32,7 @@ class OwnSearchAgent(SearchAgent):
         return SearchAgent.fresh(self.on(self.model.fresh(seed)), seed)
 
     def on(self, model: OwnAgent) -> Self:
-        """The same search, on another copy of the user's model."""
+        """Return the same search on another copy of the user's model."""
         return replace(self, model=model, net=_as_net(model))
 
     def sharing(self, is_shared: bool) -> Self:
@@ -43,7 +45,7 @@ class OwnSearchAgent(SearchAgent):
         self.model.unload()
 
     def table(self, seats: Sequence[Seat] = SEATS) -> TableAgent:
-        """Every position is evaluated beforehand, and in two orders, to see if its answers vary."""
+        """Search every position. Each is evaluated first, in two orders, to see if answers vary."""
         positions = get_game(self.game).tree.open_positions
         planes = np.array([position.observation().ravel() for position in positions])
         with self.blamed():
@@ -59,11 +61,15 @@ class OwnSearchAgent(SearchAgent):
         table = SearchAgent(self.config, net, game=self.game, name=self.name).table(seats)
         # A network's sums differ in the last digits with a row's place in its batch.
         differs = np.abs(forwards - backwards[::-1]).max() > 100 * SAME
-        caveat = CHANCE if drew else MEMORY if differs else None
+        caveat = None
+        if drew:
+            caveat = CHANCE
+        elif differs:
+            caveat = MEMORY
         return replace(table, caveat=caveat, doubts=self.doubts)
 
     def _judge_all(self, planes: NDArray[np.float32]) -> tuple[NDArray[np.float64], bool]:
-        """A fresh copy's priors and value for each row, and whether it drew random numbers."""
+        """Return a fresh copy's priors and value for each row, and whether it used chance."""
         with closing(self.model.sharing(False)) as model:
             starts = range(0, len(planes), ROWS_PER_REQUEST)
             parts = [_judge(model, planes[at : at + ROWS_PER_REQUEST]) for at in starts]
@@ -84,6 +90,7 @@ def _as_net(model: OwnAgent) -> Net:
 
 
 def _judge(model: OwnAgent, observations: NDArray[np.float32]) -> Judgement:
+    # A row travels to the other process as a text of 0s and 1s.
     digits = observations.astype(np.uint8) + np.uint8(ord("0"))
     about = f"a batch of {len(digits)} boards, the first of them {_board_in(observations[0])}"
     given = model.call(about, "evaluate", [row.tobytes().decode() for row in digits])

@@ -19,18 +19,21 @@ def advance(state: np.uint64) -> np.uint64:
 
 @inline
 def scaled(state: np.uint64, bound: int) -> int:
-    """From the top half, since the low bits repeat soon. A product spares a slow division."""
-    return int(np.int64(((state >> np.uint64(32)) * np.uint64(bound)) >> np.uint64(32)))
+    """Turn a state into a whole number from 0 to `bound - 1`."""
+    # Only the top 32 bits are used, since the low ones repeat soon.
+    top = state >> np.uint64(32)
+    # Taking them as a fraction of 2**32, and multiplying by it, spares a slow division.
+    return int(np.int64((top * np.uint64(bound)) >> np.uint64(32)))
 
 
 @inline
 def below(rng: Rng, bound: int) -> int:
-    """A whole number from 0 to `bound - 1`."""
+    """Draw a whole number from 0 to `bound - 1`."""
     rng[0] = advance(rng[0])
     return scaled(rng[0], bound)
 
 
 @inline
 def uniform(rng: Rng) -> float:
-    """A number from 0 up to, but not including, 1."""
+    """Draw a number from 0 up to, but not including, 1."""
     return below(rng, 2**32) / 2.0**32

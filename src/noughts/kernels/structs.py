@@ -32,27 +32,39 @@ STRUCTS: dict[str, type] = {}
 
 
 def allocate(struct: type[Struct], count: int) -> Structs[Struct]:
-    """Zeroed structs. Each field of the class is annotated with its NumPy type, as in "u2"."""
+    """Return zeroed structs. Each field of the class is annotated with a NumPy type, like "u2"."""
     return cast(Structs[Struct], np.zeros(count, _layout(cast(type, struct))))
 
 
 def touch_pages(structs: Structs[Struct]) -> None:
-    """The system provides a page only once it is written to. This writes and changes nothing."""
+    """Write to each page without changing it, since only then does the system provide it."""
     np.asarray(structs).view(np.uint8)[:: mmap.PAGESIZE] += 0
 
 
 @functools.cache
 def _layout(struct: type) -> np.dtype[np.void]:
-    hints = get_type_hints(struct, include_extras=True).items()
-    (first, kind), *rest = [(n, h.__metadata__[0]) for n, h in hints if hasattr(h, "__metadata__")]
+    hints = get_type_hints(struct, include_extras=True)
+    fields: list[tuple[Any, str]] = [
+        (name, hint.__metadata__[0])
+        for name, hint in hints.items()
+        if hasattr(hint, "__metadata__")
+    ]
     # Without the title, numba could not tell apart two classes that have the same fields.
     title = f"{struct.__module__}.{struct.__name__}"
     STRUCTS[title] = struct
-    return np.dtype((np.record, np.dtype([((title, first), kind), *rest], align=True)))
+    name, kind = fields[0]
+    fields[0] = (title, name), kind
+    return np.dtype((np.record, np.dtype(fields, align=True)))
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any) -> NDArray[Any]:
-    """It starts on a line of the processor's cache, so that no vector straddles two."""
+    """Return zeros that start on a line of the processor's cache, so that no vector spans two."""
     room = np.zeros(math.prod(shape) * np.dtype(dtype).itemsize + LINE_BYTES, dtype=np.uint8)
     start = -room.ctypes.data % LINE_BYTES
     return np.ndarray(shape, dtype, room, start)
+
+
+def aligned_copy(array: NDArray[Any]) -> NDArray[Any]:
+    copy = aligned_zeros(array.shape, array.dtype)
+    copy[...] = array
+    return copy

@@ -1,8 +1,11 @@
 """Arithmetic on 64 numbers at a time, for kernels only.
 
-Left to itself, the compiler fills at most half of each vector register. These
-operations spell out the width in LLVM's terms, which it translates for any processor. Each returns
-its signature, and a function that writes its instructions.
+Left to itself, the compiler fills at most half of each vector register. These operations spell out
+the width in LLVM's terms, which it translates for any processor.
+
+Each is a numba intrinsic: it is called with the types of its arguments, and returns its signature
+and a function that writes its instructions. There are three types of vector: 64 shorts of 16 bits,
+64 floats, and 32 totals of 32 bits.
 """
 
 import operator
@@ -51,6 +54,8 @@ def _call(builder: Any, name: str, result: Any, arguments: Any) -> Any:
 
 @_operation
 def load(_: Any, array: Any, index: Any) -> Any:
+    """Read the vector that starts at this index of an array."""
+
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return builder.load(_address(context, builder, signature, values), align=2)
 
@@ -59,6 +64,8 @@ def load(_: Any, array: Any, index: Any) -> Any:
 
 @_operation
 def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write a vector into an array, from this index on."""
+
     def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
         builder.store(values[2], _address(context, builder, signature, values), align=2)
 
@@ -67,7 +74,7 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
 
 @_operation
 def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Asks for the cache line that holds an item, and does not wait for it."""
+    """Ask for the cache line that holds an item, and do not wait for it."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> None:
         address = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
@@ -77,73 +84,37 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     return types.void(array, types.int64), write
 
 
-def _lanes(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    """A whole number stands for a vector that is full of it."""
-    if kind == _SHORTS:
-        return value
-    short = context.cast(builder, value, kind, types.int16)
-    first = builder.insert_element(_SHORTS.full_of(0), short, _INT(0))
-    return builder.shuffle_vector(first, first, _WIDE([0] * LANES))
+def _give_shorts_operator(symbol: Any, instruction: str) -> None:
+    """Make one of Python's operators work lane by lane on two vectors of shorts."""
 
-
-def _define(symbol: Any, instruction: str) -> None:
-    """Gives vectors one of Python's operators. A comparison leaves all of a lane's bits or none."""
+    def result_type(one: Any, other: Any) -> Any:
+        return _SHORTS if one == other == _SHORTS else None
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pair = [
-            _lanes(context, builder, *each) for each in zip(signature.args, values, strict=True)
-        ]
-        if instruction in ("==", "!=", ">", ">="):
-            return builder.sext(builder.icmp_signed(instruction, *pair), _SHORTS.in_llvm)
-        return getattr(builder, instruction)(*pair)
+        return getattr(builder, instruction)(*values)
 
-    type_callable(symbol)(lambda _: lambda one, other: _SHORTS if one == _SHORTS else None)
-    for other in (_Vector, types.Integer):
-        lower_builtin(symbol, _Vector, other)(write)
+    type_callable(symbol)(lambda context: result_type)
+    lower_builtin(symbol, _Vector, _Vector)(write)
 
 
-for _name, _instruction in {
-    **{"add": "add", "sub": "sub", "and_": "and_", "or_": "or_", "xor": "xor"},
-    **{"lshift": "shl", "rshift": "lshr", "eq": "==", "ne": "!=", "gt": ">", "ge": ">="},
-}.items():
-    _define(getattr(operator, _name), _instruction)
+_give_shorts_operator(operator.add, "add")
+_give_shorts_operator(operator.sub, "sub")
 
 
 @_operation
 def add_floats(_: Any, one: Any, other: Any) -> Any:
-    return _FLOATS(_FLOATS, _FLOATS), lambda context, builder, __, values: builder.fadd(*values)
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.fadd(*values)
+
+    return _FLOATS(_FLOATS, _FLOATS), write
 
 
 @_operation
 def add_totals(_: Any, one: Any, other: Any) -> Any:
-    return _TOTALS(_TOTALS, _TOTALS), lambda context, builder, __, values: builder.add(*values)
-
-
-@_operation
-def full(_: Any, number: Any) -> Any:
-    return _SHORTS(number), lambda context, builder, __, values: _lanes(
-        context, builder, number, *values
-    )
-
-
-@_operation
-def any_set(_: Any, vector: Any) -> Any:
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        bits = _call(builder, f"llvm.vector.reduce.or.v{LANES}i16", ir.IntType(16), values)
-        return builder.icmp_signed("!=", bits, bits.type(0))
+        return builder.add(*values)
 
-    return types.boolean(_SHORTS), write
-
-
-@_operation
-def scaled(_: Any, fractions: Any, bounds: Any) -> Any:
-    """From 0 to `bounds - 1`, where a lane's 16 bits are taken as a fraction."""
-
-    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        products = builder.mul(*(builder.zext(each, _WIDE) for each in values))
-        return builder.trunc(builder.lshr(products, _WIDE([16] * LANES)), _SHORTS.in_llvm)
-
-    return _SHORTS(_SHORTS, _SHORTS), write
+    return _TOTALS(_TOTALS, _TOTALS), write
 
 
 def _clipped(builder: Any, vector: Any, low: int, high: int) -> Any:
@@ -155,14 +126,16 @@ def _clipped(builder: Any, vector: Any, low: int, high: int) -> Any:
 
 @_operation
 def clip(_: Any, vector: Any, top: Any) -> Any:
-    """From 0 to `top`, which must be a constant."""
-    return _SHORTS(_SHORTS, top), lambda context, builder, signature, values: _clipped(
-        builder, values[0], 0, top.literal_value
-    )
+    """Keep each short from 0 to `top`, which must be a constant."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _clipped(builder, values[0], 0, top.literal_value)
+
+    return _SHORTS(_SHORTS, top), write
 
 
 def _add_products(builder: Any, totals: Any, *factors: Any) -> Any:
-    """Multiplying into 32 bits and adding neighbours is one instruction a register on x86."""
+    """Multiply shorts into 32 bits, and add each two neighbours to a total, as x86 does at once."""
     wide = builder.mul(*(builder.sext(each, _WIDE) for each in factors))
     even, odd = (_TOTALS.in_llvm(list(range(first, LANES, 2))) for first in range(2))
     pairs = builder.add(*(builder.shuffle_vector(wide, wide, lanes) for lanes in (even, odd)))
@@ -171,7 +144,7 @@ def _add_products(builder: Any, totals: Any, *factors: Any) -> Any:
 
 @_operation
 def add_squares(_: Any, totals: Any, vector: Any, weights: Any) -> Any:
-    """Adds weight * number * number, of which the first product must fit 16 bits."""
+    """Add weight * short * short to the totals. The first product must fit 16 bits."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         totals, vector, weights = values
@@ -182,19 +155,23 @@ def add_squares(_: Any, totals: Any, vector: Any, weights: Any) -> Any:
 
 @_operation
 def half_square(_: Any, vector: Any) -> Any:
-    """Of numbers from 0 to 255, so that it fits."""
-    return _SHORTS(_SHORTS), lambda context, builder, signature, values: builder.lshr(
-        builder.mul(*values, *values), _SHORTS.full_of(1)
-    )
+    """Square and halve each short. It must be from 0 to 255, so that the result fits."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        squares = builder.mul(values[0], values[0])
+        return builder.lshr(squares, _SHORTS.full_of(1))
+
+    return _SHORTS(_SHORTS), write
 
 
 @_operation
 def add_pairs(_: Any, totals: Any, array: Any, index: Any, weights: Any) -> Any:
-    """To each total, two numbers of an array, times its own pair of the weights."""
+    """Add to each total the two shorts at this index, times that total's own two weights."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         totals, array, index, weights = values
         data = context.make_array(signature.args[1])(context, builder, array).data
+        # The two shorts are read as one number of 32 bits, which is copied into every lane.
         pair = builder.load(builder.bitcast(builder.gep(data, [index]), _INT.as_pointer()), align=2)
         first = builder.insert_element(_TOTALS.full_of(0), pair, _INT(0))
         pairs = builder.shuffle_vector(first, first, _TOTALS.full_of(0))
@@ -205,7 +182,7 @@ def add_pairs(_: Any, totals: Any, array: Any, index: Any, weights: Any) -> Any:
 
 @_operation
 def narrowed(_: Any, totals: Any, shift: Any) -> Any:
-    """The totals twice over, shifted down by a constant and kept within 15 bits."""
+    """Turn the totals into shorts, twice over: shifted down by a constant, and within ±2**14."""
 
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         shifted = builder.ashr(values[0], _TOTALS.full_of(shift.literal_value))
@@ -217,12 +194,14 @@ def narrowed(_: Any, totals: Any, shift: Any) -> Any:
 
 
 @_operation
-def no_products(_: Any) -> Any:
+def zero_totals(_: Any) -> Any:
     return _TOTALS(), lambda *_: _TOTALS.full_of(0)
 
 
 @_operation
 def total(_: Any, totals: Any) -> Any:
+    """Add up all the lanes."""
+
     def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         return _call(builder, f"llvm.vector.reduce.add.v{LANES // 2}i32", _INT, values)
 

@@ -1,38 +1,53 @@
-"""An evaluator in Python, such as a torch net, which the search asks about a batch at a time.
+"""The tree search with an evaluator in Python, such as a torch net, which is asked in batches.
 
-Leaves are gathered with a virtual loss on the way to each, so that the next one differs.
+A batch holds leaves of one or more trees. An agent fills it from its one tree, with a virtual loss
+on the way to each leaf so that the next one differs. AlphaZero's training fills it with one leaf
+from each of many games.
+
 Source: AlphaGo Zero (Silver et al., 2017).
 """
 
 from collections.abc import Callable
-from typing import Any, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.game import Game, Position
+from noughts.games.game import Game
 from noughts.games.state import GameState, Moves, list_moves, play
 from noughts.kernels.compiling import inline, kernel
 from noughts.kernels.rng import Rng
 from noughts.kernels.structs import Structs, allocate
 from noughts.search import mcts
-from noughts.search.evaluator import Evaluator, Net, Ratings, Simulator
+from noughts.search.evaluator import Evaluator, Net, Ratings
 from noughts.search.tree import ROOT, UNPROVEN, WAITING, SearchTree, has_room
 
+Planes = NDArray[np.float32]
 Judgement = tuple[NDArray[Any], NDArray[Any]]
 """Priors (positions, actions), and values (positions,) from the mover's side."""
-Model = Callable[[NDArray[np.float32]], Judgement]
-"""From observations, a row each."""
-NEEDS_A_VALUE, PROVEN, TAKEN = range(3)
+Model = Callable[[Planes], Judgement]
+"""A function that judges observations, which it gets as one row each."""
 
 BATCH = 16
-# AlphaZero's search: PUCT alone, on the mean of the values.
-SETTINGS = {"guide": "batch", "simulations": 200, "nodes": 400_000, "puct": 1.5, "exploration": 0}
-SETTINGS |= {"minimax": 0, "prior_visits": 1, "expand_after": 0}
+# AlphaZero's search is PUCT alone, on the mean of the values.
+SETTINGS = {
+    "guide": "batch",
+    "simulations": 200,
+    "nodes": 400_000,
+    "puct": 1.5,
+    "exploration": 0,
+    "minimax": 0,
+    "prior_visits": 1,
+    "expand_after": 0,
+}
+# An observation's planes are the mover's marks, the opponent's, and then this one.
+LEGAL_PLANE = 2
 
 
 class Batched(Evaluator):
     """Your own `evaluate(observations, masks)`, as in `file.py:simulations=200`."""
+
+    ignores: ClassVar = frozenset({"temperature", "volatility", "burst"})
 
     guide: Literal["batch"]
 
@@ -47,34 +62,16 @@ class Batched(Evaluator):
         assert net.model is not None
         return net.model
 
-    def simulator(self, game: Game, net: Net | None, prepared: Any) -> Simulator:
-        assert net is not None
-        model, leaves = self.model(net), prepared
-        gather, grow = kernel(_gather, game.state_class), kernel(_grow, game.state_class, Leaves)
-
-        def simulate(
-            tree: SearchTree, tuning: mcts.Tuning, rng: Rng, root: Position, wanted: int, most: int
-        ) -> int:
-            """Only whole batches, so that how the work is sliced changes nothing."""
-            done, marks = 0, root.observation().reshape(3, -1)
-            while done < wanted and tree.nodes[ROOT].proof == UNPROVEN:
-                # A young tree has too few leaves worth a visit to fill a batch.
-                size = min(BATCH, 1 + tree.nodes[ROOT].visits // 2, most - done)
-                waiting, proven = gather(tree, leaves, tuning, marks, size)
-                if waiting:
-                    judge(leaves, model, waiting)
-                    grow(tree, leaves, tuning, rng, waiting)
-                done += waiting + proven
-            return done
-
-        return simulate
-
 
 class Leaves(NamedTuple):
+    """Room for a batch: its positions, how each was reached, and what the model says of each."""
+
     states: Structs[GameState]
+    trees: NDArray[np.int64]
+    """Which tree each leaf belongs to."""
     paths: NDArray[np.int64]
     depths: NDArray[np.int64]
-    observations: NDArray[np.float32]
+    observations: Planes
     logits: NDArray[np.float32]
     values: NDArray[np.float32]
     actions: Moves
@@ -83,10 +80,11 @@ class Leaves(NamedTuple):
     """The leaf that is being expanded."""
 
     def rate_moves(self, state: GameState, ratings: Ratings, count: int) -> tuple[int, bool]:
-        """Until a move is tried, it is worth what its position is."""
+        """Give each move the model's prior. Until it is tried, it is worth what its position is."""
+        leaf = self.current[0]
         for index in range(count):
-            ratings.priors[index] = self.logits[self.current[0], self.actions[ratings.moves[index]]]
-            ratings.estimates[index] = self.values[self.current[0]]
+            ratings.priors[index] = self.logits[leaf, self.actions[ratings.moves[index]]]
+            ratings.estimates[index] = self.values[leaf]
         return count, True
 
 
@@ -94,6 +92,7 @@ def new_leaves(game: Game, count: int) -> Leaves:
     squares = len(game.moves)
     return Leaves(
         states=allocate(game.state_class, count),
+        trees=np.zeros(count, np.int64),
         paths=np.zeros((count, squares + 2), np.int64),
         depths=np.zeros(count, np.int64),
         observations=np.zeros((count, 3, squares), np.float32),
@@ -104,86 +103,144 @@ def new_leaves(game: Game, count: int) -> Leaves:
     )
 
 
-def judge(leaves: Leaves, model: Model, count: int) -> None:
-    priors, leaves.values[:count] = model(leaves.observations[:count].reshape(count, -1))
-    leaves.logits[:count] = np.log(priors / priors.max(axis=1, keepdims=True) + 1e-12)
+class Forest(NamedTuple):
+    """The trees that share a batch. Each array has a row for each tree."""
+
+    nodes: Any
+    sizes: NDArray[np.int64]
+    roots: Any
+    observations: Planes
+    """(trees, 3, squares): what the mover sees at each root."""
+    scratch: SearchTree
+    """The tree whose scratch room they all use."""
 
 
-def _gather(
-    tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, marks: NDArray[np.float32], size: int
+def forest_of_one(tree: SearchTree, observation: Planes) -> Forest:
+    """Return a view of the tree, so that searching the forest grows the tree itself."""
+    nodes = np.asarray(tree.nodes)[np.newaxis]
+    return Forest(nodes, tree.size, tree.root, observation.reshape(1, 3, -1), tree)
+
+
+class BatchedSearch:
+    """Runs simulations in a forest, with one call of the model for each batch."""
+
+    def __init__(self, game: Game, leaves: Leaves, tuning: mcts.Tuning) -> None:
+        self._leaves = leaves
+        self._tuning = tuning
+        self._select_leaves = kernel(_select_leaves, game.state_class)
+        self._expand_leaves = kernel(_expand_leaves, game.state_class, Leaves)
+
+    def run_batch(self, forest: Forest, model: Model, per_tree: int, rng: Rng) -> int:
+        """Run up to `per_tree` simulations in each tree, and return how many ran in all."""
+        leaves = self._leaves
+        waiting, proven = self._select_leaves(forest, leaves, self._tuning, per_tree)
+        if waiting:
+            priors, values = model(leaves.observations[:waiting].reshape(waiting, -1))
+            leaves.logits[:waiting] = np.log(priors / priors.max(axis=1, keepdims=True) + 1e-12)
+            leaves.values[:waiting] = values
+            self._expand_leaves(forest, leaves, self._tuning, rng, waiting)
+        return waiting + proven
+
+
+def _select_leaves(
+    forest: Forest, leaves: Leaves, tuning: mcts.Tuning, per_tree: int
 ) -> tuple[int, int]:
-    """Counts the leaves that wait for a value, and the simulations that needed none."""
+    """Fill the batch. Count the leaves that wait in it, and the proven ones that need no value."""
     waiting = proven = 0
-    while waiting + proven < size and tree.nodes[ROOT].proof == UNPROVEN:
-        found = descend(tree, leaves, tuning, marks, waiting)
-        if found == TAKEN:
-            break
-        waiting, proven = waiting + (found == NEEDS_A_VALUE), proven + (found == PROVEN)
+    for number in range(len(forest.sizes)):
+        tree = _tree(forest, number)
+        for _ in range(per_tree):
+            if tree.nodes[ROOT].proof != UNPROVEN:
+                break
+            depth = _walk_to_leaf(tree, leaves, tuning, waiting)
+            node = tree.nodes[tree.path[depth]]
+            if node.proof != UNPROVEN:
+                mcts.back_up_one(tree, tuning, depth, float(node.proof))
+                proven += 1
+            elif node.status & WAITING:
+                # The walk has found a leaf of this batch again, and so would every later one.
+                break
+            else:
+                node.status |= WAITING
+                leaves.trees[waiting] = number
+                leaves.depths[waiting] = depth
+                _add_virtual_loss(tree, leaves, waiting)
+                _observe(tree, leaves, waiting, forest.observations[number])
+                waiting += 1
     return waiting, proven
 
 
 @inline
-def descend(
-    tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, marks: NDArray[np.float32], leaf: int
-) -> int:
-    """Walks down to a leaf, and says what kind it is."""
+def _tree(forest: Forest, number: int) -> SearchTree:
+    return SearchTree(
+        forest.nodes[number],
+        forest.sizes[number : number + 1],
+        forest.roots[number : number + 1],
+        forest.scratch.spare,
+        forest.scratch.path,
+        forest.scratch.line,
+        forest.scratch.bursts,
+        forest.scratch.ratings,
+    )
+
+
+@inline
+def _walk_to_leaf(tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, leaf: int) -> int:
+    """Lay the tree's path down to a leaf, put its position into the batch, and return its depth."""
     leaves.states[leaf] = tree.root[0]
-    node, depth, tree.path[0] = tree.nodes[ROOT], 0, ROOT
+    tree.path[0] = ROOT
+    node = tree.nodes[ROOT]
+    depth = 0
     while node.proof == UNPROVEN and node.children:
         depth += 1
         tree.path[depth] = mcts.select(tree.nodes, node, tuning)
         node = tree.nodes[tree.path[depth]]
         play(leaves.states[leaf], node.move)
-    if node.proof != UNPROVEN:
-        mcts.back_up_one(tree, tuning, depth, float(node.proof))
-        return PROVEN
-    if node.status & WAITING:
-        return TAKEN
-    node.status |= WAITING
-    _set_aside(tree, leaves, leaf, depth)
-    _observe(tree, leaves, leaf, marks)
-    return NEEDS_A_VALUE
+    return depth
 
 
 @inline
-def _set_aside(tree: SearchTree, leaves: Leaves, leaf: int, depth: int) -> None:
-    """Keeps its path, and counts one more visit there as lost. The backup overwrites that."""
-    leaves.depths[leaf] = depth
-    for level in range(depth + 1):
+def _add_virtual_loss(tree: SearchTree, leaves: Leaves, leaf: int) -> None:
+    """Keep the leaf's path, and count one more visit along it as lost. The backup undoes that."""
+    for level in range(leaves.depths[leaf] + 1):
         leaves.paths[leaf, level] = tree.path[level]
         node = tree.nodes[tree.path[level]]
+        # This turns 1 / sqrt(visits) into 1 / sqrt(visits + 1).
         node.uncertainty /= np.sqrt(1 + node.uncertainty**2)
         node.score += (-1 - node.score) * node.uncertainty**2
 
 
 @inline
-def _observe(tree: SearchTree, leaves: Leaves, leaf: int, marks: NDArray[np.float32]) -> None:
-    """The root's marks and those of the path, from the side of whoever moves at the leaf."""
-    planes, depth = leaves.observations[leaf], leaves.depths[leaf]
+def _observe(tree: SearchTree, leaves: Leaves, leaf: int, at_root: Planes) -> None:
+    """Write what the leaf's mover sees: the root's marks, those of the path, and its moves."""
+    planes = leaves.observations[leaf]
+    depth = leaves.depths[leaf]
+    # The two sides' planes change places with each move.
+    own = depth % 2
     for action in range(planes.shape[1]):
-        planes[0, action], planes[1, action] = (
-            marks[depth % 2, action],
-            marks[1 - depth % 2, action],
-        )
-        planes[2, action] = 0
+        planes[0, action] = at_root[own, action]
+        planes[1, action] = at_root[1 - own, action]
+        planes[LEGAL_PLANE, action] = 0
     for level in range(1, depth + 1):
-        planes[(depth - level + 1) % 2, leaves.actions[tree.nodes[tree.path[level]].move]] = 1
+        move = tree.nodes[tree.path[level]].move
+        plies_ago = depth - level + 1
+        planes[plies_ago % 2, leaves.actions[move]] = 1
     for index in range(list_moves(leaves.states[leaf], tree.ratings.moves)):
-        planes[2, leaves.actions[tree.ratings.moves[index]]] = 1
+        planes[LEGAL_PLANE, leaves.actions[tree.ratings.moves[index]]] = 1
 
 
-def _grow(tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, rng: Rng, waiting: int) -> None:
+def _expand_leaves(
+    forest: Forest, leaves: Leaves, tuning: mcts.Tuning, rng: Rng, waiting: int
+) -> None:
+    """Give each leaf of the batch its children, and back its value up."""
     for leaf in range(waiting):
-        grow_leaf(tree, leaves, tuning, rng, leaf)
-
-
-@inline
-def grow_leaf(tree: SearchTree, leaves: Leaves, tuning: mcts.Tuning, rng: Rng, leaf: int) -> None:
-    depth, leaves.current[0] = leaves.depths[leaf], leaf
-    for level in range(depth + 1):
-        tree.path[level] = leaves.paths[leaf, level]
-    node = tree.nodes[tree.path[depth]]
-    node.status ^= WAITING
-    if has_room(tree):
-        mcts.expand(tree, leaves, tuning, node, leaves.states[leaf], rng)
-    mcts.back_up_one(tree, tuning, depth, -leaves.values[leaf])
+        tree = _tree(forest, leaves.trees[leaf])
+        depth = leaves.depths[leaf]
+        for level in range(depth + 1):
+            tree.path[level] = leaves.paths[leaf, level]
+        node = tree.nodes[tree.path[depth]]
+        node.status ^= WAITING
+        leaves.current[0] = leaf
+        if has_room(tree):
+            mcts.expand(tree, leaves, tuning, node, leaves.states[leaf], rng)
+        mcts.back_up_one(tree, tuning, depth, -leaves.values[leaf])

@@ -9,12 +9,12 @@ search.
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.game import Game, Position
+from noughts.games.game import Game
 from noughts.games.state import GameState, Moves
 from noughts.kernels.compiling import polymorphic
 from noughts.kernels.rng import Rng
@@ -23,30 +23,33 @@ from noughts.support.settings import Settings
 
 Layout = dict[str, tuple[type, tuple[int, ...]]]
 """The type and the shape of each array."""
-Simulator = Callable[[Any, Any, Rng, Position, int, int], int]
-"""From a tree, its tuning, the rng, its root, and the least and the most simulations to run."""
 
 
 @dataclass(frozen=True)
 class Net:
+    """A trained network, as plain arrays."""
+
     kind: str
     shape: dict[str, Any]
     """Its sizes, in its evaluator's terms."""
     arrays: Mapping[str, NDArray[Any]]
     model: Callable[[NDArray[np.float32]], Any] | None = None
-    """What runs it, if it is a user's."""
+    """The function that runs it, if it is a user's."""
 
 
 class Evaluator(Settings):
+    """The base of every evaluator. Only `prepare` must be written."""
+
+    ignores: ClassVar[frozenset[str]] = frozenset()
+    """The settings of the search that do nothing with this evaluator, and so are refused."""
+    for_mcts_alone: ClassVar[frozenset[str]] = frozenset()
+    """Its own settings that do nothing in alpha-beta."""
+
     guide: str
 
     @abstractmethod
     def prepare(self, game: Game, net: Net | None) -> tuple[Any, ...]:
-        """What the compiled search calls. Each search gets its own, so it may hold scratch room."""
-
-    def simulator(self, game: Game, net: Net | None, prepared: Any) -> Simulator | None:
-        """How to run simulations, if the compiled search can't call it."""
-        return None
+        """Return what the compiled search calls. Each search has its own, for scratch room."""
 
     def can_play(self, game: str) -> bool:
         return True
@@ -57,20 +60,21 @@ class Evaluator(Settings):
         return None
 
     def layout(self, shape: dict[str, Any]) -> Layout:
-        """The arrays that a net of that shape must have."""
+        """Return the arrays that a net of this shape must have."""
         return {}
 
     @property
     def estimate_weight(self) -> float:
-        """How much of an estimate that is no value stays in a move's selection score."""
+        """Where its estimates are not values, their weight in a move's selection score."""
         return 0.0
 
     @property
     def prunes(self) -> bool:
+        """Whether it may leave legal moves out of the search."""
         return False
 
     def check(self, net: Net) -> None:
-        """Kernels check no bounds, so this must come first."""
+        """Refuse a net with the wrong layout. This must come first, as kernels check no bounds."""
         for name, (kind, shape) in self.layout(net.shape).items():
             array = net.arrays.get(name)
             if array is None or array.dtype != kind or array.shape != shape:
@@ -91,15 +95,21 @@ class Ratings(NamedTuple):
 
 
 def new_ratings(game: Game) -> Ratings:
-    room = np.zeros(len(game.moves), np.float32)
-    return Ratings(room.astype(np.uint8), room, room.copy(), room.copy(), room[:1] + 1)
+    count = len(game.moves)
+    return Ratings(
+        moves=np.zeros(count, np.uint8),
+        estimates=np.zeros(count, np.float32),
+        priors=np.zeros(count, np.float32),
+        draws=np.zeros(count, np.float32),
+        volatility=np.ones(1, np.float32),
+    )
 
 
 @polymorphic
 def rate_moves(evaluator: Any, state: GameState, ratings: Ratings, count: int) -> tuple[int, bool]:
-    """Leaves the moves worth searching at the front of `ratings`, with its opinions of them.
+    """Leave the moves worth searching at the front of `ratings`, with an opinion of each.
 
-    Returns how many, and whether the estimates are values: from -1 to 1, for the mover. If so, the
+    Return how many, and whether the estimates are values: from -1 to 1, for the mover. If so, the
     position is worth what its best move is. If not, they say which move to try first.
     """
     return count, False
@@ -107,10 +117,8 @@ def rate_moves(evaluator: Any, state: GameState, ratings: Ratings, count: int) -
 
 @polymorphic
 def leaf_value(evaluator: Any, state: GameState, rng: Rng) -> float:
-    """What a position with no values is worth to whoever just moved. It may use up `state`."""
+    """Return what a position is worth to whoever just moved. This may change `state`.
+
+    The search asks only where `rate_moves` gives no values.
+    """
     return 0.0
-
-
-@polymorphic
-def note_path(evaluator: Any, path: NDArray[np.uint32], depth: int) -> None:
-    """The nodes down to the next leaf, for an evaluator that will know its value only later."""

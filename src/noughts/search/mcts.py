@@ -15,14 +15,13 @@ net's own expected error much as in KataGo.
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from noughts.games.bits import single, unsigned
 from noughts.games.state import ONGOING, GameState, list_moves, may_end, play, value_for
 from noughts.kernels.compiling import inline, subroutine
 from noughts.kernels.rng import Rng, below
 from noughts.kernels.structs import Structs
-from noughts.search.evaluator import Ratings, leaf_value, note_path, rate_moves
+from noughts.search.evaluator import Ratings, leaf_value, rate_moves
 from noughts.search.tree import (
     DRAWN,
     LOSS,
@@ -38,16 +37,19 @@ from noughts.search.tree import (
     has_room,
 )
 
-# Scores beyond any real one: try each move once, and never a lost one while there is another.
-UNTRIED, HOPELESS = 1000.0, -1e9
-# The clock is read between bursts.
+# These scores lie beyond any real one, so that each move is tried once, and a lost move never is
+# while there is another.
+UNTRIED = 1000.0
+HOPELESS = -1e9
+# The clock is read only between bursts, so they must be short.
 LONGEST_BURST = 128
 _ONE = single(1)
-_ROOT_OF_LOG = np.sqrt(np.log(np.arange(1, 1025))).astype(np.float32)
+# This is sqrt(ln(visits + 1)), for the small counts of visits that most nodes have.
+_SQRT_LOG = np.sqrt(np.log(np.arange(1, 1025))).astype(np.float32)
 
 
 class Tuning(NamedTuple):
-    """`settings.Search` explains these."""
+    """The settings that the kernel reads. `settings.Search` and `Evaluator` explain them."""
 
     exploration: float
     expand_after: int
@@ -66,41 +68,48 @@ class Tuning(NamedTuple):
 def simulate(
     tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng, wanted: int, most: int
 ) -> int:
-    """Runs from `wanted` to `most` simulations, and returns how many. A proof ends it sooner.
+    """Run from `wanted` to `most` simulations, and return how many. A proof ends it sooner.
 
     It stops only between bursts, so that how the work is sliced changes nothing.
     """
     done = 0
     while done < wanted and tree.nodes[ROOT].proof == UNPROVEN:
-        tree.line[0], depth = tree.root[0], 0
-        _enter(tree, tuning, 0, ROOT, min(most - done, LONGEST_BURST))
+        tree.line[0] = tree.root[0]
+        _start_burst(tree, tuning, 0, ROOT, min(most - done, LONGEST_BURST))
+        depth = 0
         while depth >= 0:
-            depth, value = _descend(tree, evaluator, tuning, rng, depth)
+            depth, value = _walk_to_leaf(tree, evaluator, tuning, rng, depth)
             depth = _back_up(tree, tuning, depth, value)
         done += tree.bursts[0].done
     return done
 
 
 @inline
-def _enter(tree: SearchTree, tuning: Tuning, depth: int, node: int, most: int) -> None:
+def _start_burst(tree: SearchTree, tuning: Tuning, depth: int, node: int, most: int) -> None:
+    """Put a node on the path, and allow it a burst of at most `most` simulations."""
     burst = tree.bursts[unsigned(depth)]
     burst.quota = min(1 + int(tree.nodes[node].visits * tuning.burst), most)
-    tree.path[unsigned(depth)], burst.done, burst.total = node, 0, 0
+    tree.path[unsigned(depth)] = node
+    burst.done = 0
+    burst.total = 0
 
 
 @inline
-def _descend(
+def _walk_to_leaf(
     tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng, depth: int
 ) -> tuple[int, float]:
-    """From that level of the path to a leaf. Returns the leaf's level and its value."""
-    node, state = tree.nodes[tree.path[unsigned(depth)]], tree.line[unsigned(depth)]
+    """Walk from this depth of the path down to a leaf, and return the leaf's depth and value."""
+    node = tree.nodes[tree.path[unsigned(depth)]]
+    state = tree.line[unsigned(depth)]
     while node.proof == UNPROVEN:
         if node.children:
-            child, burst = select(tree.nodes, node, tuning), tree.bursts[unsigned(depth)]
+            child = select(tree.nodes, node, tuning)
+            burst = tree.bursts[unsigned(depth)]
             depth += 1
-            _enter(tree, tuning, depth, child, burst.quota - burst.done)
+            _start_burst(tree, tuning, depth, child, burst.quota - burst.done)
             tree.line[unsigned(depth)] = state
-            node, state = tree.nodes[child], tree.line[unsigned(depth)]
+            node = tree.nodes[child]
+            state = tree.line[unsigned(depth)]
             play(state, node.move)
         # Most leaves are seldom visited, and need no children. With the pool full, none gets any.
         elif (node.visits >= tuning.expand_after or depth == 0) and has_room(tree):
@@ -112,19 +121,18 @@ def _descend(
     tree.bursts[unsigned(depth)].quota = 1
     if node.proof != UNPROVEN or node.status & VALUED:
         return depth, node.estimate
-    note_path(evaluator, tree.path, depth)
     return depth, single(leaf_value(evaluator, state, rng))
 
 
 @inline
 def select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
-    """The child with the highest score plus two bonuses, where N is the parent's visits.
+    """Return the child with the highest score plus two bonuses, where N is the parent's visits.
 
     UCB1's is exploration * sqrt(ln(N) / visits), and PUCT's is puct * prior * sqrt(N) / visits.
     """
     visits = single(parent.visits + 1)
-    known = parent.visits < len(_ROOT_OF_LOG)
-    ucb = _ROOT_OF_LOG[unsigned(parent.visits)] if known else np.sqrt(np.log(visits))
+    in_table = parent.visits < len(_SQRT_LOG)
+    ucb = _SQRT_LOG[unsigned(parent.visits)] if in_table else np.sqrt(np.log(visits))
     ucb *= single(tuning.exploration)
     puct = single(tuning.puct if parent.status & VALUED else 0) * np.sqrt(visits)
     best, best_score = unsigned(parent.first_child), single(-np.inf)
@@ -140,78 +148,100 @@ def select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
 def expand(
     tree: SearchTree, evaluator: Any, tuning: Tuning, node: Node, state: GameState, rng: Rng
 ) -> None:
+    """Give a leaf a child for each move that the evaluator keeps, and prove what can be proven."""
     ratings = tree.ratings
     legal = list_moves(state, ratings.moves)
     for index in range(legal):
         ratings.estimates[index] = ratings.priors[index] = ratings.draws[index] = 0
-    kept, valued = rate_moves(evaluator, state, ratings, legal)
-    node.first_child, node.children = tree.size[0], kept
-    node.status = PRUNED * (kept < legal) | VALUED * valued
+    kept, is_valued = rate_moves(evaluator, state, ratings, legal)
+
+    node.first_child = tree.size[0]
+    node.children = kept
+    node.status = VALUED if is_valued else 0
+    if kept < legal:
+        node.status |= PRUNED
     tree.size[0] += kept
-    drawn = single(-tuning.contempt if state.mover == tree.root[0].mover else tuning.contempt)
-    for index in range(unsigned(kept if drawn else 0)):
-        ratings.estimates[index] += drawn * ratings.draws[index]
-    if valued and tuning.puct:
+
+    # With contempt, a draw is bad for the side that searches, and so good for the other.
+    is_own_move = state.mover == tree.root[0].mover
+    draw_value = single(-tuning.contempt if is_own_move else tuning.contempt)
+    if draw_value != 0:
+        for index in range(unsigned(kept)):
+            ratings.estimates[index] += draw_value * ratings.draws[index]
+    if is_valued and tuning.puct:
         _softmax_priors(ratings, kept, tuning)
+
     uncertainty = single(1 / np.sqrt(max(tuning.prior_visits, 1)))
     # Starting the list at a random move keeps ties from always going to the top left.
     index = unsigned(below(rng, kept))
     for child in children_of(node):
         leaf = tree.nodes[child]
         clear(leaf, ratings.moves[index])
-        leaf.estimate, leaf.prior = ratings.estimates[index], ratings.priors[index]
-        if valued:
-            leaf.status, leaf.uncertainty = VALUED, uncertainty
+        leaf.estimate = ratings.estimates[index]
+        leaf.prior = ratings.priors[index]
+        if is_valued:
+            leaf.status = VALUED
+            leaf.uncertainty = uncertainty
             leaf.score = leaf.average = leaf.estimate
         else:
             leaf.score = UNTRIED + leaf.prior + leaf.estimate
         index = unsigned(index + 1 if index + 1 < kept else 0)
+
     if may_end(state):
         for child in children_of(node):
-            _prove_if_final(tree, tree.nodes[child], state, drawn)
+            _prove_if_final(tree, tree.nodes[child], state, draw_value)
         _prove_from_children(tree.nodes, node)
-    if valued and node.proof == UNPROVEN:
+    if is_valued and node.proof == UNPROVEN:
         node.estimate = _minimax(tree.nodes, node)
 
 
 @inline
 def _softmax_priors(ratings: Ratings, count: int, tuning: Tuning) -> None:
-    """The children's values stand in for a policy net, or add to one.
+    """Turn the logits into priors. The moves' values stand in for a policy net, or add to one.
 
-    The further off they may be, the less a lead counts, and the more all of them are explored.
+    The further off the values may be, the less a lead counts, and the more all moves are explored.
     """
     best = single(-np.inf)
     for index in range(unsigned(count)):
         best = max(best, ratings.estimates[index])
     scale = _ONE + single(tuning.volatility) * (ratings.volatility[0] - _ONE)
-    whole, coldness = single(0), _ONE / (single(tuning.temperature) * scale)
+    inverse_temperature = _ONE / (single(tuning.temperature) * scale)
+    total = single(0)
     for index in range(unsigned(count)):
         lag = ratings.estimates[index] - best
-        ratings.priors[index] = np.exp(ratings.priors[index] + lag * coldness)
-        whole += ratings.priors[index]
+        ratings.priors[index] = np.exp(ratings.priors[index] + lag * inverse_temperature)
+        total += ratings.priors[index]
     for index in range(unsigned(count)):
-        ratings.priors[index] *= scale / whole
+        ratings.priors[index] *= scale / total
 
 
 @inline
-def _prove_if_final(tree: SearchTree, leaf: Node, state: GameState, drawn: float) -> None:
+def _prove_if_final(tree: SearchTree, leaf: Node, state: GameState, draw_value: float) -> None:
     tree.spare[0] = state
     play(tree.spare[0], leaf.move)
     if tree.spare[0].result != ONGOING:
-        _set_proof(leaf, value_for(tree.spare[0], state.mover), drawn)
+        _set_proof(leaf, value_for(tree.spare[0], state.mover), draw_value)
 
 
 @inline
 def _back_up(tree: SearchTree, tuning: Tuning, depth: int, total: float) -> int:
-    """Takes a leaf's value up to the first node whose burst goes on. Returns its level, or -1."""
-    count, child_is_proven = 1, False
+    """Pass a leaf's value up to the first node whose burst goes on. Return its depth, or -1.
+
+    On the way, `count` and `total` are the simulations and the values of the burst just below.
+    """
+    count = 1
+    child_is_proven = False
     while depth >= 0:
-        node, burst = tree.nodes[tree.path[unsigned(depth)]], tree.bursts[unsigned(depth)]
+        node = tree.nodes[tree.path[unsigned(depth)]]
+        burst = tree.bursts[unsigned(depth)]
         node.visits += count
-        burst.done, burst.total = burst.done + count, burst.total + total
+        burst.done += count
+        burst.total += total
         if child_is_proven:
             _prove_from_children(tree.nodes, node)
-        count, child_is_proven = burst.done, node.proof != UNPROVEN
+
+        count = burst.done
+        child_is_proven = node.proof != UNPROVEN
         if child_is_proven:
             total = -node.estimate * single(count)
         elif count < burst.quota:
@@ -225,23 +255,15 @@ def _back_up(tree: SearchTree, tuning: Tuning, depth: int, total: float) -> int:
 
 @inline
 def back_up_one(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> None:
-    """For a search that has laid the path itself."""
+    """Pass one value all the way up a path that the caller has laid."""
     for level in range(depth + 1):
-        _enter(tree, tuning, level, tree.path[level], 1)
+        _start_burst(tree, tuning, level, tree.path[level], 1)
     _back_up(tree, tuning, depth, single(value))
 
 
 @inline
-def back_up_late(nodes: Structs[Node], path: NDArray[np.uint32], depth: int, value: float) -> None:
-    """For a playout that was counted as a draw. A proven node has no uncertainty, and stays so."""
-    for level in range(depth, -1, -1):
-        node = nodes[path[unsigned(level)]]
-        change, value = value * node.uncertainty * node.uncertainty, -value
-        node.average, node.score = node.average + change, node.score + change
-
-
-@inline
 def _add_values(nodes: Structs[Node], node: Node, tuning: Tuning, total: float, count: int) -> None:
+    """Add a burst's values to a node's average, and work out its selection score again."""
     weight = _ONE / single(node.visits + tuning.prior_visits)
     node.uncertainty = np.sqrt(weight)
     node.average += (total - single(count) * node.average) * weight
@@ -255,6 +277,7 @@ def _add_values(nodes: Structs[Node], node: Node, tuning: Tuning, total: float, 
 
 @inline
 def _minimax(nodes: Structs[Node], node: Node) -> float:
+    """Return what the best reply leaves a node worth, or its own estimate if it is a leaf."""
     best_reply = single(-1)
     for child in children_of(node):
         best_reply = max(best_reply, nodes[child].estimate)
@@ -263,28 +286,32 @@ def _minimax(nodes: Structs[Node], node: Node) -> float:
 
 @subroutine
 def _prove_from_children(nodes: Structs[Node], node: Node) -> None:
-    """One winning reply refutes a move. Anything less takes a proof of every reply."""
-    best, drawn, all_proven = LOSS, single(0), not node.status & PRUNED
+    """Prove a node if one reply wins, or if every legal reply is proven."""
+    best = LOSS
+    draw_value = single(0)
+    all_proven = not (node.status & PRUNED)
     for child in children_of(node):
         if nodes[child].proof == UNPROVEN:
             all_proven = False
         elif nodes[child].proof > best:
-            best, drawn = nodes[child].proof, -nodes[child].estimate
+            best = nodes[child].proof
+            draw_value = -nodes[child].estimate
     if best == WIN or all_proven:
-        _set_proof(node, -best, drawn)
+        _set_proof(node, -best, draw_value)
 
 
 @inline
-def _set_proof(node: Node, proof: int, drawn: float) -> None:
-    """`drawn` is what a draw is worth to whoever moved there."""
-    node.proof, node.estimate = proof, drawn if proof == DRAWN else single(proof)
+def _set_proof(node: Node, proof: int, draw_value: float) -> None:
+    """Mark a node as proven. `draw_value` is what a draw is worth to whoever moved there."""
+    node.proof = proof
+    node.estimate = draw_value if proof == DRAWN else single(proof)
     node.score = HOPELESS if proof == LOSS else node.estimate
     node.uncertainty = 0
 
 
 @inline
 def best_child(tree: SearchTree, bound: float) -> int:
-    """A proven win, else the best move not lost, unless a sure draw looks better."""
+    """Return a proven win, or else the best move not lost, unless a sure draw looks better."""
     nodes = tree.nodes
     best = unsigned(nodes[ROOT].first_child)
     for child in children_of(nodes[ROOT]):
@@ -299,5 +326,7 @@ def best_child(tree: SearchTree, bound: float) -> int:
 
 @inline
 def _rank(node: Node, bound: float) -> tuple[int, float, float]:
+    """Return what orders the root's moves: the proof, then the lower bound or else the visits."""
+    proof = 0 if node.proof == UNPROVEN else node.proof
     merit = node.score - bound * node.uncertainty if bound else node.visits
-    return 0 if node.proof == UNPROVEN else node.proof, merit, node.score
+    return proof, merit, node.score

@@ -10,6 +10,8 @@ from noughts.games.tree import Flags, Ints, Tree
 
 @dataclass(frozen=True)
 class Solution:
+    """The value of every position of a solved game."""
+
     tree: Tree
     value: Ints
     """(positions,): the result for X under best play."""
@@ -43,5 +45,5 @@ def solve(tree: Tree) -> Solution:
 
 
 def preference(tree: Tree, value_for_mover: Ints, depth: Ints) -> Ints:
-    """Ranks quick wins over slow wins over draws over slow losses over quick losses."""
+    """Rank quick wins over slow wins over draws over slow losses over quick losses."""
     return value_for_mover * (tree.longest_game + 1 - depth)

@@ -13,14 +13,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.games.tictactoe.position import LINES
-from noughts.search.batched import Batched, Judgement, Model
+from noughts.search.batched import LEGAL_PLANE, Batched, Judgement, Model, Planes
 from noughts.search.evaluator import Layout, Net
 
 KIND: Final = "network"
 BLOCK = 3
-# A block's marks, the mover's and then the opponent's, as a number in base 3.
+# These weights turn a block's planes into a number in base 3, with a digit for each square: 1 for
+# the mover's mark, and 2 for the opponent's.
 DIGITS = np.concatenate([3 ** np.arange(9), 2 * 3 ** np.arange(9), np.zeros(9)], dtype=np.float32)
-Planes = NDArray[np.float32]
 
 
 class PolicyAndValue(Batched):
@@ -44,40 +44,50 @@ class PolicyAndValue(Batched):
 
 
 def layer_sizes(side: int, hidden: list[int]) -> list[tuple[int, int]]:
-    """Each layer's inputs and outputs."""
+    """Return how many inputs and outputs each layer has."""
     dense = [hidden[0] * (side // BLOCK) ** 2, *hidden[1:], side**2 + 1]
     return [(len(DIGITS) + facts(side).shape[1], hidden[0]), *pairwise(dense)]
 
 
 @functools.cache
 def blocks(side: int) -> NDArray[np.int64]:
-    """(blocks, 27): where each block's squares are in a flat observation."""
+    """Return where each block's squares are in a flat observation, as (blocks, 27)."""
     places = np.arange(3 * side**2).reshape(3, side // BLOCK, BLOCK, side // BLOCK, BLOCK)
     return places.transpose(1, 3, 0, 2, 4).reshape(-1, len(DIGITS))
 
 
 @functools.cache
 def facts(side: int) -> Planes:
-    """For each number of a small board: who has won it, and who could with one move.
+    """Return, for each small board's number, who has won it and who could with one move.
 
     The rules decide these, and a net that must find them out learns several times more slowly.
     """
     digits = np.arange(3**9)[:, None] // 3 ** np.arange(9) % 3
-    mine, yours, free = (digits[:, LINES] == mark for mark in (1, 2, 0))
+    # Each of these is (boards, lines, 3).
+    free, mine, yours = (digits[:, LINES] == digit for digit in range(3))
     won = [marks.all(axis=2).any(axis=1) for marks in (mine, yours)]
-    threats = [((marks.sum(axis=2) == 2) & free.any(axis=2)).any(axis=1) for marks in (mine, yours)]
-    columns = np.column_stack([*won, *(threats & ~np.any(won, axis=0))]).astype(np.float32)
-    columns *= np.array([4, 4, 2, 2], np.float32)  # so that they stand out among the marks
+    is_undecided = ~np.any(won, axis=0)
+    threats = []
+    for marks in (mine, yours):
+        lacks_one = (marks.sum(axis=2) == 2) & free.any(axis=2)
+        threats.append(lacks_one.any(axis=1) & is_undecided)
+    columns = np.column_stack([*won, *threats]).astype(np.float32)
+    # They are scaled up so that they stand out among the marks.
+    columns *= np.array([4, 4, 2, 2], np.float32)
+    # Where one block is the whole game, they would give the answer away.
     return columns if side > BLOCK else columns[:, :0]
 
 
 def outputs(net: Net, observations: Planes) -> Planes:
-    count, arrays, side = len(observations), net.arrays, net.shape["side"]
+    """Run the network, and return a row of outputs for each observation."""
+    count, side = len(observations), net.shape["side"]
     squares = observations.reshape(count, -1)[:, blocks(side)].reshape(-1, len(DIGITS))
-    signal = np.concatenate([squares, facts(side)[(squares @ DIGITS).astype(np.intp)]], axis=1)
-    signal = _layer(arrays, 0, signal).reshape(count, -1)
-    for layer in range(1, len(arrays) // 2):
-        signal = _layer(arrays, layer, np.maximum(signal, 0))
+    numbers = (squares @ DIGITS).astype(np.intp)
+    signal = np.concatenate([squares, facts(side)[numbers]], axis=1)
+    signal = _layer(net.arrays, 0, signal).reshape(count, -1)
+    # Each layer has two arrays.
+    for layer in range(1, len(net.arrays) // 2):
+        signal = _layer(net.arrays, layer, np.maximum(signal, 0))
     return signal
 
 
@@ -86,8 +96,9 @@ def _layer(arrays: Mapping[str, Planes], layer: int, signal: Planes) -> Planes:
 
 
 def policy(logits: Planes, observations: Planes) -> Planes:
-    """The softmax over the legal moves."""
-    logits = np.where(observations.reshape(len(logits), 3, -1)[:, 2], logits, -np.inf)
+    """Return the softmax over the legal moves."""
+    is_legal = observations.reshape(len(logits), 3, -1)[:, LEGAL_PLANE]
+    logits = np.where(is_legal, logits, -np.inf)
     weights = np.exp(logits - logits.max(axis=1, keepdims=True))
     return np.asarray(weights / weights.sum(axis=1, keepdims=True))
 

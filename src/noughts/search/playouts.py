@@ -3,8 +3,6 @@
 Source: Abramson, "Expected-Outcome: A General Model of Static Evaluation" (1990).
 """
 
-import importlib
-import importlib.util
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -12,20 +10,24 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from noughts.games.game import Game, Position, get_game
-from noughts.games.registry import GAMES, GameName
+from noughts.games.registry import rule_sets
 from noughts.games.state import ONGOING, GameState, Moves, list_moves, play, value_for
-from noughts.kernels.compiling import kernel, polymorphic
+from noughts.kernels.compiling import inline, kernel
 from noughts.kernels.rng import Rng, below, new_rng
 from noughts.kernels.structs import Structs, allocate
 from noughts.parallel.threads import checkpoint
 from noughts.search.evaluator import Evaluator, Net, leaf_value
+from noughts.search.ultimate.playouts import new_playouts
 
 # A kernel does not hear Ctrl-C, so it returns to Python after this many games.
 GAMES_PER_CALL = 100_000
 
 
 class WithPlayouts(Evaluator):
-    renamed: ClassVar = {"hints": "progressive_bias"}
+    """The base of the evaluators that value a leaf by a playout."""
+
+    # These all need a value for each move, which playouts do not give.
+    ignores: ClassVar = frozenset({"minimax", "puct", "temperature", "volatility", "reduction"})
 
     playout: Literal["smart", "uniform"] = "smart"
     """`smart` takes a move that wins at once, and in Ultimate follows more rules of thumb."""
@@ -33,11 +35,10 @@ class WithPlayouts(Evaluator):
     """In Ultimate, the weight of a prior for taking a small board, and against a free move."""
 
     def prepare(self, game: Game, net: Net | None) -> tuple[Any, ...]:
-        if tuned := tuned_module(game.name):
-            prepared: tuple[Any, ...] = importlib.import_module(tuned).prepare(self)
-            return prepared
-        moves, spare = np.zeros(len(game.moves), np.uint8), allocate(game.state_class, 1)
-        return AnyGame(self.playout == "smart", moves, spare)
+        smart = self.playout == "smart"
+        if game.name in rule_sets("ultimate"):
+            return new_playouts(smart, self.progressive_bias)
+        return AnyGame(smart, np.zeros(len(game.moves), np.uint8), allocate(game.state_class, 1))
 
 
 class Playouts(WithPlayouts):
@@ -46,9 +47,12 @@ class Playouts(WithPlayouts):
     guide: Literal["none"] = "none"
 
     def results(self, position: Position, games: int, seed: int) -> NDArray[np.int64]:
-        """How many of that many playouts X wins, O wins and neither does."""
-        game, results, rng = get_game(position.game), np.zeros(3, dtype=np.int64), new_rng(seed)
-        evaluator, spare = self.prepare(game, None), allocate(game.state_class, 1)
+        """Play out `games` games, and count those that X wins, that O wins and that are drawn."""
+        game = get_game(position.game)
+        evaluator = self.prepare(game, None)
+        spare = allocate(game.state_class, 1)
+        rng = new_rng(seed)
+        results = np.zeros(3, dtype=np.int64)
         tally = kernel(_tally, game.state_class, type(evaluator))
         for done in range(0, games, GAMES_PER_CALL):
             checkpoint()
@@ -56,29 +60,34 @@ class Playouts(WithPlayouts):
         return results
 
 
-def tuned_module(game: GameName) -> str | None:
-    """A game may bring faster or smarter playouts, as `search/ultimate/playouts.py` does."""
-    package = GAMES[game].package.replace(".games.", ".search.")
-    return f"{package}.playouts" if importlib.util.find_spec(package) else None
-
-
 class AnyGame(NamedTuple):
+    """Playouts that know nothing of a game but its rules."""
+
     smart: bool
     moves: Moves
     spare: Structs[GameState]
 
     def leaf_value(self, state: GameState, rng: Rng) -> float:
-        side = state.mover ^ 1
+        just_moved = state.mover ^ 1
         while state.result == ONGOING:
             count = list_moves(state, self.moves)
-            for index in range(count if self.smart else 0):
-                self.spare[0] = state
-                play(self.spare[0], self.moves[index])
-                if self.spare[0].result == state.mover:
-                    state.result = state.mover
-                    return float(value_for(state, side))
-            play(state, self.moves[below(rng, count)])
-        return float(value_for(state, side))
+            if self.smart and _has_winning_move(state, self.moves, count, self.spare):
+                state.result = state.mover
+            else:
+                play(state, self.moves[below(rng, count)])
+        return float(value_for(state, just_moved))
+
+
+@inline
+def _has_winning_move(
+    state: GameState, moves: Moves, count: int, spare: Structs[GameState]
+) -> bool:
+    for index in range(count):
+        spare[0] = state
+        play(spare[0], moves[index])
+        if spare[0].result == state.mover:
+            return True
+    return False
 
 
 def _tally(
@@ -89,17 +98,7 @@ def _tally(
     rng: Rng,
     results: NDArray[np.int64],
 ) -> None:
-    spare[0] = start[0]
-    if not tally_at_once(evaluator, start[0], spare[0], games, rng, results):
-        for _ in range(games):
-            spare[0] = start[0]
-            leaf_value(evaluator, spare[0], rng)
-            results[spare[0].result] += 1
-
-
-@polymorphic
-def tally_at_once(
-    evaluator: Any, start: GameState, spare: GameState, games: int, rng: Rng, results: Any
-) -> bool:
-    """Plays them all and returns True, if it has a faster way than one by one."""
-    return False
+    for _ in range(games):
+        spare[0] = start[0]
+        leaf_value(evaluator, spare[0], rng)
+        results[spare[0].result] += 1

@@ -1,35 +1,24 @@
-"""How an agent searches: the search's own settings, and its evaluator with that one's."""
+"""How an agent searches: the settings of the search itself, and those of its evaluator."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pydantic import Field
 
-from noughts.search.choices import EVALUATORS
+from noughts.search.batched import Batched
+from noughts.search.choices import EVALUATORS, guides_that_take
 from noughts.search.evaluator import Evaluator
 from noughts.search.mcts import Tuning
 from noughts.support.errors import NoughtsError, suggest
 from noughts.support.settings import Settings, Share, Simulations, validate
 
-TAKEN_BY_EVERY_SEARCH = {
-    "playout",
-    "hints",
-    "progressive_bias",
-    "threshold",
-    "bias",
-    "top_k",
-    "endgame_boards",
-}
-
 
 class Search(Settings):
     """How an agent searches. The defaults are `mcts`. These can also follow an agent's name."""
 
-    renamed: ClassVar = {"caution": "confidence_bound"}
-
     method: Literal["mcts", "alpha_beta"] = "mcts"
-    """Alpha-beta heeds only `simulations`, `reuse`, `reduction` and the last two settings."""
+    """Alpha-beta takes only `simulations`, `reuse`, `reduction`, `bank_share` and `table_seed`."""
     simulations: Simulations = 10_000
     """Simulations for each move, when there is no clock. For alpha-beta, positions entered."""
     exploration: float = Field(default=0.9, ge=0, le=100)
@@ -66,9 +55,30 @@ class Search(Settings):
     """In a solved game, the seed of each position's search. By default 1, or the entry's seed."""
 
 
+_FOR_BOTH_METHODS = {"method", "simulations", "reuse", "bank_share", "table_seed"}
+_FOR_ALPHA_BETA_ALONE = {"reduction"}
+
+
+def _of_the_other_method(method: str, evaluator: type[Evaluator]) -> set[str]:
+    if method == "mcts":
+        return _FOR_ALPHA_BETA_ALONE
+    for_mcts = Search.model_fields.keys() - _FOR_BOTH_METHODS - _FOR_ALPHA_BETA_ALONE
+    return for_mcts | evaluator.for_mcts_alone
+
+
+def settings_in_use(method: str, evaluator: type[Evaluator]) -> set[str]:
+    """Return the names of the settings that make a difference to such a search."""
+    every = Search.model_fields.keys() | evaluator.model_fields.keys()
+    return every - evaluator.ignores - _of_the_other_method(method, evaluator)
+
+
 @dataclass(frozen=True)
 class SearchConfig:
-    """Users write these as one flat map, in which `guide` chooses the evaluator."""
+    """A search's settings. Users write them as one flat map, whose `guide` is the evaluator.
+
+    A setting that is given must make a difference. One that is only inherited need not, so that
+    `champion:method=alpha_beta` is allowed, and can become the champion again.
+    """
 
     search: Search
     evaluator: Evaluator
@@ -78,28 +88,47 @@ class SearchConfig:
     @classmethod
     def of(
         cls,
-        given: dict[str, Any],
+        given: Mapping[str, Any],
         net_kind: str | None = None,
         path: str = "",
         beside: Iterable[str] = (),
+        inherited: Mapping[str, Any] | None = None,
     ) -> "SearchConfig":
-        """For error messages, `path` is whose they are, and `beside` its other settings."""
-        given = Search.with_current_names({"guide": "none"} | given)
-        model = EVALUATORS.choose(given, path)
-        given, known = model.with_current_names(given), Search.model_fields | model.model_fields
-        for key in sorted(given.keys() - known.keys() - TAKEN_BY_EVERY_SEARCH, key=str):
-            raise NoughtsError(f"{path}.{key}: unknown setting. {suggest(key, [*known, *beside])}")
+        """Check the settings that are given, on top of any that are inherited.
 
-        def share_of(settings: type[Settings]) -> dict[str, Any]:
-            return {key: value for key, value in given.items() if key in settings.model_fields}
+        For error messages, `path` says whose they are, and `beside` names its other settings.
+        """
+        settings = {"guide": "none", **(inherited or {}), **given}
+        model = EVALUATORS.choose(settings, path)
+        known = [*Search.model_fields, *model.model_fields]
+        for key in settings:
+            if key not in known:
+                problem = _why_unknown(key, settings["guide"], [*known, *beside])
+                raise NoughtsError(f"{path}.{key}: {problem}")
 
-        evaluator = validate(share_of(model), path, model)
-        if evaluator.net_kind not in (None, net_kind):
-            raise NoughtsError(
-                f"{path}.guide: '{evaluator.guide}' needs a {evaluator.net_kind} net, "
-                "which this agent does not have."
-            )
-        return cls(validate(share_of(Search), path, Search), evaluator, net_kind)
+        evaluator = validate(_fields_of(model, settings), path, model)
+        search = validate(_fields_of(Search, settings), path, Search)
+        config = cls(search, evaluator, net_kind)
+        config._check_parts_fit(path)
+        config._check_in_use(given, path)
+        return config
+
+    def changed(
+        self, changes: Mapping[str, Any], path: str = "", beside: Iterable[str] = ()
+    ) -> "SearchConfig":
+        """Return a copy with these changes. A new evaluator keeps the settings that it shares."""
+        model = EVALUATORS.choose({"guide": self.evaluator.guide, **changes}, path)
+        inherited = self.search.model_dump() | _fields_of(model, self.evaluator.model_dump())
+        return self.of(changes, self.net_kind, path, beside, inherited)
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the settings that make a difference, which are those that a user may give."""
+        in_use = settings_in_use(self.search.method, type(self.evaluator))
+        return {key: value for key, value in self.to_store().items() if key in in_use}
+
+    def to_store(self) -> dict[str, Any]:
+        """Return every setting, with those that only a change of method would bring into use."""
+        return self.search.model_dump() | self.evaluator.model_dump()
 
     @property
     def tuning(self) -> dict[str, Any]:
@@ -107,13 +136,38 @@ class SearchConfig:
         weight = {"estimate_weight": self.evaluator.estimate_weight}
         return self.search.model_dump(include=set(Tuning._fields)) | weight
 
-    def as_dict(self) -> dict[str, Any]:
-        return self.search.model_dump() | self.evaluator.model_dump()
+    def _check_parts_fit(self, path: str) -> None:
+        evaluator = self.evaluator
+        if evaluator.net_kind not in (None, self.net_kind):
+            raise NoughtsError(
+                f"{path}.guide: '{evaluator.guide}' needs a {evaluator.net_kind} net, "
+                "which this agent does not have."
+            )
+        if self.search.method == "alpha_beta" and isinstance(evaluator, Batched):
+            raise NoughtsError(
+                f"{path}.method: alpha-beta can't wait for a batch of values. Use method=mcts."
+            )
 
-    def changed(
-        self, changes: dict[str, Any], path: str = "", beside: Iterable[str] = ()
-    ) -> "SearchConfig":
-        """Another evaluator keeps those of this one's settings that it has too."""
-        model = EVALUATORS.choose({"guide": self.evaluator.guide} | changes, path)
-        kept = self.evaluator.model_dump(include=set(model.model_fields))
-        return self.of(self.search.model_dump() | kept | changes, self.net_kind, path, beside)
+    def _check_in_use(self, keys: Iterable[str], path: str) -> None:
+        method = self.search.method
+        of_the_other_method = _of_the_other_method(method, type(self.evaluator))
+        for key in keys:
+            if key in self.evaluator.ignores:
+                raise NoughtsError(
+                    f"{path}.{key}: it does nothing with guide={self.evaluator.guide}. Remove it."
+                )
+            if key in of_the_other_method:
+                raise NoughtsError(
+                    f"{path}.{key}: it does nothing with method={method}. "
+                    "Remove it, or change the method."
+                )
+
+
+def _fields_of(model: type[Settings], settings: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key in model.model_fields}
+
+
+def _why_unknown(key: str, guide: str, known: Iterable[str]) -> str:
+    if guides := guides_that_take(key):
+        return f"it does nothing with guide={guide}. Remove it, or use guide={' or '.join(guides)}."
+    return f"unknown setting. {suggest(key, known)}"

@@ -28,7 +28,7 @@ class Node:
     uncertainty: Annotated[float, "f4"]
     """1 / sqrt(visits), kept so that selection needs no division."""
     average: Annotated[float, "f4"]
-    """Of the values, from -1 to 1, that passed through here."""
+    """The mean of the values, from -1 to 1, that passed through here."""
     prior: Annotated[float, "f4"]
     visits: Annotated[int, "i4"]
     first_child: Annotated[int, "i4"]
@@ -46,10 +46,12 @@ class Burst:
     quota: Annotated[int, "i4"]
     done: Annotated[int, "i4"]
     total: Annotated[float, "f4"]
-    """Of their values."""
+    """The sum of their values."""
 
 
 class SearchTree(NamedTuple):
+    """A tree, and the scratch room that a search of it needs."""
+
     nodes: Structs[Node]
     size: NDArray[np.int64]
     """How many nodes are in use."""
@@ -58,7 +60,7 @@ class SearchTree(NamedTuple):
     path: NDArray[np.uint32]
     """The nodes from the root down."""
     line: Structs[GameState]
-    """Their positions."""
+    """The position at each node of the path."""
     bursts: Structs[Burst]
     ratings: Ratings
 
@@ -81,7 +83,8 @@ def new_tree(game: Game, capacity: int) -> SearchTree:
 def clear(node: Node, move: int) -> None:
     node.score = node.uncertainty = node.average = node.prior = node.estimate = 0
     node.visits = node.first_child = node.children = node.status = 0
-    node.move, node.proof = move, UNPROVEN
+    node.move = move
+    node.proof = UNPROVEN
 
 
 @inline
@@ -92,6 +95,7 @@ def children_of(node: Node) -> range:
 
 @inline
 def has_room(tree: SearchTree) -> bool:
+    """Whether the pool can hold the children of one more node."""
     return bool(tree.size[0] + len(tree.ratings.moves) <= len(tree.nodes))
 
 
@@ -99,14 +103,14 @@ def has_room(tree: SearchTree) -> bool:
 def reroot(
     old: SearchTree, new: SearchTree, position: Structs[GameState], reuse: bool, keep_after: int
 ) -> None:
-    """Roots `new` at a position, with what `old` had found out about it that is worth keeping."""
+    """Root `new` at a position, with what `old` had found out about it that is worth keeping."""
     kept = _find(old, position[0]) if reuse and old.size[0] else unsigned(ROOT)
     new.root[0] = position[0]
     size = 1
     if kept == ROOT:
         clear(new.nodes[ROOT], 0)
     else:
-        # A breadth-first copy, in which the nodes already copied are the queue.
+        # This is a breadth-first copy, in which the nodes already copied are the queue.
         new.nodes[ROOT] = old.nodes[kept]
         copied = 0
         while copied < size:
@@ -124,7 +128,7 @@ def reroot(
 
 @inline
 def _find(tree: SearchTree, wanted: GameState) -> int:
-    """The node of a position that is one or two moves below the root, or else ROOT."""
+    """Return the node of a position that is one or two moves below the root, or else ROOT."""
     for child in children_of(tree.nodes[ROOT]):
         tree.spare[0] = tree.root[0]
         play(tree.spare[0], tree.nodes[child].move)

@@ -4,6 +4,7 @@ Sources: AlphaZero (Silver et al., 2018), with the symmetries of AlphaGo Zero (S
 """
 
 import functools
+import math
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
@@ -26,9 +27,9 @@ from noughts.learn.deep_rl.learner import (
     lambda_returns,
     losses,
 )
+from noughts.learn.deep_rl.search_policy import SearchPolicy
 from noughts.learn.learner import Context, Evaluation, Opponent, Snapshot
-from noughts.search.batched import SETTINGS, Judgement
-from noughts.search.forest import Forest, Planes
+from noughts.search.batched import SETTINGS, Judgement, Planes
 from noughts.search.network import KIND
 from noughts.search.settings import SearchConfig
 from noughts.support.errors import NoughtsError
@@ -41,7 +42,7 @@ class AlphaZero(DeepRl):
 
     algorithm: Literal["alphazero"]
     opponent: Opponent
-    """`models/self`."""
+    """It must be `models/self`."""
     simulations: int = Field(default=32, ge=2, le=10_000)
     """Simulations for each move in training."""
     play_simulations: int = Field(default=32, ge=0, le=10**6)
@@ -80,16 +81,19 @@ class AlphaZero(DeepRl):
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
         play, network, optimiser = self.start(context)
-        search, seed = self._search(self.simulations), context.seed
-        forest = Forest(context.game, search, self.environments, derive(seed, "search"))
-        replay, rng = Replay(self.replay), generator(seed, "noise")
+        config = self._search(self.simulations)
+        seed = derive(context.seed, "search")
+        searches = SearchPolicy(context.game, config, self.environments, seed)
+        replay = Replay(self.replay)
+        rng = generator(context.seed, "noise")
         symmetries = torch.tensor(context.game.symmetries, device=play.device)
-        batches = -(-self.passes * self.rollout * self.environments // self.batch_size)
+        batches = math.ceil(self.passes * self.rollout * self.environments / self.batch_size)
 
         for due in self.rounds(self.rollout, optimiser):
-            replay.add(*self._play_itself(play, network, forest, rng))
-            for _ in range(int(batches)):
+            replay.add(*self._play_itself(play, network, searches, rng))
+            for _ in range(batches):
                 seen, policy, result = replay.sample(self.batch_size)
+                # Each row is shown in a random one of the board's symmetries.
                 turn = symmetries[torch.randint(len(symmetries), (self.batch_size,))]
                 logits, values = network(seen.gather(2, turn[:, None].expand_as(seen)))
                 policy_loss = cross_entropy(logits, policy.gather(1, turn))
@@ -101,26 +105,31 @@ class AlphaZero(DeepRl):
 
     @torch.no_grad()
     def _play_itself(
-        self, play: Play, network: Network, forest: Forest, rng: np.random.Generator
+        self, play: Play, network: Network, searches: SearchPolicy, rng: np.random.Generator
     ) -> list[Tensor]:
-        """Positions, the search's policy in each, and how each turned out for its mover."""
+        """Play a rollout. Return its positions, the search's policy in each, and their returns."""
 
         def evaluate(observations: Planes, noise: float = 0.0) -> Judgement:
             logits, values = network(torch.as_tensor(observations, device=play.device))
             priors = logits.softmax(dim=1).cpu().numpy()
             if noise:
+                # Gamma variates, divided by their sum, are a draw from the Dirichlet distribution.
                 shares = rng.gamma(self.dirichlet, size=priors.shape) * (priors > 0) + 1e-30
                 priors = (1 - noise) * priors + noise * shares / shares.sum(axis=1, keepdims=True)
             return priors, values.cpu().numpy()
 
-        moves, at_root = [], functools.partial(evaluate, noise=self.noise)
+        at_root = functools.partial(evaluate, noise=self.noise)
+        moves = []
         for _ in range(self.rollout):
             seen = play.observations.flatten(2)
-            found = forest.search(play.env.states, seen.cpu().numpy(), at_root, evaluate)
+            found = searches.search(play.env.states, seen.cpu().numpy(), at_root, evaluate)
             policy, values = (torch.as_tensor(part, device=play.device) for part in found)
-            moves.append((seen, policy, values, *play.step(draw(policy.log()))))
+            rewards, goes_on = play.step(draw(policy.log()))
+            moves.append((seen, policy, values, rewards, goes_on))
+
         seen, policy, values, rewards, goes_on = map(torch.stack, zip(*moves, strict=True))
-        ahead = torch.cat([values, network(play.observations)[1][None]])
+        _, last_values = network(play.observations)
+        ahead = torch.cat([values, last_values[None]])
         results = lambda_returns(rewards, play.sign * goes_on, ahead, self.trace)
         return [part.flatten(0, 1) for part in (seen, policy, results)]
 

@@ -1,7 +1,7 @@
 """A searching agent, put together from settings, a net and a book. It trains nothing itself."""
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict
 
@@ -12,6 +12,7 @@ from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.search.evaluator import Net
 from noughts.search.settings import SearchConfig
 from noughts.support.errors import NoughtsError
+from noughts.support.grid import points
 from noughts.support.settings import NOTHING, Games, Input
 
 
@@ -19,7 +20,6 @@ class SearchEntry(Learner):
     """A searching agent, and the games to measure it with. It takes the search settings too."""
 
     model_config = ConfigDict(extra="allow")
-    renamed: ClassVar = {"yardstick_games": "baseline_games"}
 
     algorithm: Literal["search"] = "search"
     game: GameName = "ultimate"
@@ -47,25 +47,34 @@ class SearchEntry(Learner):
         return config
 
     def completed(self, inputs: Mapping[str, Any]) -> Self:
-        config = self.search_config({"net": _starting_point(inputs["net"])[0]})
-        return type(self)(
-            **self.model_dump(include=set(type(self).model_fields)) | config.as_dict()
-        )
+        """Spell out the search settings that it inherits, and that its whole grid can take."""
+        start, _ = _starting_point(inputs["net"])
+        settings = self.search_config({"net": start}).as_dict()
+        for point in points(self):
+            in_use = point.settings.search_config({"net": start}).as_dict()
+            settings = {key: value for key, value in settings.items() if key in in_use}
+        own = self.model_dump(include=set(type(self).model_fields))
+        return type(self)(**own, **settings)
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
         yield Snapshot(None, self.assembled(context))
 
     def assembled(self, context: Context) -> SearchAgent:
-        (config, net), book = _starting_point(context.inputs["net"]), context.inputs["book"]
-        config = self.search_config({"net": config})
+        """Put the agent together from the entry's settings, its net and its book."""
+        start, net = _starting_point(context.inputs["net"])
+        config = self.search_config({"net": start})
         if context.game.solved and config.search.table_seed is None:
             config = config.changed({"table_seed": context.seed})
+        book = context.inputs["book"]
         moves = book.details["book"] if book else {}
         return SearchAgent(config, net, moves, game=self.game)
 
 
 def _starting_point(source: SearchAgent | Stored | None) -> tuple[SearchConfig, Net | None]:
+    """Return the settings and the net that an entry gets from what its `net` names."""
+    if source is None:
+        return SearchConfig.of({}), None
     if isinstance(source, SearchAgent):
         return source.config, source.net
-    net = Net(source.kind, source.details["shape"], source.arrays) if source else None
-    return SearchConfig.of({}, net.kind if net else None), net
+    net = Net(source.kind, source.details["shape"], source.arrays)
+    return SearchConfig.of({}, net.kind), net

@@ -13,7 +13,7 @@ get that second look, which corrects their values.
 import functools
 import math
 import threading
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ from noughts.games.registry import rule_sets
 from noughts.games.ultimate.state import ANYWHERE, MOVES, State
 from noughts.kernels import vectors
 from noughts.kernels.compiling import inline, kernel
-from noughts.kernels.structs import Structs, aligned_zeros, allocate
+from noughts.kernels.structs import Structs, aligned_copy, aligned_zeros, allocate
 from noughts.search.evaluator import Evaluator, Layout, Net, Ratings
 from noughts.search.nnue import features
 from noughts.search.nnue.features import (
@@ -54,13 +54,15 @@ from noughts.support.settings import validate
 Integers = NDArray[np.int16]
 
 _OUTPUT_SCALE = single(1 / (HIDDEN_ONE**2 * OUTPUT_ONE))
-# A line of the processor's cache.
+# This many units fill a line of the processor's cache.
 LINE_UNITS = 32
 _ONE_TABLE_AT_A_TIME = threading.Lock()
 
 
 class Nnue(Evaluator):
     """A self-play net in place of playouts."""
+
+    for_mcts_alone: ClassVar = frozenset({"free_move_penalty"})
 
     guide: Literal["value"]
     second_look: float = Field(default=0.1, ge=0, le=1000)
@@ -82,16 +84,17 @@ class Nnue(Evaluator):
         assert net is not None
         shape = Shape(**net.shape)
         hidden = math.ceil(shape.hidden / vectors.LANES) * vectors.LANES
-        weights, units = shape.filled_out(net.arrays, hidden), hidden + shape.units - shape.hidden
+        units = hidden + shape.second_units
+        weights = shape.filled_out(net.arrays, hidden)
         with _ONE_TABLE_AT_A_TIME:
             table = _table(weights["rows"].tobytes(), hidden)
         return ValueNet(
             first=(0,) * (hidden // vectors.LANES),
             both=(0,) * (units // vectors.LANES),
             table=table,
-            second=_aligned(weights["second"].reshape(SUMS, -1, 2).swapaxes(0, 1).ravel()),
-            bias=_aligned(weights["bias"][:units]),
-            heads=_aligned(weights["heads"][..., :units]),
+            second=aligned_copy(weights["second"].reshape(SUMS, -1, 2).swapaxes(0, 1).ravel()),
+            bias=aligned_copy(weights["bias"][:units]),
+            heads=aligned_copy(weights["heads"][..., :units]),
             head_bias=weights["head_bias"],
             second_look=np.float32(self.second_look),
             free_move_penalty=self.free_move_penalty,
@@ -104,7 +107,7 @@ class Nnue(Evaluator):
 
 
 class Child:
-    """A move, and the keys that differ with it."""
+    """The position after a move, as the keys in which it differs from its siblings."""
 
     board: Annotated[int, "u4"]
     my_goals: Annotated[int, "u4"]
@@ -112,14 +115,18 @@ class Child:
     turn: Annotated[int, "u4"]
     exits: Annotated[int, "u4"]
     forced: Annotated[int, "u4"]
-    lead: Annotated[float, "f4"]
+    raw_value: Annotated[float, "f4"]
     """Its value by the first layer, before that is squashed."""
 
 
 class ValueNet(NamedTuple):
+    """The net as the compiled search runs it, with its scratch room."""
+
     first: tuple[int, ...]
-    """As long as the first layer has vectors. The compiler knows that, and unrolls the loops."""
+    """An item for each vector of the first layer. The compiler knows a tuple's length, and so can
+    unroll the loops."""
     both: tuple[int, ...]
+    """The same for both layers together."""
     table: Integers
     """(keys, hidden): the sum of the rows of each key's inputs."""
     second: Integers
@@ -145,8 +152,9 @@ class ValueNet(NamedTuple):
 
 @functools.lru_cache(maxsize=2)
 def _table(weights: bytes, hidden: int) -> Integers:
-    """It takes 27 MB for 128 units, so all the searches of one net share it."""
-    parts = Shape(hidden=hidden).rows_by_part(np.frombuffer(weights, np.int16).reshape(-1, hidden))
+    """Sum the rows of each key. That takes 27 MB for 128 units, so a net's searches share it."""
+    all_rows = np.frombuffer(weights, np.int16).reshape(-1, hidden)
+    parts = Shape(hidden=hidden).rows_by_part(all_rows)
     table = aligned_zeros((features.KEYS, hidden), np.int16)
     for first, inputs, rows in zip(features.FIRST_KEY, features.part_inputs(), parts, strict=True):
         _add_rows(inputs, rows, table[first:])
@@ -162,90 +170,101 @@ def _add_rows(inputs: NDArray[np.bool_], rows: Integers, table: Integers) -> Non
                     table[key, unit] += rows[row, unit]
 
 
-def _aligned(array: Integers) -> Integers:
-    copy = aligned_zeros(array.shape, np.int16)
-    copy[...] = array
-    return copy
-
-
 @inline
 def _starts(layers: tuple[int, ...]) -> range:
+    """Return the first unit of each vector of these layers."""
     return range(0, len(layers) * vectors.LANES, vectors.LANES)
 
 
 @inline
 def _move_values(net: ValueNet, state: State, ratings: Ratings, found: int) -> None:
-    """What each move is worth to the mover: minus what the net says of the position after it.
+    """Rate each move by minus what the net says of the position after it.
 
-    So all that follows is from the side of the opponent, who will move there.
+    So in all that follows, "me" is the opponent, who will move there, and the best move is the one
+    with the lowest raw value.
     """
     me = state.mover ^ 1
-    seen, first, best = survey(state, me, net.patterns), unsigned(0), unsigned(0)
+    seen = survey(state, me, net.patterns)
+    best = unsigned(0)
+    # The moves of one small board lie together, from `first` up to `last`.
+    first = unsigned(0)
     while first < unsigned(found):
         board = unsigned(ratings.moves[first] // 9)
         last = first + unsigned(count(state.free[board]))
         _find_keys(net, state, seen, board, first)
-        _sum_rest(net, seen, board)
+        _sum_rest(net, board)
         for index in range(first, last):
             _first_layer(net, index)
-            net.children[index].lead = _output(net, index, VALUE, net.first)
-            best = index if net.children[index].lead < net.children[best].lead else best
+            net.children[index].raw_value = _output(net, index, VALUE, net.first)
+            if net.children[index].raw_value < net.children[best].raw_value:
+                best = index
         first = last
-    _finish(net, ratings, found, best)
+    _write_ratings(net, ratings, found, best)
 
 
 @inline
-def _finish(net: ValueNet, ratings: Ratings, found: int, best: int) -> None:
-    """A move with no second look gets the best one's correction, and its share of draws."""
-    shared, one = _second_look(net, best), single(1)
-    error = _output(net, best, VOLATILITY, net.both)
-    ratings.volatility[0] = volatility = (error + np.sqrt(one + error * error)) ** 2
-    limit = net.children[best].lead + net.second_look * volatility
+def _write_ratings(net: ValueNet, ratings: Ratings, found: int, best: int) -> None:
+    """Correct the values. A move with no second look takes the best one's correction and draws."""
+    one = single(1)
+    of_best = _second_look(net, best)
+    raw_volatility = _output(net, best, VOLATILITY, net.both)
+    # This is exp(2 * asinh(x)), which is positive, and is 1 for a net that lacks this output.
+    volatility = (raw_volatility + np.sqrt(one + raw_volatility * raw_volatility)) ** 2
+    ratings.volatility[0] = volatility
+    limit = net.children[best].raw_value + net.second_look * volatility
     for index in range(unsigned(found)):
         child = net.children[index]
-        is_close = child.lead < limit and index != best
-        correction, share = _second_look(net, index) if is_close else shared
-        ratings.estimates[index] = value = -_squashed(child.lead + correction)
-        ratings.draws[index] = (one - abs(value)) * share
-        ratings.priors[index] = -net.free_move_penalty * (child.forced == ANYWHERE)
+        is_close = child.raw_value < limit and index != best
+        correction, draw_share = _second_look(net, index) if is_close else of_best
+        value = -_squashed(child.raw_value + correction)
+        ratings.estimates[index] = value
+        ratings.draws[index] = (one - abs(value)) * draw_share
+        ratings.priors[index] = -net.free_move_penalty if child.forced == ANYWHERE else 0.0
 
 
 @inline
 def _find_keys(net: ValueNet, state: State, seen: Survey, board: int, index: int) -> None:
-    """For all of a board's moves first, so that their rows are on the way from memory together."""
-    me, before, cells = state.mover ^ 1, net.patterns[board], signed(state.free[board])
-    mine, yours, bit = state.marks[me, board], state.marks[me ^ 1, board], 1 << signed(board)
+    """Find the keys of all of a board's moves, so that their rows come from memory together."""
+    me, you = state.mover ^ 1, state.mover
+    mine, yours = state.marks[me, board], state.marks[you, board]
+    board_bit = 1 << signed(board)
+    before = net.patterns[board]
+    cells = signed(state.free[board])
     while cells:
-        cell, child = lowest(cells), net.children[index]
-        net.patterns[board] = after = pattern(mine, yours | cells & -cells)
+        cell = lowest(cells)
+        cell_bit = cells & -cells  # A number and its negative share only the lowest set bit.
+        after = pattern(mine, yours | cell_bit)
+        net.patterns[board] = after
+        child = net.children[index]
         child.board = unsigned(board * PATTERNS) + after
         for unit in range(0, len(net.first) * vectors.LANES, LINE_UNITS):
             vectors.prefetch(net.table[child.board], unit)
-        now = _changed(seen, bit, after, state.won[me ^ 1])
+        now = _survey_after(seen, board_bit, after, state.won[you])
         child.my_goals = FIRST_KEY[MY_GOALS] + now.my_goals
         child.your_goals = FIRST_KEY[YOUR_GOALS] + now.your_goals
         facts = FACTS[net.patterns[unsigned(cell)]]
         child.forced, child.turn, child.exits = forced_keys(now, cell, facts)
-        cells, index = cells & cells - 1, index + unsigned(1)
+        cells &= cells - 1  # This clears the lowest set bit.
+        index += unsigned(1)
     net.patterns[board] = before
 
 
 @inline
-def _changed(seen: Survey, bit: int, after: int, you_won: int) -> Survey:
-    """After your move in the small board of that bit, which leaves it with that pattern."""
+def _survey_after(seen: Survey, bit: int, after: int, you_won: int) -> Survey:
+    """Update a survey for your move in the small board of `bit`, whose pattern becomes `after`."""
     facts = FACTS[after]
-    unfinished = seen.open & ~bit | bit * facts.is_open
-    return Survey(
-        unfinished,
-        seen.my_threats & ~bit | bit * facts.i_threaten,
-        seen.your_threats & ~bit | bit * facts.you_threaten,
-        seen.my_goals & unfinished,
-        COMPLETING[unsigned(you_won | bit * (after == LOST))] & unfinished,
-    )
+    # Each mask has the board's bit cleared, and set again if the fact, which is 0 or 1, holds.
+    unfinished = (seen.open & ~bit) | (bit * facts.is_open)
+    my_threats = (seen.my_threats & ~bit) | (bit * facts.i_threaten)
+    your_threats = (seen.your_threats & ~bit) | (bit * facts.you_threaten)
+    your_boards = you_won | (bit if after == LOST else 0)
+    your_goals = COMPLETING[unsigned(your_boards)] & unfinished
+    return Survey(unfinished, my_threats, your_threats, seen.my_goals & unfinished, your_goals)
 
 
 @inline
-def _sum_rest(net: ValueNet, seen: Survey, board: int) -> None:
+def _sum_rest(net: ValueNet, board: int) -> None:
+    """Add up the bias and the rows of the other eight small boards."""
     for unit in _starts(net.first):
         sums = vectors.load(net.bias, unit)
         for each in range(9):
@@ -268,8 +287,9 @@ def _first_layer(net: ValueNet, index: int) -> None:
 
 @inline
 def _second_look(net: ValueNet, index: int) -> tuple[float, float]:
-    """The correction, and the share of the draws that the value leaves room for."""
-    if len(net.both) == len(net.first):
+    """Return the value's correction, and the chance of a draw as a share of 1 - |value|."""
+    has_second_layer = len(net.both) > len(net.first)
+    if not has_second_layer:
         return single(0), single(0)
     _second_layer(net, index)
     share = (single(1) + _squashed(_output(net, index, DRAW, net.both))) * single(0.5)
@@ -278,13 +298,15 @@ def _second_look(net: ValueNet, index: int) -> tuple[float, float]:
 
 @inline
 def _second_layer(net: ValueNet, index: int) -> None:
-    units, hidden, totals = net.units[index], len(net.first) * vectors.LANES, vectors.no_products()
+    units = net.units[index]
+    hidden = len(net.first) * vectors.LANES
     for unit in _starts(net.first):
         vectors.store(net.squares, unit, vectors.half_square(vectors.load(units, unit)))
     # Each product waits for the total before it, so two totals are twice as fast as one.
-    others = totals
+    totals = others = vectors.zero_totals()
     for unit in range(0, hidden, 4):
-        totals, others = _add_pairs(net, totals, unit), _add_pairs(net, others, unit + 2)
+        totals = _add_pairs(net, totals, unit)
+        others = _add_pairs(net, others, unit + 2)
     totals = vectors.add_totals(totals, others)
     sums = vectors.narrowed(totals, SECOND_SHIFT) + vectors.load(net.bias, hidden)
     vectors.store(units, hidden, vectors.clip(sums, HIDDEN_ONE))
@@ -297,8 +319,9 @@ def _add_pairs(net: ValueNet, totals: Any, unit: int) -> Any:
 
 @inline
 def _output(net: ValueNet, index: int, output: int, layers: tuple[int, ...]) -> float:
-    """SCReLU: each unit has been clipped to 0-1, and is squared. Then it is weighted."""
-    forced, totals = net.children[index].forced, vectors.no_products()
+    """Return the weighted sum of the units' squares. They are clipped already, so it is SCReLU."""
+    forced = net.children[index].forced
+    totals = vectors.zero_totals()
     for unit in _starts(layers):
         weights = vectors.load(net.heads[forced, output], unit)
         totals = vectors.add_squares(totals, vectors.load(net.units[index], unit), weights)
@@ -306,5 +329,6 @@ def _output(net: ValueNet, index: int, output: int, layers: tuple[int, ...]) -> 
 
 
 @inline
-def _squashed(lead: float) -> float:
-    return single(lead / np.sqrt(single(1) + lead * lead))
+def _squashed(raw: float) -> float:
+    """Bring a number between -1 and 1, as tanh would at a higher cost."""
+    return single(raw / np.sqrt(single(1) + raw * raw))

@@ -36,14 +36,16 @@ Keys = NDArray[np.uint32]
 HEADS = 10  # the net has output weights for each forced board, and for a free move
 PARTS = 13
 MY_GOALS, YOUR_GOALS, TURN, EXITS = range(9, PARTS)
-# The forced board, its standing, whether the mover can win at once, and whether the opponent could.
+# The turn is the forced board, its standing, and whether each side could win at once.
 TURN_SHAPE = (HEADS, STANDINGS, 2, 2)
-# The forced board, three counts of its free cells, and how safely it can be taken.
+# The exits are the forced board, three counts of its free cells, and how safely it can be taken.
 EXITS_SHAPE = (HEADS, 4, 4, 4, 3)
 _STATES = [*[PATTERNS] * 9, 512, 512, math.prod(TURN_SHAPE), math.prod(EXITS_SHAPE)]
-FIRST_KEY, KEYS = np.cumsum([0, *_STATES[:-1]]), sum(_STATES)
+FIRST_KEY = np.cumsum([0, *_STATES[:-1]])
+KEYS = sum(_STATES)
+# This counts a mask's cells, and stops at three.
 UP_TO_THREE = np.minimum(np.bitwise_count(np.arange(512)), 3)
-# Where each nine-bit mask ends up under each symmetry.
+# This is where each nine-bit mask ends up under each symmetry.
 MASK_IMAGES = ((1 << CELL_IMAGES) @ cells_of(np.arange(512)).T).astype(np.uint16)
 
 
@@ -59,7 +61,7 @@ class Survey(NamedTuple):
 
 @inline
 def survey(state: State, me: int, patterns: Keys) -> Survey:
-    """It also fills in each small board's pattern."""
+    """Survey a position from one side, and fill in each small board's pattern."""
     mine = yours = 0
     for board in range(9):
         patterns[board] = pattern(state.marks[me, board], state.marks[me ^ 1, board])
@@ -72,22 +74,32 @@ def survey(state: State, me: int, patterns: Keys) -> Survey:
 
 @inline
 def forced_keys(seen: Survey, sent_to: int, facts: Facts) -> tuple[int, int, int]:
-    """The forced board, the turn's key and the exits' key, after being sent to such a board."""
+    """Return the forced board, the turn's key and the exits' key, for a mover sent to a board.
+
+    It has no branches, which the processor would often mispredict.
+    """
     is_open, free = signed(facts.is_open), signed(facts.free)
+    # This is `sent_to` if that board is open, and otherwise ANYWHERE.
     forced = ANYWHERE + is_open * (sent_to - ANYWHERE)
-    playable = 1 << sent_to | is_open - 1  # less one, a closed board's 0 has every bit set
+    # For a closed board, `is_open - 1` has every bit set, and so makes every board playable.
+    playable = (1 << sent_to) | (is_open - 1)
+    i_can_win = (seen.my_goals & seen.my_threats & playable) != 0
+    you_can_win = (seen.your_goals & seen.your_threats) != 0
+    # A key is an index into an array of TURN_SHAPE or EXITS_SHAPE, built up one axis at a time.
     turn = forced * STANDINGS + facts.standing
-    turn = turn * 2 + (seen.my_goals & seen.my_threats & playable != 0)
-    turn = turn * 2 + (seen.your_goals & seen.your_threats != 0)
+    turn = turn * 2 + i_can_win
+    turn = turn * 2 + you_can_win
 
     # A cell's number is that of the board it sends to, so masks of cells and of boards can mix.
     # A confining cell gives no free move, and a safe one gives no board to take either.
-    confining, safe = free & seen.open, free & seen.open & ~seen.your_threats
+    confining = free & seen.open
+    safe = confining & ~seen.your_threats
     exits = forced * 4 + UP_TO_THREE[unsigned(confining)]
     exits = exits * 4 + UP_TO_THREE[unsigned(safe)]
     exits = exits * 4 + UP_TO_THREE[unsigned(confining & ~seen.my_threats)]
-    takes = facts.takes & ~(1 << sent_to)  # taking a board with its own cell frees the next move
-    exits = exits * 3 + (takes & confining != 0) + (takes & safe != 0)
+    # Taking a board with the cell of its own number gives a free move, so that cell is left out.
+    takes = facts.takes & ~(1 << sent_to)
+    exits = exits * 3 + ((takes & confining) != 0) + ((takes & safe) != 0)
     return forced, FIRST_KEY[TURN] + turn, FIRST_KEY[EXITS] + exits
 
 
@@ -95,7 +107,7 @@ def forced_keys(seen: Survey, sent_to: int, facts: Facts) -> tuple[int, int, int
 def fill_keys(
     states: Structs[State], symmetries: NDArray[np.int64], image: Structs[State], keys: Keys
 ) -> None:
-    """A row of keys for each state under its symmetry, to train on."""
+    """Fill in a row of keys for each state under its symmetry, to train on."""
     for row in range(len(states)):
         state, own = image[row], keys[row]
         _transform(states[row], symmetries[row], state)
@@ -116,13 +128,16 @@ def _transform(state: State, symmetry: int, image: State) -> None:
             image.marks[side, boards[board]] = masks[state.marks[side, board]]
     for board in range(9):
         image.free[boards[board]] = masks[state.free[board]]
-    image.open, image.forced = masks[state.open], boards[state.forced]
-    image.mover, image.result, image.count_rules = state.mover, state.result, state.count_rules
+    image.open = masks[state.open]
+    image.forced = boards[state.forced]
+    image.mover = state.mover
+    image.result = state.result
+    image.count_rules = state.count_rules
 
 
 @functools.cache
 def part_inputs() -> list[NDArray[np.bool_]]:
-    """For each part, the inputs that each of its states switches on."""
+    """Return, for each part, the inputs that each of its states switches on."""
     goals = cells_of(np.arange(512))
     return [*[pattern_inputs()] * 9, goals, goals, _turn_inputs(), _exit_inputs()]
 
@@ -147,7 +162,7 @@ def _exit_inputs() -> NDArray[np.bool_]:
 
 
 def _for_each_board(forced: NDArray[Any], fact: NDArray[Any], size: int) -> NDArray[np.bool_]:
-    """An input for each board and each value of a fact. A free move switches on none."""
+    """Return an input for each board and each value of a fact. A free move switches on none."""
     return _one_hot(forced * size + fact, 9 * size)
 
 

@@ -17,17 +17,19 @@ STANDINGS = 16
 
 
 def _marks_on_lines(own: NDArray[Any], other: NDArray[Any]) -> NDArray[np.int64]:
-    """(boards, 8): a side's marks on each line, or -1 where the other side blocks it."""
+    """Count a side's marks on each of the 8 lines, with -1 where the other side blocks it."""
     return np.where(other[:, None] & LINES, -1, np.bitwise_count(own[:, None] & LINES).astype(int))
 
 
 # A board is a number in base 3, with a digit for each cell: 0 free, 1 mine, 2 yours.
-_BITS, _PLACES = 1 << np.arange(9), 3 ** np.arange(9)
+_BITS = 1 << np.arange(9)
+_PLACES = 3 ** np.arange(9)
 _BASE_3 = (cells_of(np.arange(ALL + 1)) @ _PLACES).astype(np.uint16)
 _digits = np.arange(3**9)[:, None] // _PLACES % 3
 _mine, _yours = (_digits == 1) @ _BITS, (_digits == 2) @ _BITS
-_closed = [HAS_LINE[_mine], HAS_LINE[_yours], _mine | _yours == ALL]
+_closed = [HAS_LINE[_mine], HAS_LINE[_yours], (_mine | _yours) == ALL]
 _open = ~np.any(_closed, axis=0)
+# The open boards are numbered in order, after the three closed patterns.
 _PATTERN = np.select(_closed, [WON, LOST, FULL], FULL + np.cumsum(_open)).astype(np.uint16)
 PATTERNS = FIRST_OPEN + int(_open.sum())
 
@@ -54,10 +56,14 @@ class Facts:
 def _facts() -> Structs[Facts]:
     facts: Any = allocate(Facts, PATTERNS)
     mine, yours = _SIDES[0]
-    free, of_open = ALL ^ (mine | yours), facts[FIRST_OPEN:]
-    of_open["free"], of_open["takes"] = free, COMPLETING[mine] & free
-    of_open["i_threaten"], of_open["you_threaten"] = _my_distance == 0, _your_distance == 0
-    of_open["standing"], of_open["is_open"] = _STANDING, 1
+    free = ALL ^ (mine | yours)
+    of_open = facts[FIRST_OPEN:]
+    of_open["free"] = free
+    of_open["takes"] = COMPLETING[mine] & free
+    of_open["standing"] = _STANDING
+    of_open["i_threaten"] = _my_distance == 0
+    of_open["you_threaten"] = _your_distance == 0
+    of_open["is_open"] = 1
     return cast(Structs[Facts], facts)
 
 
@@ -66,11 +72,13 @@ FACTS = _facts()
 
 @inline
 def pattern(mine: int, yours: int) -> int:
-    return unsigned(_PATTERN[unsigned(_BASE_3[unsigned(mine)] + 2 * _BASE_3[unsigned(yours)])])
+    """Return the pattern of a small board, from the masks of the two sides' marks."""
+    number = _BASE_3[unsigned(mine)] + 2 * _BASE_3[unsigned(yours)]
+    return unsigned(_PATTERN[unsigned(number)])
 
 
 def pattern_inputs() -> NDArray[np.bool_]:
-    """(patterns, inputs)"""
+    """Return the inputs that each pattern switches on, as (patterns, inputs)."""
 
     def if_open(*blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:
         return np.pad(np.hstack(blocks), ((FIRST_OPEN, 0), (0, 0)))

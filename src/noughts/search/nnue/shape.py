@@ -20,12 +20,17 @@ SUMS, SECOND_UNITS = 32, 64
 # The value reads the first layer alone. The others read both.
 OUTPUTS = ("value", "volatility", "correction", "draw")
 VALUE, VOLATILITY, CORRECTION, DRAW = range(len(OUTPUTS))
-# What 1.0 is in an accumulator, in the output weights, and in the second layer's.
-HIDDEN_ONE, OUTPUT_ONE, SECOND_SHIFT = 255, 128, 14
+# These stand for 1.0 in an accumulator, and in the output weights.
+HIDDEN_ONE = 255
+OUTPUT_ONE = 128
+# The second layer's sums are shifted down by this many bits, which sets the scale of its weights.
+SECOND_SHIFT = 14
 SECOND_ONE = 2 ** (SECOND_SHIFT + 1) / HIDDEN_ONE
 
 
 class Shape(Settings):
+    """The sizes of a value net, which are stored with it."""
+
     hidden: int = Field(ge=1, le=MAX_HIDDEN)
     inputs: tuple[NonNegativeInt, ...] = Field(default_factory=input_counts)
     """How many of each part's inputs the net has weights for. The others count as zero."""
@@ -43,11 +48,17 @@ class Shape(Settings):
 
     @property
     def outputs(self) -> tuple[str, ...]:
-        return OUTPUTS if self.second_layer else OUTPUTS[: 1 + self.volatility]
+        if self.second_layer:
+            return OUTPUTS
+        return ("value", "volatility") if self.volatility else ("value",)
+
+    @property
+    def second_units(self) -> int:
+        return SECOND_UNITS if self.second_layer else 0
 
     @property
     def units(self) -> int:
-        return self.hidden + self.second_layer * SECOND_UNITS
+        return self.hidden + self.second_units
 
     def layout(self) -> Layout:
         layout: Layout = {
@@ -62,28 +73,34 @@ class Shape(Settings):
         return layout
 
     def rows_by_part(self, rows: NDArray[Any]) -> list[NDArray[Any]]:
-        """Splits `value_rows`, and fills in zeros for the inputs that it lacks."""
+        """Split `value_rows`, and fill in zeros for the inputs that it lacks."""
         parts = zip(np.split(rows, np.cumsum(self.inputs)[:-1]), input_counts(), strict=True)
         return [np.pad(part, ((0, size - len(part)), (0, 0))) for part, size in parts]
 
     def filled_out(self, arrays: Arrays, hidden: int) -> dict[str, NDArray[Any]]:
-        """As a net with everything, and so many units in its first layer. What it lacks is zero."""
-        more, second = hidden - self.hidden, SECOND_UNITS - (self.units - self.hidden)
+        """Return the weights of a net with every part and `hidden` units. What it lacks is zero."""
 
-        def widened(rows: NDArray[Any], at_end: int = second) -> NDArray[Any]:
-            places = [self.hidden] * more + [rows.shape[-1]] * at_end
-            return np.insert(rows, np.array(places, dtype=int), 0, axis=-1)
+        def first_layer_widened(array: NDArray[Any]) -> NDArray[Any]:
+            places = np.full(hidden - self.hidden, self.hidden)
+            return np.insert(array, places, 0, axis=-1)
+
+        def both_layers_widened(array: NDArray[Any]) -> NDArray[Any]:
+            places = np.full(SECOND_UNITS - self.second_units, array.shape[-1])
+            return first_layer_widened(np.insert(array, places, 0, axis=-1))
 
         heads = np.zeros((HEADS, len(OUTPUTS), self.units), np.int16)
         head_bias = np.zeros(heads.shape[:2], np.float32)
         for output in self.outputs:
             heads[:, OUTPUTS.index(output)] = arrays[f"{output}_heads"]
             head_bias[:, OUTPUTS.index(output)] = arrays[f"{output}_head_bias"]
-        none = np.zeros((SUMS, self.hidden), np.int16)
+        rows = np.concatenate(self.rows_by_part(arrays["value_rows"]))
+        second = np.zeros((SUMS, self.hidden), np.int16)
+        if self.second_layer:
+            second = arrays["second_rows"]
         return {
-            "rows": widened(np.concatenate(self.rows_by_part(arrays["value_rows"])), 0),
-            "second": widened(arrays["second_rows"] if self.second_layer else none, 0),
-            "bias": widened(arrays["value_bias"]),
-            "heads": widened(heads),
+            "rows": first_layer_widened(rows),
+            "second": first_layer_widened(second),
+            "bias": both_layers_widened(arrays["value_bias"]),
+            "heads": both_layers_widened(heads),
             "head_bias": head_bias,
         }

@@ -29,7 +29,7 @@ def test_without_reductions_each_iteration_is_plain_negamax(ply):
     engine._begin(position)
     progress = engine._stack.progress[0]
     while progress.depth < 4:
-        engine._run(position, 1, 1)
+        engine._run(1, 1)
         values[progress.depth] = progress.value
     for depth in (1, 2, 3):
         assert values[depth] == pytest.approx(negamax(judge, position, depth), abs=1e-6)
