@@ -85,7 +85,7 @@ class SearchAgent(Agent):
         return replace(self, config=config, capped=self.capped or "simulations" in settings)
 
     def changed_where_used(self, /, **settings: object) -> Self:
-        """Change those of the settings that this search uses, for a caller that takes any search."""
+        """Change only the settings that this search uses, for a caller that takes any search."""
         in_use = self.config.as_dict()
         return self.changed(**{key: value for key, value in settings.items() if key in in_use})
 

@@ -305,17 +305,26 @@ def _entry_for(table: Structs[Entry], key: int) -> Entry:
     return table[folded & (len(table) - 1)]
 
 
-class RulesAlone(NamedTuple):
-    """The solver's evaluator. It values nothing, and orders the moves as the game suggests."""
+class FewestReplies(NamedTuple):
+    """The solver's evaluator. It values nothing, and tries first the moves with few replies.
 
-    worst_first: Moves
+    Those are the quickest to search, and often the best.
+    """
+
+    after: Structs[GameState]
+    replies: Moves
 
     def rate_moves(self, state: GameState, ratings: Ratings, count: int) -> tuple[int, bool]:
         for index in range(count):
-            self.worst_first[index] = ratings.moves[index]
-        rules.put_worst_first(state, self.worst_first, count)
-        for index in range(count):
-            ratings.moves[index] = self.worst_first[count - 1 - index]
+            self.after[0] = state
+            after = self.after[0]
+            rules.play(after, ratings.moves[index])
+            if after.result != ONGOING:
+                ratings.priors[index] = 0
+            elif rules.wins_at_once(after):
+                ratings.priors[index] = -np.inf
+            else:
+                ratings.priors[index] = -rules.list_moves(after, self.replies)
         return count, False
 
 
@@ -327,8 +336,8 @@ def solve_moves(position: Position, steps: int | None = None) -> dict[str, int] 
     game = get_game(position.game)
     # A late position is solved sooner than a large table is cleared.
     stack = new_stack(game, min(position.free_cells // 2 + 4, TABLE_BITS))
-    evaluator = RulesAlone(np.zeros(len(game.moves), np.uint8))
-    search = kernel(advance, game.state_class, RulesAlone)
+    evaluator = FewestReplies(allocate(game.state_class, 1), np.zeros(len(game.moves), np.uint8))
+    search = kernel(advance, game.state_class, FewestReplies)
     progress, rng = stack.progress[0], new_rng(0)
     values, entered = {}, 0
     for move in position.legal:

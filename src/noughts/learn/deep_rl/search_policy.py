@@ -1,4 +1,4 @@
-"""AlphaZero's targets: the policy and the value that a short search finds, in many games at once."""
+"""The policy and the value that a short search finds, in many games at once, for AlphaZero."""
 
 import numpy as np
 

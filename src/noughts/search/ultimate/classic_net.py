@@ -215,7 +215,7 @@ def _win_chances(net: ClassicNet, state: State, moves: Moves, found: int, chance
 def _cell_chances(
     net: ClassicNet, state: State, moves: Moves, found: int, chances: Weights
 ) -> None:
-    """Fill in the cell net's probability for each of the moves, which all lie in the forced board."""
+    """Fill in the cell net's probability for each move. They all lie in the forced board."""
     _copy(net.first.sums, net.first.bias)
     _add_marks(net.first.sums, net.first.weights, state, 0)
     _add(net.first.sums, net.first.weights[FORCED_BOARD + state.forced], np.float32(1))
