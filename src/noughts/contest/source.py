@@ -92,7 +92,7 @@ def _constants(agent: SearchAgent, shape: Shape, hidden: int, move_time: float) 
         "MOVE_TIME": move_time,
         "FIRST_MOVE_TIME": FIRST_MOVE_TURNS * move_time,
         "KEEP_AFTER": config.search.keep_after,
-        "FIRST_SPREAD": max(config.search.prior_visits, 1) ** -0.5,
+        "FIRST_UNCERTAINTY": max(config.search.prior_visits, 1) ** -0.5,
     }
 
 

@@ -4,10 +4,12 @@ unsigned long long coder;
 int counts[25][40][2];
 
 int read_bit(int chance_of_no) {
-    while (coder < 1ULL << 32) {
+    while (coder < (1ULL << 32)) {
         int unit = *packed++;
+        // This turns a character back into a digit, by closing the gaps in the alphabet.
         coder = coder * 62416 + unit - (unit < 0x2000 ? 0x100 : unit < 0xE000 ? 0x200 : 0xA00);
     }
+    // The lowest 12 bits of the state say on which side of the chance it falls.
     int slot = coder & 4095, bit = slot >= chance_of_no;
     coder = (bit ? 4096 - chance_of_no : chance_of_no) * (coder >> 12) + slot - bit * chance_of_no;
     return bit;
@@ -34,13 +36,16 @@ void unpack() {
         for (int column = 0; column < HIDDEN; column++) {
             long long expected = 4 * in_row * (in_column[column] + 160) / ((column + 4) * usual);
             int size = 0, length = 0;
-            while (size < 23 && expected * expected >> size) size++;
+            while (size < 23 && (expected * expected) >> size) size++;
             while (decide(size, length)) length++;
             int weight = length > 0;
             for (int place = 1; place < length; place++)
                 weight = 2 * weight + (place > 1 ? read_bit(2048) : decide(size, 20 + length));
-            in_row += weight, in_column[column] += weight, in_all += weight;
-            if (weight && decide(24, sign(row - 71, column) + 3 * sign(row - 2, column) + 9 * sign(row - 1, column))) weight = -weight;
+            in_row += weight;
+            in_column[column] += weight;
+            in_all += weight;
+            int signs_above = sign(row - 71, column) + 3 * sign(row - 2, column) + 9 * sign(row - 1, column);
+            if (weight && decide(24, signs_above)) weight = -weight;
             weights[row][column] = weight * (row < SECOND ? STEP : 1);
         }
     }
