@@ -1,7 +1,7 @@
 """Typed settings, and error messages that name the key and the nearest valid choice."""
 
 from dataclasses import dataclass
-from typing import Annotated, Any, ClassVar, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import (
     BaseModel,
@@ -10,7 +10,6 @@ from pydantic import (
     ValidationError,
     ValidationInfo,
     field_validator,
-    model_validator,
 )
 from pydantic_core import ErrorDetails
 
@@ -46,13 +45,6 @@ class Settings(BaseModel):
         defer_build=True,
         use_attribute_docstrings=True,
     )
-    renamed: ClassVar[dict[str, str]] = {}
-    """Released names, and the current name of each. Given both, the released one counts."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _accept_released_names(cls, given: Any) -> Any:
-        return cls.with_current_names(given)
 
     @field_validator("*", mode="before")
     @classmethod
@@ -61,11 +53,6 @@ class Settings(BaseModel):
         if isinstance(value, bool) and wanted is not bool:
             raise ValueError(f"this is not an on/off setting, so it can't be {str(value).lower()}")
         return value
-
-    @classmethod
-    def with_current_names(cls, given: dict[str, Any]) -> dict[str, Any]:
-        current = {key: value for key, value in given.items() if key not in cls.renamed}
-        return current | {new: given[old] for old, new in cls.renamed.items() if old in given}
 
     @classmethod
     def input_fields(cls) -> dict[str, Input]:

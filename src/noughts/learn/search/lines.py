@@ -12,7 +12,7 @@ Line = tuple[str, ...]
 # A value within this of 0 is balanced: an expected score from 45% to 55%.
 BALANCE = 0.1
 # A search this short throws out most openings, before a full one judges the rest.
-GLANCE = 200
+SCREENING_SIMULATIONS = 200
 # After this many openings in a row that won't do, any is taken.
 PATIENCE = 1000
 
@@ -40,7 +40,7 @@ def balanced_openings(judge: SearchAgent, plies: int, rng: np.random.Generator) 
         return abs(searcher.reports()[searcher.best_move].value or 0)
 
     def is_level(position: Position) -> bool:
-        if imbalance(position, GLANCE) > 1.5 * BALANCE:
+        if imbalance(position, SCREENING_SIMULATIONS) > 1.5 * BALANCE:
             return False
         return imbalance(position, judge.config.search.simulations) <= BALANCE
 
