@@ -12,11 +12,16 @@ class Clock:
 
     @classmethod
     def of(cls, milliseconds: float | None) -> "Clock | None":
-        return cls(milliseconds / 1000, milliseconds / 1000) if milliseconds else None
+        """Makes the clock for a fixed time a move, if one is given."""
+        if not milliseconds:
+            return None
+        seconds = milliseconds / 1000
+        return cls(left=seconds, per_move=seconds)
 
     def allowance(self, bank_share: float) -> float:
-        """The time to spend: what comes back after the move, and a share of the savings."""
-        return min(self.left, self.per_move + bank_share * max(self.left - self.per_move, 0))
+        """Gives the time to spend: what comes back after the move, and a share of the savings."""
+        savings = max(self.left - self.per_move, 0)
+        return min(self.left, self.per_move + bank_share * savings)
 
 
 @dataclass(frozen=True)
@@ -28,10 +33,13 @@ class TimeControl:
 
     @property
     def full(self) -> float:
+        """The most time that a player can have."""
         return self.bank or self.per_move
 
     def start(self) -> Clock:
         return Clock(self.full, self.per_move)
 
     def after(self, clock: Clock, used: float) -> Clock:
-        return Clock(min(max(clock.left - used, 0) + self.per_move, self.full), self.per_move)
+        """Gives the clock for the next move, after one that took `used` seconds."""
+        left = max(clock.left - used, 0) + self.per_move
+        return Clock(min(left, self.full), self.per_move)

@@ -1,6 +1,5 @@
 """The terms of a match."""
 
-import math
 from typing import Self
 
 from pydantic import Field, model_validator
@@ -32,7 +31,9 @@ class Terms(Settings):
 
     @model_validator(mode="after")
     def _a_bank_holds_at_least_a_move(self) -> Self:
-        if self.time_bank is not None and self.time_bank < (self.move_time or math.inf):
+        if self.time_bank is None:
+            return self
+        if self.move_time is None or self.move_time > self.time_bank:
             raise ValueError("a time bank needs a move time too, which is no more than the bank")
         return self
 

@@ -11,10 +11,13 @@ import platformdirs
 
 from noughts.support.files import atomic
 
+# A cached file starts with the SHA-256 hash of the rest.
+_HASH_BYTES = 32
+
 
 @functools.cache
 def cache_folder() -> Path | None:
-    """None if there is nowhere to write."""
+    """Gives the folder of the cache, or None if it can't be written to."""
     folder = Path(os.environ.get("NOUGHTS_CACHE_DIR") or platformdirs.user_cache_path("noughts"))
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -25,12 +28,14 @@ def cache_folder() -> Path | None:
 
 
 def read_cached(file: Path) -> bytes | None:
-    """None if it is missing or damaged. Damaged machine code would abort the process."""
-    with suppress(OSError):
+    """Returns None for a missing or damaged file, since bad machine code would abort us."""
+    try:
         stored = file.read_bytes()
-        if hashlib.sha256(stored[32:]).digest() == stored[:32]:
-            return stored[32:]
-    return None
+    except OSError:
+        return None
+    content = stored[_HASH_BYTES:]
+    is_whole = hashlib.sha256(content).digest() == stored[:_HASH_BYTES]
+    return content if is_whole else None
 
 
 def write_cached(file: Path, content: bytes) -> None:

@@ -3,8 +3,8 @@
 import difflib
 from collections.abc import Iterable
 
-ALIKE = 0.7
-LISTED = 24
+MIN_SIMILARITY = 0.7
+MAX_LISTED = 24
 
 
 class NoughtsError(Exception):
@@ -12,13 +12,20 @@ class NoughtsError(Exception):
 
 
 def suggest(given: object, choices: Iterable[str]) -> str:
-    """A sentence that offers the choice that a wrong one is a slip for, or else lists them."""
+    """Writes a sentence that offers the choice nearest to a wrong one, or else lists them."""
     options = sorted(choices)
     if not options:
         return "There is none to choose from."
-    # A shared folder, such as `models/`, would make any two names look alike.
-    names = {option.rpartition("/")[2].lower(): option for option in options}
-    for near in difflib.get_close_matches(str(given).rpartition("/")[2].lower(), names, 1, ALIKE):
-        return f"Did you mean '{names[near]}'?"
-    more = f", and {len(options) - LISTED} more" * (len(options) > LISTED)
-    return f"Choose from: {', '.join(options[:LISTED])}{more}."
+    by_name = {_last_part(option): option for option in options}
+    near = difflib.get_close_matches(_last_part(str(given)), by_name, n=1, cutoff=MIN_SIMILARITY)
+    if near:
+        return f"Did you mean '{by_name[near[0]]}'?"
+    listed = ", ".join(options[:MAX_LISTED])
+    if len(options) > MAX_LISTED:
+        listed += f", and {len(options) - MAX_LISTED} more"
+    return f"Choose from: {listed}."
+
+
+def _last_part(path: str) -> str:
+    """A shared folder, such as `models/`, would make any two names look alike."""
+    return path.rpartition("/")[2].lower()

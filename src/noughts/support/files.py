@@ -22,7 +22,7 @@ _HOST = hashlib.sha256(platform.node().encode()).hexdigest()[:6]
 def atomic(path: Path) -> Iterator[Path]:
     """Yields a spare path at which to build a file or folder, which then replaces `path`."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    _clear_what_the_killed_left(path.parent)
+    _remove_abandoned_spares(path.parent)
     spare = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}-{_HOST}-{os.getpid()}.partial")
     try:
         yield spare
@@ -30,28 +30,37 @@ def atomic(path: Path) -> Iterator[Path]:
             shutil.rmtree(path)
         spare.replace(path)
     except OSError as error:
+        # The user knows the file by its real name.
         if error.filename in (None, os.fspath(spare)):
             error.filename = os.fspath(path)
         raise
     finally:
-        if spare.is_dir():
-            shutil.rmtree(spare)
-        spare.unlink(missing_ok=True)
+        _remove(spare)
 
 
 @functools.cache
-def _clear_what_the_killed_left(folder: Path) -> None:
+def _remove_abandoned_spares(folder: Path) -> None:
+    """Removes the spares of writers that were killed. Each process does it once for a folder."""
     for spare in folder.glob(f".*-{_HOST}-[0-9]*.partial"):
         with suppress(OSError, ValueError):
-            if not psutil.pid_exists(int(spare.stem.rpartition("-")[2])):
-                shutil.rmtree(spare) if spare.is_dir() else spare.unlink()
+            writer = int(spare.stem.rpartition("-")[2])
+            if not psutil.pid_exists(writer):
+                _remove(spare)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager
 def writing(path: Path) -> Iterator[TextIO]:
-    """A pipe or a device is written to and not replaced, and so is the target of a link."""
-    special = path.exists() and not path.is_file()
-    place = nullcontext(path) if special else atomic(path.resolve() if path.is_symlink() else path)
+    """Opens a text file to be written atomically. A link, a pipe or a device stays in place."""
+    is_a_pipe_or_device = path.exists() and not path.is_file()
+    target = path.resolve() if path.is_symlink() else path
+    place = nullcontext(path) if is_a_pipe_or_device else atomic(target)
     with place as spare, spare.open("w", encoding="utf-8", newline="\n") as file:
         yield file
 
@@ -62,7 +71,7 @@ def write_text(path: Path, text: str) -> None:
 
 
 def to_json(value: object) -> str:
-    """Strict JSON: NaN and Infinity are errors."""
+    """Writes strict JSON, in which NaN and Infinity are errors."""
     return json.dumps(value, indent=2, allow_nan=False)
 
 
@@ -71,5 +80,6 @@ def write_json(path: Path, value: object) -> None:
 
 
 def digest(path: Path) -> str:
+    """Gives the SHA-256 hash of a file."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
