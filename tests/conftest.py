@@ -14,6 +14,7 @@ runpy.run_path(STARTUP)
 os.environ["PYTHONPATH"] = str(STARTUP.parent)
 os.environ.update(QUIET_MLFLOW)
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+os.environ.pop("MLFLOW_EXPERIMENT_NAME", None)
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("seeded")
 

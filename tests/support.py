@@ -168,7 +168,10 @@ def client(folder):
 def runs(folder, name=None):
     experiment = client(folder).get_experiment_by_name("noughts").experiment_id
     found = client(folder).search_runs([experiment], order_by=["start_time ASC"])
-    return [one for one in found if name in (None, one.data.tags.get("entry"))]
+    if name is None:
+        return found
+    parents = [one for one in found if "mlflow.parentRunId" not in one.data.tags]
+    return [one for one in parents if one.data.tags.get("entry") == name]
 
 
 def unpacked_wheel(folder):

@@ -42,7 +42,6 @@ def test_bench_reports_both_sides(tmp_path):
     assert {
         "playouts",
         "simulations",
-        "lockstep_simulations",
         "episodes",
         "tictactoe_steps",
         "ultimate_steps",

@@ -487,7 +487,6 @@ def test_the_experiment_can_be_named(project, monkeypatch):
     assert client.get_experiment_by_name("abandoned").lifecycle_stage == "deleted"
 
 
-@posix_only
 def test_runs_and_registered_models_follow_a_moved_folder(project, tmp_path, use_store):
     publish(project, "a", "perfect", alpha=0.5)
     sync(project)
@@ -503,42 +502,26 @@ def test_runs_and_registered_models_follow_a_moved_folder(project, tmp_path, use
         assert sync(Project(folder)) == "MLflow is up to date."
         assert mlflow.artifacts.load_text(f"runs:/{a.info.run_id}/note.txt") == "a"
     assert mlflow.pyfunc.load_model("models:/best/1").predict(CORNER) == ["4"]
+    assert not project.root.exists()
 
 
-@posix_only
-def test_a_copy_of_a_project_keeps_all_its_files_when_the_original_goes(project, tmp_path):
+def test_a_copy_of_a_project_writes_nothing_into_the_original(project, tmp_path):
     sync(project)
+    before = files_in(project.root)
     copy = Project(shutil.copytree(project.root, tmp_path / "copy"))
     for alpha in (1, 2):
         publish(copy, "a", alpha=alpha)
         sync(copy)
+    assert files_in(project.root) == before
     shutil.rmtree(project.root)
     assert sync(copy) == "MLflow is up to date."
     client, runs = open_store(copy.root)
     assert [len(client.list_artifacts(one.info.run_id)) for one in runs] == [2, 2, 2, 2]
 
 
-def test_an_experiment_whose_folder_cannot_be_linked_is_set_aside(project, tmp_path):
-    sync(project)
-    moved = project.root.rename(tmp_path / "moved")
-    project.root.write_text("A file is in the way.")
-    assert "Added 2" in sync(Project(moved))
-    assert names(moved) == names(moved, "noughts (before move 1)") == ["a", "b"]
-    client, (a, _) = open_store(moved)
-    assert len(client.list_artifacts(a.info.run_id)) == 2
-
-
 def test_a_store_of_the_first_release_keeps_its_runs_and_gets_no_second_ones(tmp_path, use_store):
     with tarfile.open(ROOT / "tests/released/965b5a8/project.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
-    # The store is made to look as if it had been written here.
-    for table, column in (
-        ("runs", "artifact_uri"),
-        ("experiments", "artifact_location"),
-        ("logged_models", "artifact_location"),
-    ):
-        moved = f"replace({column}, 'file:///lab', '{tmp_path.as_uri()}')"
-        execute(tmp_path, f"UPDATE {table} SET {column} = {moved}")
     client, before = open_store(tmp_path)
     (q,) = (one for one in before if one.info.run_name == "q")
     client.update_run(q.info.run_id, name="q, my favourite")

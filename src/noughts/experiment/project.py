@@ -50,6 +50,11 @@ class Project:
     def seed(self) -> int:
         return int(self.params["seed"])
 
+    @functools.cached_property
+    def section_of(self) -> dict[str, str]:
+        """Each entry's map, by the entry's name."""
+        return {name: section for section in self.sections for name in self.names(section)}
+
     def names(self, section: str) -> list[str]:
         entries = self.params.get(section)
         return [str(name) for name in entries] if isinstance(entries, dict) else []

@@ -11,17 +11,12 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 from noughts.experiment.params_file import read_params
 from noughts.experiment.sections import SECTIONS
 from noughts.learn.choices import FAMILIES
+from noughts.search.migration import upgrade_entry
 from noughts.support.choices import PARAMS
 from noughts.support.files import write_text
 
 ImportPaths = Mapping[tuple[str, str], str]
 """The import path of each of the user's classes, by the key and the name that used to choose it."""
-
-RENAMED = {
-    "hints": "progressive_bias",
-    "caution": "confidence_bound",
-    "yardstick_games": "baseline_games",
-}
 
 
 def migrate_params(
@@ -38,8 +33,9 @@ def migrate_params(
         entries = params[section] if isinstance(params[section], dict) else {}
         for name, entry in list(entries.items()):
             if isinstance(entry, dict):
-                _rename_settings(entry)
+                _rename_yardstick_games(entry)
                 _name_own_classes(entry, import_paths or {}, moved)
+                upgrade_entry(section, entry, params)
                 _move_to_its_family(params, section, name)
     for name, entry in (params["custom"] or {}).items():
         _declare_what_it_used(root, name, entry)
@@ -50,15 +46,11 @@ def migrate_params(
     return [f"Brought {PARAMS} up to date."]
 
 
-def _rename_settings(entry: dict[str, Any]) -> None:
+def _rename_yardstick_games(entry: dict[str, Any]) -> None:
     """Where an entry has both names, the old one was the one that counted."""
-    for settings in (entry, entry.get("grid"), entry.get("plays")):
-        for old, new in RENAMED.items():
-            if isinstance(settings, dict) and old in settings:
-                settings[new] = settings.pop(old)
-    if isinstance(players := entry.get("players"), list):
-        for old, new in RENAMED.items():
-            players[:] = [str(player).replace(f"{old}=", f"{new}=") for player in players]
+    for settings in (entry, entry.get("grid")):
+        if isinstance(settings, dict) and "yardstick_games" in settings:
+            settings["baseline_games"] = settings.pop("yardstick_games")
 
 
 def _name_own_classes(

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import shutil
+import sqlite3
 import ssl
 import tempfile
 import urllib.error
@@ -17,6 +18,7 @@ from sqlalchemy.exc import SQLAlchemyError
 
 from noughts.support.errors import NoughtsError
 from noughts.support.files import atomic
+from noughts.tracking.moves import follow_move
 from noughts.tracking.store import DATABASE, Store, sqlite_uri
 
 HEALTH_CHECK_SECONDS = 5
@@ -38,14 +40,16 @@ _CURES = {
 
 @contextlib.contextmanager
 def connected(store: Store) -> Iterator[MlflowClient]:
-    """Yield a client. A SQLite store that is missing is made first."""
+    """Yield a client. A SQLite store that is missing is made first, and a moved one migrated."""
     if store.is_server:
         _require_an_answer(store.uri)
     try:
         if store.database and store.is_missing:
             _create_database(store.database, store.home)
-        yield MlflowClient(store.uri)
-    except (MlflowException, SQLAlchemyError, ImportError) as error:
+        client = MlflowClient(store.uri)
+        follow_move(client, store)
+        yield client
+    except (MlflowException, SQLAlchemyError, sqlite3.Error, ImportError) as error:
         raise NoughtsError(_explain(error, store)) from None
 
 

@@ -4,14 +4,9 @@ from mlflow import MlflowClient
 from mlflow.entities import Experiment
 
 from noughts.support.errors import NoughtsError
-from noughts.support.progress import notice
 from noughts.tracking.inventory import Inventory
 from noughts.tracking.ledger import Ledger
-from noughts.tracking.moves import link_old_folder
-from noughts.tracking.store import DEFAULT_EXPERIMENT, Store
-
-# Without this tag the UI opens on its pages for language models.
-_KIND_TAG = {"mlflow.experimentKind": "custom_model_development"}
+from noughts.tracking.store import DEFAULT_EXPERIMENT, KIND_TAG, Store
 
 
 def open_experiment(client: MlflowClient, store: Store) -> Experiment:
@@ -21,15 +16,12 @@ def open_experiment(client: MlflowClient, store: Store) -> Experiment:
         return _create(client, store)
     if experiment.lifecycle_stage == "deleted":
         _restore(client, store, experiment)
-    if not link_old_folder(store, experiment):
-        _set_aside(client, experiment)
-        return _create(client, store)
     return experiment
 
 
 def _create(client: MlflowClient, store: Store) -> Experiment:
     location = None if store.is_server else store.artifacts.as_uri()
-    experiment_id = client.create_experiment(store.experiment_name, location, _KIND_TAG)
+    experiment_id = client.create_experiment(store.experiment_name, location, KIND_TAG)
     return client.get_experiment(experiment_id)
 
 
@@ -47,13 +39,3 @@ def _restore(client: MlflowClient, store: Store, experiment: Experiment) -> None
     for run in inventory.runs:
         if run.info.run_id in deleted_before:
             client.delete_run(run.info.run_id)
-
-
-def _set_aside(client: MlflowClient, experiment: Experiment) -> None:
-    """Free the name of an experiment whose files are at a path that can't be made here."""
-    new_name = f"{experiment.name} (before move {experiment.experiment_id})"
-    client.rename_experiment(experiment.experiment_id, new_name)
-    notice(
-        f"The project has moved, and MLflow can't reach {experiment.artifact_location}. The "
-        f"earlier runs are kept in the experiment '{new_name}', and their files in mlartifacts/."
-    )

@@ -19,7 +19,7 @@ from noughts.tracking.experiment import open_experiment
 from noughts.tracking.inventory import Inventory, is_active, is_whole
 from noughts.tracking.labels import label_runs
 from noughts.tracking.ledger import Ledger
-from noughts.tracking.moves import artifact_folder, copy_files_home
+from noughts.tracking.moves import artifact_folder
 from noughts.tracking.runs import RunWriter, Tags
 from noughts.tracking.store import TRAINING_VIEW, Store
 
@@ -114,7 +114,6 @@ class _Mirror:
         ledger.save(self._client, self._store, self._experiment)
         if current is not None:
             label_runs(self._client, inventory, self._store.owner, current)
-        copy_files_home(self._store, self._experiment, inventory)
 
     def _is_ours_to_change(self, run: Run) -> bool:
         """Whether the run is active, and was not made by another project that shares the store."""

@@ -1,19 +1,28 @@
-"""Keeps an experiment's files in reach after its project has been moved or copied.
+"""Migrates a project's own store after the project has been moved or copied.
 
-MLflow stores the absolute path of each run's files, and has no call that changes it.
+MLflow stores the absolute path of each run's files, and has no call that changes it. Without this,
+a moved project would lose its runs' files, and a copy would write into the original's folder. So
+this module, and no other, writes to MLflow's tables. pyproject.toml bounds their version.
 """
 
-import shutil
+import sqlite3
 import urllib.parse
 import urllib.request
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
 
+from mlflow import MlflowClient
 from mlflow.entities import Experiment
 
-from noughts.support.progress import notice
-from noughts.tracking.inventory import Inventory
-from noughts.tracking.store import ARTIFACTS, Store
+from noughts.tracking.store import ARTIFACTS, DATABASE, DEFAULT_EXPERIMENT, KIND_TAG, Store
+
+PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
 
 
 def artifact_folder(experiment: Experiment) -> Path | None:
@@ -24,51 +33,30 @@ def artifact_folder(experiment: Experiment) -> Path | None:
     return Path(urllib.request.url2pathname(address.path))
 
 
-def link_old_folder(store: Store, experiment: Experiment) -> bool:
-    """If the project has moved, link the old path of its artifacts to the new one.
-
-    Returns whether MLflow can now reach the experiment's files.
-    """
-    old = _old_folder(store, experiment)
-    if old is None or old.is_dir():
-        return True
-    store.artifacts.mkdir(exist_ok=True)
-    if old.is_dir():
-        return True  # The link was there, but the folder that it leads to had been deleted.
-    with suppress(OSError):
-        if old.is_symlink():
-            old.unlink()  # It leads nowhere, since the project has moved a second time.
-        old.parent.mkdir(parents=True, exist_ok=True)
-        old.symlink_to(store.artifacts, target_is_directory=True)
-        notice(f"MLflow can't be told that the project has moved, so {old} now links to it.")
-    return old.is_dir()
-
-
-def copy_files_home(store: Store, experiment: Experiment, inventory: Inventory) -> None:
-    """Give a copy of a project the files that MLflow wrote into the original's folder.
-
-    It then has them all if the original is deleted.
-    """
-    old = _old_folder(store, experiment)
-    if old is None or old.resolve() == store.artifacts.resolve():
+def follow_move(client: MlflowClient, store: Store) -> None:
+    """Point every path under the project's former `mlartifacts/` at the present one."""
+    # A shared store has its files elsewhere on purpose.
+    if store.outside_uri:
         return
-    folders = [run.info.run_id for run in inventory.runs]
-    models = filter(None, map(inventory.model_of, inventory.runs))
-    folders += [f"models/{model.model_id}" for model in models]
-    lacking = [at for at in folders if (old / at).is_dir() and not (store.artifacts / at).exists()]
-    for folder in lacking:
-        shutil.copytree(old / folder, store.artifacts / folder)
-    if lacking:
-        notice(
-            f"This project is a copy, so MLflow also keeps its files in {old}. To stop that, "
-            "rename the experiment in `noughts ui`, or set MLFLOW_EXPERIMENT_NAME."
-        )
+    for name in sorted({DEFAULT_EXPERIMENT, store.experiment_name}):
+        experiment = client.get_experiment_by_name(name)
+        if experiment and _was_made_elsewhere(experiment, store):
+            _replace_prefix(store, experiment.artifact_location, store.artifacts.as_uri())
 
 
-def _old_folder(store: Store, experiment: Experiment) -> Path | None:
-    """Where the project's artifacts were when the experiment was made, if that is not here."""
+def _was_made_elsewhere(experiment: Experiment, store: Store) -> bool:
+    """An experiment that the user made keeps its files where they chose."""
+    is_ours = experiment.name == DEFAULT_EXPERIMENT or KIND_TAG.items() <= experiment.tags.items()
     folder = artifact_folder(experiment)
-    # A shared store, or an experiment that the user made, has its files elsewhere on purpose.
-    if store.outside_uri or folder is None or folder.name != ARTIFACTS:
-        return None
-    return None if folder == store.artifacts else folder
+    return is_ours and folder is not None and folder.name == ARTIFACTS and folder != store.artifacts
+
+
+def _replace_prefix(store: Store, old: str, new: str) -> None:
+    """It is one transaction, so a sync that is killed changes all the paths or none."""
+    with closing(sqlite3.connect(store.home / DATABASE, timeout=30)) as database, database:
+        for table, column in PATH_COLUMNS:
+            database.execute(
+                f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
+                {"old": old, "new": new},
+            )

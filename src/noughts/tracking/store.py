@@ -13,7 +13,9 @@ from noughts.experiment.project import Project
 DEFAULT_EXPERIMENT = "noughts"
 DATABASE = "mlflow.db"
 ARTIFACTS = "mlartifacts"
-# Without this in its address, MLflow's UI opens on its pages for language models.
+# Without this tag the UI opens on its pages for language models.
+KIND_TAG = {"mlflow.experimentKind": "custom_model_development"}
+# It needs this in its address too.
 TRAINING_VIEW = "workflowType=machine_learning"
 
 # MLflow reads these as it is imported. Left alone, it reports usage to its makers, fetches a

@@ -33,16 +33,13 @@ def serve(project: Project, port: int) -> None:
 
 
 def _first_page(store: Store) -> str:
-    """The page that lists the project's runs. Their files are made reachable on the way."""
+    """The page that lists the project's runs."""
     from noughts.tracking.connection import connected
-    from noughts.tracking.moves import link_old_folder
 
     with connected(store) as client:
         experiment = client.get_experiment_by_name(store.experiment_name)
     if experiment is None:
         return "experiments"
-    if not link_old_folder(store, experiment):
-        notice("The project has moved, so MLflow can't show the runs' files. Run `noughts track`.")
     return f"experiments/{experiment.experiment_id}/runs"
 
 
