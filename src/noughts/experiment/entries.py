@@ -29,8 +29,9 @@ class Entry(Generic[Model]):
         choose: Callable[[dict[str, Any], str], type[Model]],
     ) -> "Entry[Model]":
         """`choose` finds the class of its settings, as `Choices.choose` does."""
-        if name not in (names := project.names(section)):
-            raise NoughtsError(f"{section} has no entry '{name}'. {suggest(name, names)}")
+        if project.section_of.get(name) != section:
+            hint = suggest(name, project.names(section))
+            raise NoughtsError(f"{section} has no entry '{name}'. {hint}")
         given, path, about = project.params[section][name], f"{section}.{name}", SECTIONS[section]
         if not isinstance(given, dict):
             raise NoughtsError(f"{path}: expected settings as `key: value` lines, not {given!r}.")

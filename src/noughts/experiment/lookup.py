@@ -42,17 +42,17 @@ def describe(name: str, project: Project | None) -> Listing:
     """It reads only the keys that it needs, since checking an entry may mean importing torch."""
     if name in BUILTIN:
         return Listing(name, "builtin", BUILTIN[name].games, ready=True)
-    known = names(project)
-    if project is None or name not in known:
-        raise NoughtsError(f"No agent is called '{name}'. {suggest(name, known)}")
-    given = project.params[known[name]][name]
-    entry = SECTIONS[known[name]].defaults | (given if isinstance(given, dict) else {})
+    section = project.section_of.get(name) if project else None
+    if project is None or section is None or SECTIONS[section].makes != "agent":
+        raise NoughtsError(f"No agent is called '{name}'. {suggest(name, names(project))}")
+    given = project.params[section][name]
+    entry = SECTIONS[section].defaults | (given if isinstance(given, dict) else {})
     if (game := entry["game"]) not in list(GAMES):
         raise NoughtsError(
-            f"{known[name]}.{name}.game: {game!r} is not a choice. {suggest(game, GAMES)}"
+            f"{section}.{name}.game: {game!r} is not a choice. {suggest(game, GAMES)}"
         )
     games = rule_sets(game) if entry.get("net") == entry.get("book") == NOTHING else (game,)
-    return Listing(name, known[name], games, (project.model(name) / MODEL_FILE).is_file())
+    return Listing(name, section, games, (project.model(name) / MODEL_FILE).is_file())
 
 
 def playable(project: Project | None) -> list[Listing]:

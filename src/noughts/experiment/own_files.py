@@ -119,8 +119,8 @@ class OwnFiles:
     def _maker_of(self, path: str) -> "OwnFiles | None":
         """The entry whose result is, or holds, that path."""
         place = PurePosixPath(path)
-        for section in self.project.sections:
-            for name in self.project.names(section):
-                if place.is_relative_to(self.project.folder(section, name)):
-                    return OwnFiles(self.project, section, name)
+        for name in place.parts:
+            section = self.project.section_of.get(name)
+            if section and place.is_relative_to(self.project.folder(section, name)):
+                return OwnFiles(self.project, section, name)
         return None
