@@ -32,6 +32,8 @@ def _positions_valued(name: str) -> Work:
     """Search from five points of one game, and count the positions that the net values."""
     agent = load_builtin(name, "ultimate-count").changed(reuse=False)
     assert isinstance(agent, SearchAgent)
+    # Each net has a kernel of its own, which must not be compiled while it is timed.
+    agent.warm_up()
     searcher = agent.searcher
     assert isinstance(searcher, TreeSearcher)
     moves = LINE.split()
