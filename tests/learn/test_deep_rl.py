@@ -1,7 +1,6 @@
 """DQN, PPO and AlphaZero: their shared parts beside plain ones, and what they learn."""
 
 import copy
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -112,9 +111,9 @@ def test_what_could_not_work_is_refused_at_once(name, changes, message):
         shipped("deep_rl", name, **changes).check({})
 
 
-@pytest.mark.parametrize("name", ["dqn", "ppo", "alphazero"])
-def test_a_board_that_the_network_cannot_read_is_refused(name, monkeypatch):
-    four_by_four = SimpleNamespace(side=4, moves=range(16))
-    monkeypatch.setattr("noughts.learn.deep_rl.learner.get_game", lambda name: four_by_four)
-    with pytest.raises(NoughtsError, match="blocks of 3 by 3 squares, and tictactoe is 4 by 4"):
-        shipped("deep_rl", name).check({})
+def test_a_board_with_no_blocks_is_read_whole():
+    network = Network(4, [8, 6])
+    seen = torch.cat([torch.rand(5, 2, 4, 4).round(), torch.ones(5, 1, 4, 4)], dim=1)
+    logits = network(seen)[0].detach().numpy()
+    assert logits.shape == (5, 16)
+    assert outputs(network.as_net(), seen.numpy())[:, :-1] == pytest.approx(logits, abs=1e-5)

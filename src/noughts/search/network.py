@@ -1,7 +1,7 @@
 """The deep learners' network, run in NumPy, so that playing needs no torch.
 
-Its first layer is shared by the board's blocks of 3 by 3 squares. The others are dense. It has an
-output for each action, and then one for the value.
+Its first layer is shared by the board's blocks of 3 by 3 squares, where it has several. The
+others are dense. It has an output for each action, and then one for the value.
 """
 
 import functools
@@ -43,10 +43,17 @@ class PolicyAndValue(Batched):
         return functools.partial(_priors_and_values, net)
 
 
+def has_blocks(side: int) -> bool:
+    """Return whether a board is made of several blocks. Any other is read whole."""
+    return side > BLOCK and side % BLOCK == 0
+
+
 def layer_sizes(side: int, hidden: list[int]) -> list[tuple[int, int]]:
     """Return how many inputs and outputs each layer has."""
+    if not has_blocks(side):
+        return list(pairwise([3 * side**2, *hidden, side**2 + 1]))
     dense = [hidden[0] * (side // BLOCK) ** 2, *hidden[1:], side**2 + 1]
-    return [(len(DIGITS) + facts(side).shape[1], hidden[0]), *pairwise(dense)]
+    return [(len(DIGITS) + facts().shape[1], hidden[0]), *pairwise(dense)]
 
 
 @functools.cache
@@ -57,7 +64,7 @@ def blocks(side: int) -> NDArray[np.int64]:
 
 
 @functools.cache
-def facts(side: int) -> Planes:
+def facts() -> Planes:
     """Return, for each small board's number, who has won it and who could with one move.
 
     The rules decide these, and a net that must find them out learns several times more slowly.
@@ -74,16 +81,17 @@ def facts(side: int) -> Planes:
     columns = np.column_stack([*won, *threats]).astype(np.float32)
     # They are scaled up so that they stand out among the marks.
     columns *= np.array([4, 4, 2, 2], np.float32)
-    # Where one block is the whole game, they would give the answer away.
-    return columns if side > BLOCK else columns[:, :0]
+    return columns
 
 
 def outputs(net: Net, observations: Planes) -> Planes:
     """Run the network, and return a row of outputs for each observation."""
     count, side = len(observations), net.shape["side"]
-    squares = observations.reshape(count, -1)[:, blocks(side)].reshape(-1, len(DIGITS))
-    numbers = (squares @ DIGITS).astype(np.intp)
-    signal = np.concatenate([squares, facts(side)[numbers]], axis=1)
+    signal = observations.reshape(count, -1)
+    if has_blocks(side):
+        squares = signal[:, blocks(side)].reshape(-1, len(DIGITS))
+        numbers = (squares @ DIGITS).astype(np.intp)
+        signal = np.concatenate([squares, facts()[numbers]], axis=1)
     signal = _layer(net.arrays, 0, signal).reshape(count, -1)
     # Each layer has two arrays.
     for layer in range(1, len(net.arrays) // 2):

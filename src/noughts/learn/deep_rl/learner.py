@@ -33,7 +33,7 @@ from noughts.learn.torch_tools import (
     pick_device,
 )
 from noughts.search.evaluator import Net
-from noughts.search.network import BLOCK, DIGITS, KIND, blocks, facts, layer_sizes
+from noughts.search.network import DIGITS, KIND, blocks, facts, has_blocks, layer_sizes
 from noughts.support.errors import NoughtsError
 from noughts.support.metrics import Metrics
 from noughts.support.progress import progress
@@ -84,15 +84,8 @@ class DeepRl(Learner):
         return self.environments
 
     def check(self, inputs: Mapping[str, Settings]) -> None:
-        game = get_game(self.game)
-        if game.side % BLOCK:
-            raise NoughtsError(
-                f"game: the network of {self.algorithm} reads a board in blocks of {BLOCK} by "
-                f"{BLOCK} squares, and {self.game} is {game.side} by {game.side}. Use a `search` "
-                "entry, or a learner of your own."
-            )
         # A setup refuses more opening moves than the game can have.
-        Setup(game, None, opening_plies=self.opening_plies)
+        Setup(get_game(self.game), None, opening_plies=self.opening_plies)
         if self.numbers_kept > MAX_KEPT_NUMBERS:
             raise NoughtsError(
                 f"environments: it would keep {4 * self.numbers_kept / 1e9:,.0f} GB of moves or "
@@ -158,16 +151,18 @@ class Network(nn.Module):
         super().__init__()
         self.shape = {"side": side, "hidden": hidden}
         self.layers = nn.ModuleList(nn.Linear(*sizes) for sizes in layer_sizes(side, hidden))
-        self.register_buffer("blocks", torch.tensor(blocks(side)).flatten())
-        self.register_buffer("digits", torch.tensor(DIGITS))
-        self.register_buffer("facts", torch.tensor(facts(side)))
+        self.has_blocks = has_blocks(side)
+        if self.has_blocks:
+            self.register_buffer("blocks", torch.tensor(blocks(side)).flatten())
+            self.register_buffer("digits", torch.tensor(DIGITS))
+            self.register_buffer("facts", torch.tensor(facts()))
 
     def forward(self, observations: Tensor) -> tuple[Tensor, Tensor]:
         """Returns an output for each action, which is MASKED where that is illegal, and a value."""
         first, *dense = self.layers
         signal = observations.flatten(1)
         # On a board of several blocks, the first layer reads each with what the rules say of it.
-        if self.facts.numel():
+        if self.has_blocks:
             squares = signal.index_select(1, self.blocks).view(-1, len(DIGITS))
             known = self.facts.index_select(0, (squares @ self.digits).long())
             signal = torch.cat([squares, known], dim=1)
