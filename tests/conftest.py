@@ -5,7 +5,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.search.minimax import solve
 from noughts.tracking.store import QUIET_MLFLOW
 from support import STARTUP

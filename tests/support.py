@@ -18,7 +18,7 @@ from ruamel.yaml import YAML
 from noughts.agents.names import load_builtin
 from noughts.experiment.entries import Entry
 from noughts.experiment.project import Project
-from noughts.games.game import get_game, new_game
+from noughts.games.catalog import get_game, new_game
 from noughts.learn.choices import LEARNERS
 from noughts.learn.learner import Context
 from noughts.support.files import digest

@@ -3,25 +3,14 @@
 The names here are the public Python API. The modules inside the package may change.
 """
 
-import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from noughts.agents.agent import Agent
     from noughts.api import OwnAgent, analyse, grade, load_agent, match
-    from noughts.games.game import Position, new_game
+    from noughts.games.catalog import new_game
+    from noughts.games.game import Position
     from noughts.support.errors import NoughtsError
-else:
-
-    def __getattr__(name: str) -> object:
-        """Loads each name on first use, so that the command line starts quickly."""
-        if name == "envs":
-            return importlib.import_module("noughts.envs")
-        if name not in __all__:
-            raise AttributeError(f"module 'noughts' has no attribute {name!r}")
-        module = "games.game" if name in ("NoughtsError", "Position", "new_game") else "api"
-        return getattr(importlib.import_module(f"noughts.{module}"), name)
-
 
 __all__ = [
     "Agent",
@@ -34,3 +23,21 @@ __all__ = [
     "match",
     "new_game",
 ]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        """Imports each name on first use, so that the command line starts quickly."""
+        if name in ("NoughtsError", "Position", "new_game"):
+            from noughts.games import catalog
+
+            return getattr(catalog, name)
+        if name in __all__:
+            import noughts.api
+
+            return getattr(noughts.api, name)
+        if name == "envs":
+            import noughts.envs
+
+            return noughts.envs
+        raise AttributeError(f"module 'noughts' has no attribute {name!r}")

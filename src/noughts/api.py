@@ -15,7 +15,8 @@ from noughts.evaluate.method import method, seats_to_grade
 from noughts.evaluate.sampled.match_report import play_and_report
 from noughts.experiment import lookup
 from noughts.experiment.project import Project
-from noughts.games.game import Position, Seat, get_game, new_game, split_moves
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import Position, Seat, split_moves
 from noughts.games.registry import GameName
 from noughts.guests import agent as own
 from noughts.support.errors import NoughtsError

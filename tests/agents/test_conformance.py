@@ -16,7 +16,7 @@ from noughts.datasets.table_files import probabilities_csv
 from noughts.evaluate.analysis import analyse
 from noughts.evaluate.sampled.referee import play_game
 from noughts.experiment import lookup
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES
 from noughts.support.errors import NoughtsError
 from support import builtin, random_game

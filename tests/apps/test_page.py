@@ -10,7 +10,7 @@ import pytest
 import requests
 from playwright.sync_api import expect
 
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.games.record import GameRecord
 from support import environment, free_port, noughts, stage, write_params
 

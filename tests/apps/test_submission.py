@@ -9,7 +9,7 @@ import pytest
 from noughts.agents.protocols.codingame import read_move, turn_lines
 from noughts.agents.searching import SearchAgent
 from noughts.contest.source import source_of
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.games.ultimate.grid import MOVE_OF_TEXT, TEXT_OF_MOVE
 from noughts.search.evaluator import Net
 from noughts.search.nnue.shape import Shape

@@ -7,7 +7,7 @@ import pexpect
 import pytest
 
 from in_process import command, refusal
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.games.record import GameRecord
 from support import environment, noughts
 

@@ -10,7 +10,7 @@ from noughts.datasets.choices import DATASETS
 from noughts.datasets.figures import describe
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.table_games import play_games
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from support import builtin, shipped
 
 

@@ -9,7 +9,7 @@ from stable_baselines3.common.env_checker import check_env as check_for_sb3
 
 import noughts
 from noughts.envs import gymnasium_env, pettingzoo_env, vector_env
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES
 from support import random_game
 

@@ -8,7 +8,7 @@ from noughts.agents.table import TableAgent, best_moves, evenly, from_prediction
 from noughts.agents.terms import Terms
 from noughts.evaluate.exact.grading import grade
 from noughts.evaluate.exact.tournament import round_robin
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.games.tictactoe import rules
 from noughts.support.errors import NoughtsError
 from support import builtin

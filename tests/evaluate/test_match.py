@@ -17,7 +17,7 @@ from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.evaluate.sampled.match_report import play_and_report
 from noughts.evaluate.sampled.statistics import Sprt
 from noughts.experiment.cross_table import draw_cross_table
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from support import builtin, environment, noughts, noughts_json, posix_only, write_params
 
 pytestmark = pytest.mark.slow

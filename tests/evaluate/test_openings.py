@@ -6,7 +6,8 @@ import pytest
 from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.match import arrange, play_match
 from noughts.evaluate.sampled.openings import listed_openings
-from noughts.games.game import get_game, new_game, random_opening
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import random_opening
 from noughts.learn.search.lines import canonical
 from noughts.support.errors import NoughtsError
 from noughts.support.settings import validate

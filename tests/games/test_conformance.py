@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from noughts.games import state as rules
-from noughts.games.game import get_game, new_game
+from noughts.games.catalog import get_game, new_game
 from noughts.games.perft import perft
 from noughts.games.registry import GAMES, GameName
 from noughts.kernels.compiling import kernel

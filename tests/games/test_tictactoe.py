@@ -3,7 +3,7 @@ import pytest
 
 import plain_tictactoe as plain
 from noughts.datasets import classic_files, enumeration
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.games.tictactoe import rules
 from noughts.support.errors import NoughtsError
 

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import plain_ultimate as plain
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.games.perft import perft
 from noughts.games.ultimate.grid import MOVE_IMAGES, MOVE_OF_TEXT, TEXT_OF_MOVE
 from noughts.search.playouts import Playouts

@@ -16,7 +16,7 @@ from noughts.agents.store import load_agent
 from noughts.datasets.table_files import probabilities_csv
 from noughts.evaluate.exact.grading import grade
 from noughts.experiment import lookup
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES
 from noughts.learn.custom.learner import Custom
 from support import ROOT, builtin, noughts_json, random_game, snapshots

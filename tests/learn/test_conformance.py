@@ -13,7 +13,7 @@ from noughts.datasets.played_games import play_game
 from noughts.datasets.table_games import play_games
 from noughts.experiment.entries import Entry
 from noughts.experiment.sections import SECTIONS
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.learn.choices import LEARNERS
 from noughts.learn.learner import Context
 from noughts.support.seeds import make_reproducible

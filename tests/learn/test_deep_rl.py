@@ -8,7 +8,7 @@ import torch
 
 from noughts.evaluate.exact.grading import grade
 from noughts.evaluate.sampled.measures import against
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.learn.deep_rl.learner import Network, Replay, draw, lambda_returns
 from noughts.learn.torch_tools import Adam
 from noughts.search.network import outputs

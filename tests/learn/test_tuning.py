@@ -2,7 +2,7 @@
 
 import pytest
 
-from noughts.games.game import get_game, new_game
+from noughts.games.catalog import get_game, new_game
 from noughts.learn.learner import Context
 from noughts.learn.search.deep_book import DeepBook
 from noughts.learn.search.spsa import Spsa

@@ -8,7 +8,7 @@ import pytest
 
 from noughts.agents.searching import SearchAgent
 from noughts.agents.store import MODEL_FILE, load_agent
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES
 from noughts.search.alpha_beta import solve_moves
 from noughts.search.choices import EVALUATORS

@@ -1,7 +1,7 @@
 import pytest
 
 from noughts.evaluate.sampled.measures import against
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.search.tree import DRAWN, ROOT
 from support import builtin, random_game
 

@@ -12,7 +12,7 @@ from noughts.evaluate.exact.grading import grade
 from noughts.evaluate.sampled import endgames
 from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.evaluate.sampled.measures import against, textbook_search
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.search import searcher as search
 from noughts.search.alpha_beta import solve_moves
 from noughts.search.playouts import Playouts

@@ -11,7 +11,8 @@ import numpy as np
 
 from noughts.agents.clock import Clock, TimeControl
 from noughts.agents.terms import Terms
-from noughts.games.game import SEATS, Position, Seat, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import SEATS, Position, Seat
 from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
 from noughts.support.settings import validate

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from noughts.agents.agent import Agent
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES, SOLVED, GameName, rule_sets
 from noughts.support.errors import NoughtsError
 

@@ -10,7 +10,8 @@ from noughts.agents.agent import Agent, View
 from noughts.agents.clock import Clock
 from noughts.agents.store import Stored
 from noughts.agents.table import TableAgent, best_moves, lowest
-from noughts.games.game import SEATS, Position, Seat, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import SEATS, Position, Seat
 from noughts.games.registry import GameName
 from noughts.games.tree import Floats
 from noughts.search.batched import Planes

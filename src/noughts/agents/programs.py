@@ -17,7 +17,8 @@ from noughts.agents.questioning import question
 from noughts.agents.subject import MAX_HANGS, Answer, Past, Reply
 from noughts.agents.table import TableAgent
 from noughts.agents.terms import Terms
-from noughts.games.game import SEATS, Position, Seat, get_game, new_game
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import SEATS, Position, Seat
 from noughts.games.registry import GameName
 from noughts.parallel.processes import NoAnswerError, Process, ProcessError
 from noughts.parallel.threads import default_workers, ordered_map

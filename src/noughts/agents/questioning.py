@@ -15,7 +15,8 @@ from noughts.agents.exploring import Explorer, Step
 from noughts.agents.played import Fault
 from noughts.agents.subject import Answer, Chances, Subject, agree
 from noughts.agents.table import CHANCE, MEMORY, TableAgent
-from noughts.games.game import Game, Position, Seat, new_game
+from noughts.games.catalog import new_game
+from noughts.games.game import Game, Position, Seat
 from noughts.search.minimax import solve
 from noughts.support.progress import progress
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from noughts.agents.agent import Agent
 from noughts.agents.clock import TimeControl
-from noughts.games.game import SEATS, Outcome, Position, Seat, new_game
+from noughts.games.catalog import new_game
+from noughts.games.game import SEATS, Outcome, Position, Seat
 from noughts.games.registry import GameName
 from noughts.parallel.threads import checkpoint
 

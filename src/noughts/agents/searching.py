@@ -12,7 +12,8 @@ from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
 from noughts.agents.own_evaluators import require_declared
 from noughts.agents.store import CodeError, Stored, load_agent
 from noughts.agents.terms import Terms
-from noughts.games.game import Game, Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Game, Position
 from noughts.games.registry import GameName, rule_sets
 from noughts.search.choices import BUILT_IN
 from noughts.search.evaluator import Net

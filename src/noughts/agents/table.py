@@ -12,7 +12,8 @@ from noughts.agents.agent import Agent, ForfeitError, View
 from noughts.agents.clock import Clock
 from noughts.agents.played import START, UNPLAYED, Fault, Played, Turn, from_arrays, to_arrays
 from noughts.agents.store import Stored
-from noughts.games.game import SEATS, Position, Seat, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import SEATS, Position, Seat
 from noughts.games.registry import GameName
 from noughts.games.tree import Flags, Floats
 from noughts.support.errors import NoughtsError

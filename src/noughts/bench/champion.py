@@ -10,7 +10,7 @@ import psutil
 from noughts.agents.names import CHAMPIONS, load_builtin
 from noughts.agents.searching import SearchAgent
 from noughts.bench.timing import Comparison, Figures, Work
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.search.searcher import TreeSearcher
 
 SIMULATIONS = 30_000

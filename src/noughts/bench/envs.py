@@ -8,7 +8,7 @@ from noughts.agents.uniform import RandomAgent
 from noughts.bench.timing import Comparison, Work, is_installed
 from noughts.envs.spaces import Setup
 from noughts.envs.vector import many_games
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GameName
 
 GAMES = 1024

@@ -6,7 +6,7 @@ from noughts.agents.searching import mcts
 from noughts.bench import peer
 from noughts.bench.timing import Comparison, Figures, Work, compare, is_installed
 from noughts.evaluate.sampled.match import MatchPlan, play_match
-from noughts.games.game import get_game, new_game
+from noughts.games.catalog import get_game, new_game
 from noughts.learn.learner import Context
 from noughts.learn.tabular.model_free import ModelFree
 from noughts.search.playouts import Playouts

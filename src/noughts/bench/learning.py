@@ -19,7 +19,7 @@ from noughts.bench.timing import Figures, is_installed
 from noughts.envs.single import OnePlayer
 from noughts.envs.spaces import Setup
 from noughts.evaluate.exact.grading import grade
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.learn.deep_rl.dqn import Dqn
 from noughts.learn.deep_rl.learner import DeepRl
 from noughts.learn.deep_rl.ppo import Ppo

@@ -4,7 +4,7 @@ from itertools import islice
 
 from noughts.agents.searching import champion_v1
 from noughts.evaluate.sampled.openings import balanced_file
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import rule_sets
 from noughts.learn.search.lines import balanced_openings
 from noughts.support.files import write_text

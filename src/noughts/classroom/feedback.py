@@ -16,7 +16,8 @@ from noughts.classroom.assignment import Assignment
 from noughts.classroom.marking import Mark
 from noughts.evaluate.exact.grading import lost_game
 from noughts.evaluate.exact.outcomes import own_rows
-from noughts.games.game import Position, get_game, new_game
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import Position
 from noughts.games.record import GameRecord
 from noughts.guests.sources import ADAPTERS
 from noughts.search.minimax import solve

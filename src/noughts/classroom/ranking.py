@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 
 from noughts.agents.agent import Agent, ForfeitError
 from noughts.classroom.entries import Work
-from noughts.games.game import get_game, random_opening
+from noughts.games.catalog import get_game
+from noughts.games.game import random_opening
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import progress
 from noughts.support.seeds import generator

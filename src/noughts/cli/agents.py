@@ -40,7 +40,7 @@ def export(
     from noughts.datasets import table_files
     from noughts.experiment.lookup import load
     from noughts.experiment.project import Project
-    from noughts.games.game import get_game
+    from noughts.games.catalog import get_game
 
     tree = get_game("tictactoe").tree
     spec = Spec.parse(agent, adapter=adapter)

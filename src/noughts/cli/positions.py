@@ -39,7 +39,8 @@ def analyse(
     from noughts.evaluate import analysis
     from noughts.experiment.lookup import load
     from noughts.experiment.project import Project
-    from noughts.games.game import new_game, split_moves
+    from noughts.games.catalog import new_game
+    from noughts.games.game import split_moves
     from noughts.parallel.processes import adopt_orphans
     from noughts.play.endings import ending
     from noughts.terminal import drawing
@@ -78,7 +79,7 @@ def perft(
     json: Json = False,
 ) -> None:
     """Count the sequences of moves of a given length."""
-    from noughts.games.game import new_game
+    from noughts.games.catalog import new_game
     from noughts.games.perft import perft
 
     nodes = perft(new_game(game, moves=moves), depth)

@@ -59,7 +59,7 @@ def review(
 def _legal_games(file: Path, game: GameName | None) -> "list[GameRecord]":
     """Reads the games, and gives each the result that its moves lead to, if they reach one."""
     from noughts.datasets.readers.game_list import saved_games
-    from noughts.games.game import new_game
+    from noughts.games.catalog import new_game
 
     records = []
     for number, record in enumerate(saved_games(file, game), start=1):

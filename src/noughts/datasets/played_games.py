@@ -14,7 +14,8 @@ from noughts.agents.agent import Agent
 from noughts.agents.referee import Referee
 from noughts.datasets.games_settings import GamesSettings
 from noughts.datasets.rows_writer import RowsWriter
-from noughts.games.game import Position, get_game, random_opening
+from noughts.games.catalog import get_game
+from noughts.games.game import Position, random_opening
 from noughts.games.record import GAMES_FILE, ROWS_FILE, GameRecord
 from noughts.parallel.threads import ordered_map
 from noughts.support.errors import NoughtsError

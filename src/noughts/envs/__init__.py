@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from gymnasium.envs.registration import EnvSpec
 
-import noughts
 from noughts.envs.single import OnePlayer
 from noughts.envs.spaces import OnIllegal, SeatChoice, Setup
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
 
 if TYPE_CHECKING:
+    from noughts.agents.agent import Agent
     from noughts.api import AnyAgent
 
 __all__ = ["gymnasium_env", "pettingzoo_env", "vector_env"]
@@ -34,7 +34,7 @@ def gymnasium_env(
     render_mode: str | None = None,
 ) -> OnePlayer:
     """A step is the learner's move and the opponent's reply."""
-    agent = noughts.load_agent(opponent, game)
+    agent = _load(opponent, game)
     env = OnePlayer(Setup(get_game(game), agent, seat, opening_plies, illegal), render_mode)
     settings = {"game": game, "seat": seat, "opening_plies": opening_plies, "illegal": illegal}
     make = functools.partial(gymnasium_env, opponent=opponent)
@@ -68,5 +68,12 @@ def vector_env(
     """
     from noughts.envs.vector import many_games
 
-    agent = None if opponent == "self" else noughts.load_agent(opponent, game)
+    agent = None if opponent == "self" else _load(opponent, game)
     return many_games(Setup(get_game(game), agent, seat, opening_plies, illegal), count)
+
+
+def _load(opponent: "AnyAgent", game: GameName) -> "Agent":
+    """The learners use the modules of this package, and must not import the whole API with it."""
+    from noughts.api import load_agent
+
+    return load_agent(opponent, game)

@@ -49,7 +49,9 @@ def observation(position: Position, seat: Seat) -> Any:
 
 
 def reward(position: Position, seat: Seat) -> float:
-    return 0.0 if position.result in (None, "draw") else 1.0 if position.result == seat else -1.0
+    if position.result in (None, "draw"):
+        return 0.0
+    return 1.0 if position.result == seat else -1.0
 
 
 def require(name: str, given: str, choices: Any) -> None:

@@ -8,7 +8,8 @@ from pettingzoo import AECEnv
 
 from noughts.envs import spaces
 from noughts.envs.spaces import ILLEGAL, OnIllegal
-from noughts.games.game import SEATS, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import SEATS
 from noughts.games.registry import GameName
 
 PLAYERS = ["player_0", "player_1"]
@@ -43,13 +44,13 @@ class TwoPlayers(AECEnv):  # type: ignore[misc]
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> None:
-        self.position, self.agents, self.agent_selection = (
-            self._game.start,
-            list(PLAYERS),
-            PLAYERS[0],
-        )
-        self.rewards, self._cumulative_rewards = (dict.fromkeys(PLAYERS, 0.0) for _ in range(2))
-        self.terminations, self.truncations = (dict.fromkeys(PLAYERS, False) for _ in range(2))
+        self.position = self._game.start
+        self.agents = list(PLAYERS)
+        self.agent_selection = PLAYERS[0]
+        self.rewards = dict.fromkeys(PLAYERS, 0.0)
+        self._cumulative_rewards = dict.fromkeys(PLAYERS, 0.0)
+        self.terminations = dict.fromkeys(PLAYERS, False)
+        self.truncations = dict.fromkeys(PLAYERS, False)
         self.infos: dict[str, dict[str, Any]] = {player: {} for player in PLAYERS}
 
     def observe(self, agent: str) -> dict[str, Any]:
@@ -61,7 +62,9 @@ class TwoPlayers(AECEnv):  # type: ignore[misc]
         if self.terminations[mover]:
             self._was_dead_step(action)
             return
-        if is_legal := (move := spaces.move_of(action, self._game)) in self.position.legal:
+        move = spaces.move_of(action, self._game)
+        is_legal = move in self.position.legal
+        if is_legal:
             self.position = self.position.play(move)
             self.rewards = {
                 one: spaces.reward(self.position, seat)

@@ -6,7 +6,8 @@ from typing import Any
 
 from noughts.agents.agent import Agent, View
 from noughts.agents.clock import Clock
-from noughts.games.game import Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Position
 from noughts.search.minimax import solve
 
 # Alpha-beta is asked only where it is likely to answer within a second or so.

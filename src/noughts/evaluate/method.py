@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Protocol, overload
 
-from noughts.games.game import SEATS, Seat, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import SEATS, Seat
 from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
 

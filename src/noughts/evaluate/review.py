@@ -8,7 +8,8 @@ from typing import NamedTuple
 from noughts.agents.agent import Agent
 from noughts.agents.names import BUILTIN, load_builtin
 from noughts.evaluate.analysis import true_values
-from noughts.games.game import Position, Seat, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Position, Seat
 from noughts.games.record import GameRecord
 from noughts.games.registry import GameName
 

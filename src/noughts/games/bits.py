@@ -16,22 +16,22 @@ from noughts.kernels.compiling import inline
 ALL = 0b111_111_111
 LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal digit is a row
 
-HAS_LINE = np.array([any(mask & line == line for line in LINES) for mask in range(ALL + 1)])
+HAS_LINE = np.array([any((mask & line) == line for line in LINES) for mask in range(ALL + 1)])
 # The cells that would give this mask a line, whether or not they are free.
 COMPLETING = np.array(
-    [sum(1 << cell for cell in range(9) if HAS_LINE[mask | 1 << cell]) for mask in range(ALL + 1)],
+    [sum(1 << cell for cell in range(9) if HAS_LINE[mask | (1 << cell)]) for mask in range(ALL + 1)],
     dtype=np.uint16,
 )
 # NTH[mask, n] is the cell of the mask's nth set bit.
 NTH = np.array(
-    [sorted(range(9), key=lambda cell: not mask >> cell & 1) for mask in range(ALL + 1)],
+    [sorted(range(9), key=lambda cell: not (mask >> cell) & 1) for mask in range(ALL + 1)],
     dtype=np.uint8,
 )
 
 
 def cells_of(masks: NDArray[Any]) -> NDArray[np.bool_]:
     """(masks, 9): which cells each mask holds."""
-    return np.asarray(masks[:, None] >> np.arange(9) & 1 == 1)
+    return np.asarray((masks[:, None] >> np.arange(9)) & 1 == 1)
 
 
 def _population_count(context: Any, mask: Any) -> Any:
@@ -44,20 +44,21 @@ count = cast(Callable[[int], int], intrinsic(_population_count))
 
 @inline
 def lowest(mask: int) -> int:
-    """The first cell of a mask. The compiler knows this for a count of trailing zeros."""
-    return count(~mask & mask - 1)
+    """The first cell of a mask."""
+    # Subtracting 1 sets just the zeros below the lowest bit, and the compiler knows this idiom.
+    return count(~mask & (mask - 1))
 
 
 @inline
 def holds(mask: int, cell: int) -> bool:
-    return mask >> cell & 1 == 1
+    return (mask >> cell) & 1 == 1
 
 
 @inline
 def mix(key: int, part: int) -> int:
     """Adds a part to a hash. The product carries low bits up, and the shift high ones down."""
     mixed = np.uint64(key ^ np.int64(part)) * np.uint64(0x9E3779B97F4A7C15)
-    return int(np.int64(mixed ^ mixed >> np.uint64(29)))
+    return int(np.int64(mixed ^ (mixed >> np.uint64(29))))
 
 
 # An index that can't be negative spares the check for one that counts from the end.

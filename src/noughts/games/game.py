@@ -9,15 +9,14 @@ game, and without NumPy that process starts and copies in half the time.
 from __future__ import annotations
 
 import functools
-import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from numbers import Integral
-from typing import TYPE_CHECKING, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, ClassVar, Literal, Self, TypeVar
 
 from noughts.games.registry import GAMES, GameName
-from noughts.support.errors import NoughtsError, suggest
+from noughts.support.errors import NoughtsError
 
 if TYPE_CHECKING:
     import numpy as np
@@ -39,6 +38,11 @@ _SEPARATORS = "/|,;"
 class Position(ABC):
     """A position never changes: `play` returns a new one. Equal positions hash alike."""
 
+    side: ClassVar[int]
+    """The squares along an edge of the grid."""
+    moves: ClassVar[tuple[str, ...]]
+    """The text of each action."""
+
     game: GameName
     board: str
     """A symbol for each action, and then whatever else the position needs to be set up again."""
@@ -46,6 +50,11 @@ class Position(ABC):
     @classmethod
     @abstractmethod
     def from_board(cls, game: GameName, text: str) -> Self: ...
+
+    @classmethod
+    @abstractmethod
+    def state_class(cls) -> type[GameState]:
+        """The same rules for kernels. Import them only here, because numba is slow to load."""
 
     @property
     @abstractmethod
@@ -68,7 +77,7 @@ class Position(ABC):
 
     def play(self, move: str | int) -> Self:
         """The position after a move or an action."""
-        text = move if isinstance(move, str) else get_game(self.game).text_of(move)
+        text = move if isinstance(move, str) else text_of(move, self.moves)
         if text in self.legal:
             return self._after(text)
         if self.result is not None:
@@ -78,24 +87,23 @@ class Position(ABC):
     def action_mask(self) -> NDArray[np.bool_]:
         import numpy as np
 
-        game = get_game(self.game)
-        mask = np.zeros(len(game.moves), dtype=np.bool_)
-        mask[[game.actions[move] for move in self.legal]] = True
+        actions = _actions_of(self.moves)
+        mask = np.zeros(len(self.moves), dtype=np.bool_)
+        mask[[actions[move] for move in self.legal]] = True
         return mask
 
     def observation(self) -> NDArray[np.float32]:
         """(3, rows, columns): the mover's marks, the opponent's, and the legal moves."""
         import numpy as np
 
-        game = get_game(self.game)
-        cells = np.array(list(self.board[: len(game.moves)]))
+        cells = np.array(list(self.board[: len(self.moves)]))
         planes = [cells == self.mover, (cells != self.mover) & (cells != "."), self.action_mask()]
-        return np.array(planes, dtype=np.float32).reshape(3, game.side, game.side)
+        return np.array(planes, dtype=np.float32).reshape(3, self.side, self.side)
 
     @property
     def state(self) -> Structs[GameState]:
         """The position for kernels to read, as an array of one."""
-        return get_game(self.game).state_class.of(self)
+        return self.state_class().of(self)
 
     @property
     def free_cells(self) -> int:
@@ -123,13 +131,19 @@ class Game:
     """Two players take turns to mark the squares of a grid. X moves first."""
 
     position_class: type[Position]
-    side: int
-    moves: tuple[str, ...]
-    """The text of each action."""
     opening_plies: int
     """How many random moves start the games of a match."""
     max_opening_plies: int
     name: GameName = "tictactoe"
+
+    @property
+    def side(self) -> int:
+        return self.position_class.side
+
+    @property
+    def moves(self) -> tuple[str, ...]:
+        """The text of each action."""
+        return self.position_class.moves
 
     @functools.cached_property
     def start(self) -> Position:
@@ -137,13 +151,10 @@ class Game:
 
     @functools.cached_property
     def actions(self) -> dict[str, int]:
-        return {move: action for action, move in enumerate(self.moves)}
+        return _actions_of(self.moves)
 
     def text_of(self, move: object) -> str | None:
-        """Of a move or an action, or None for anything else."""
-        if isinstance(move, int | Integral) and not isinstance(move, bool):
-            return self.moves[move] if 0 <= int(move) < len(self.moves) else None
-        return move if isinstance(move, str) and move in self.actions else None
+        return text_of(move, self.moves)
 
     @property
     def symmetries(self) -> NDArray[np.int64]:
@@ -164,33 +175,22 @@ class Game:
 
     @functools.cached_property
     def state_class(self) -> type[GameState]:
-        """The rules for kernels. They are loaded on first use, because numba is slow to."""
-        found: type[GameState] = importlib.import_module(f"{GAMES[self.name].package}.state").State
-        return found
+        """The rules for kernels."""
+        return self.position_class.state_class()
+
+
+def text_of(move: object, moves: tuple[str, ...]) -> str | None:
+    """The text of a move or of an action, or None for anything else."""
+    if isinstance(move, str):
+        return move if move in moves else None
+    if isinstance(move, int | Integral) and not isinstance(move, bool):
+        return moves[int(move)] if 0 <= int(move) < len(moves) else None
+    return None
 
 
 @functools.cache
-def get_game(name: GameName) -> Game:
-    if name not in GAMES:
-        raise NoughtsError(f"No game is called {name!r}. {suggest(name, GAMES)}")
-    game: Game = importlib.import_module(f"{GAMES[name].package}.position").GAME
-    return replace(game, name=name)
-
-
-def new_game(
-    game: GameName = "tictactoe",
-    *,
-    board: str | None = None,
-    moves: str | Sequence[str] | None = None,
-) -> Position:
-    """The empty board, or the position that a board or a list of moves gives."""
-    if not isinstance(board, str | None):
-        raise NoughtsError(f"A board is text, such as 'x...o....', and not {board!r}.")
-    if board is None:
-        return play_all(get_game(game).start, moves or "")
-    if moves is not None:
-        raise NoughtsError("Give a board or a list of moves, not both.")
-    return get_game(game).position_class.from_board(game, board)
+def _actions_of(moves: tuple[str, ...]) -> dict[str, int]:
+    return {move: action for action, move in enumerate(moves)}
 
 
 def symmetries(side: int) -> NDArray[np.int64]:

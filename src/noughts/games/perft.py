@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.game import Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Position
 from noughts.games.state import GameState, Moves, list_moves, play
 from noughts.kernels.compiling import kernel
 from noughts.kernels.structs import Structs, allocate

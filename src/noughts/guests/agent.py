@@ -19,7 +19,8 @@ from noughts.agents.names import Spec
 from noughts.agents.questioning import question
 from noughts.agents.subject import Answer
 from noughts.agents.table import TableAgent
-from noughts.games.game import SEATS, Position, Seat, get_game, new_game, random_opening
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import SEATS, Position, Seat, random_opening
 from noughts.games.registry import GameName
 from noughts.guests.copies import Allowance, CodeError, Copy
 from noughts.guests.finding import WHAT_COUNTS, as_agent, methods_of

@@ -4,7 +4,8 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from noughts.games.game import Game, Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Game, Position
 
 
 class AnswerError(Exception):

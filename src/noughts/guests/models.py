@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.game import Game, Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Game, Position
 from noughts.guests.answers import AnswerError, plain, weights_of
 
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from noughts.agents.searching import SearchAgent
 from noughts.agents.subject import SAME
 from noughts.agents.table import CHANCE, MEMORY, TableAgent
-from noughts.games.game import SEATS, Seat, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import SEATS, Seat
 from noughts.guests.agent import OwnAgent
 from noughts.search.batched import SETTINGS, Judgement
 from noughts.search.evaluator import Net

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 
 from noughts.agents.played import Fault
 from noughts.agents.subject import MAX_HANGS, Answer, Past, Reply
-from noughts.games.game import Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Position
 from noughts.guests.copies import Allowance, CodeError, Copy, LostError
 from noughts.guests.hosts import Host
 from noughts.parallel.threads import checkpoint

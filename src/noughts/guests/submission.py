@@ -13,7 +13,8 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from noughts.games.game import Position, get_game, new_game
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import Position
 from noughts.games.registry import GameName
 from noughts.guests.answers import AnswerError, legal_move_of, numbers_of, plain, weights_of
 from noughts.guests.blame import InterruptionError, TimeUpError, code_at, explain

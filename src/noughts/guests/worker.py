@@ -14,7 +14,7 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
-from noughts.games.game import get_game, new_game
+from noughts.games.catalog import get_game, new_game
 from noughts.games.registry import GameName
 from noughts.guests.confinement.system import confine
 from noughts.guests.desk import Desk

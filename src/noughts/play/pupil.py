@@ -9,7 +9,8 @@ import numpy as np
 from noughts.agents.agent import Agent
 from noughts.agents.store import Stored
 from noughts.agents.table import TableAgent, greedy
-from noughts.games.game import SEATS, Seat, get_game, new_game
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import SEATS, Seat
 from noughts.games.tree import Floats
 from noughts.learn.tabular.model_free import ModelFree
 from noughts.support.errors import NoughtsError

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from noughts.evaluate.exact.grading import wins_and_blocks
 from noughts.experiment.summary import interval_of
-from noughts.games.game import Position, new_game
+from noughts.games.catalog import new_game
+from noughts.games.game import Position
 from noughts.report.lab import Lab
 from noughts.report.published import PUBLISHED, departures, is_tried
 from noughts.report.result import Result

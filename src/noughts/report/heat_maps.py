@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 from matplotlib.colors import to_hex
 
-from noughts.games.game import new_game, symmetries
+from noughts.games.catalog import new_game
+from noughts.games.game import symmetries
 from noughts.report.result import Result
 
 

@@ -14,7 +14,7 @@ from noughts.agents.store import load_agent
 from noughts.agents.table import TableAgent
 from noughts.evaluate.exact.grading import GRADE_FILE
 from noughts.experiment.results import Record, children
-from noughts.games.game import new_game
+from noughts.games.catalog import new_game
 from noughts.support.metrics import Metrics
 
 DEFAULT_SIMULATIONS = 1000

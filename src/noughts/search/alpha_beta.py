@@ -18,7 +18,8 @@ from numpy.typing import NDArray
 
 from noughts.games import state as rules
 from noughts.games.bits import signed
-from noughts.games.game import Game, Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Game, Position
 from noughts.games.state import ONGOING, GameState, Moves
 from noughts.kernels.compiling import inline, kernel
 from noughts.kernels.rng import Rng, new_rng

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from noughts.games.game import Game, Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Game, Position
 from noughts.games.registry import rule_sets
 from noughts.games.state import ONGOING, GameState, Moves, list_moves, play, value_for
 from noughts.kernels.compiling import inline, kernel

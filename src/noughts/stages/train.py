@@ -17,7 +17,8 @@ from noughts.experiment.inputs import at_point, game_of, load_inputs, with_datas
 from noughts.experiment.project import Project
 from noughts.experiment.results import provenance, write_curves
 from noughts.experiment.trials import Trial, run_trials
-from noughts.games.game import Game, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Game
 from noughts.learn.choices import LEARNERS
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.stages.checkpoints import Checkpoints

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from noughts.agents.agent import Agent
 from noughts.agents.clock import Clock
 from noughts.evaluate.analysis import analyse
-from noughts.games.game import Position, Seat, get_game, new_game
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import Position, Seat
 from noughts.games.record import GameRecord
 from noughts.games.registry import GameName
 from noughts.play.endings import ending

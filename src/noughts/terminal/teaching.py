@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from noughts.games.game import SEATS, Seat, new_game
+from noughts.games.catalog import new_game
+from noughts.games.game import SEATS, Seat
 from noughts.play import lessons
 from noughts.play.pupil import Pupil
 from noughts.support.errors import NoughtsError

@@ -21,7 +21,8 @@ from noughts.evaluate.exact.grading import beating_game, grade
 from noughts.experiment import lookup
 from noughts.experiment.results import Record
 from noughts.experiment.steps import unit_of
-from noughts.games.game import Position, get_game, new_game
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import Position
 from noughts.games.record import GameRecord
 from noughts.games.registry import SOLVED, GameName
 from noughts.play import lessons

@@ -7,7 +7,8 @@ from noughts.agents.clock import Clock
 from noughts.agents.names import Contest
 from noughts.agents.protocols import codingame, theaigames
 from noughts.agents.protocols.contests import RULES
-from noughts.games.game import Position, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Position
 from noughts.support.errors import NoughtsError
 
 # A share of each move's time is kept back for pipes and a busy scheduler, up to a limit.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
 

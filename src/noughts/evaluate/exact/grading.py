@@ -10,7 +10,8 @@ from noughts.agents.agent import Agent
 from noughts.agents.perfect import perfect
 from noughts.agents.table import ONLY_ITS_OWN_GAMES, TableAgent, evenly
 from noughts.evaluate.exact.outcomes import WorstCase, chances_in_seat, worst_case
-from noughts.games.game import SEATS, Seat, get_game, new_game
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import SEATS, Seat
 from noughts.games.record import GameRecord
 from noughts.games.registry import GameName
 from noughts.games.tree import Flags, Floats, Tree

@@ -12,7 +12,8 @@ import numpy as np
 
 from noughts.agents.played import START, UNPLAYED
 from noughts.agents.table import TableAgent
-from noughts.games.game import SEATS, Seat, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import SEATS, Seat
 from noughts.games.tree import Floats, Tree
 
 

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from noughts.agents.agent import Agent, ForfeitError
 from noughts.agents.searching import SearchAgent
-from noughts.games.game import Position, get_game, new_game
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import Position
 from noughts.games.registry import GameName
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.search.alpha_beta import solve_moves

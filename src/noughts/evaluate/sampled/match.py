@@ -18,7 +18,8 @@ from noughts.evaluate.sampled.openings import (
 )
 from noughts.evaluate.sampled.referee import play_game
 from noughts.evaluate.sampled.statistics import SPRT_BOUND, Sprt, Tally
-from noughts.games.game import Game, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Game
 from noughts.games.record import GameRecord
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.support.errors import NoughtsError

@@ -15,7 +15,8 @@ from noughts.agents.uniform import RandomAgent
 from noughts.evaluate.sampled import endgames
 from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.evaluate.sampled.statistics import expected_score, within_elo_limit
-from noughts.games.game import Seat, get_game
+from noughts.games.catalog import get_game
+from noughts.games.game import Seat
 from noughts.games.record import GAMES_FILE, GameRecord
 from noughts.games.registry import GameName
 from noughts.learn.learner import Evaluation

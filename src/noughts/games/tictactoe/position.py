@@ -2,10 +2,14 @@
 
 import functools
 from dataclasses import dataclass
+from typing import TYPE_CHECKING, ClassVar
 
 from noughts.games.game import SEATS, Game, Outcome, Position, read_marks
 from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
+
+if TYPE_CHECKING:
+    from noughts.games.tictactoe.state import State
 
 LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
 _LINE_SLICES = [slice(first, last + 1, middle - first) for first, middle, last in LINES]
@@ -13,8 +17,17 @@ _LINE_SLICES = [slice(first, last + 1, middle - first) for first, middle, last i
 
 @dataclass(frozen=True)
 class TicTacToe(Position):
+    side: ClassVar = 3
+    moves: ClassVar = tuple("012345678")
+
     game: GameName
     board: str
+
+    @classmethod
+    def state_class(cls) -> "type[State]":
+        from noughts.games.tictactoe.state import State
+
+        return State
 
     @classmethod
     def from_board(cls, game: GameName, text: str) -> "TicTacToe":
@@ -63,4 +76,4 @@ def _result_and_moves(board: str) -> tuple[Outcome | None, tuple[str, ...]]:
     return None if free else "draw", free
 
 
-GAME = Game(TicTacToe, side=3, moves=tuple("012345678"), opening_plies=2, max_opening_plies=6)
+GAME = Game(TicTacToe, opening_plies=2, max_opening_plies=6)

@@ -9,7 +9,8 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.games.game import get_game, symmetries
+from noughts.games.catalog import get_game
+from noughts.games.game import symmetries
 from noughts.games.tictactoe import position
 from noughts.games.tree import NO_MOVE, Flags, Ints, Tree
 

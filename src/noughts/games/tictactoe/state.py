@@ -35,9 +35,10 @@ class State(GameState):
         self.marks[self.mover] |= 1 << move
         if HAS_LINE[self.marks[self.mover]]:
             self.result = self.mover
-        elif self.marks[0] | self.marks[1] == ALL:
+        elif (self.marks[0] | self.marks[1]) == ALL:
             self.result = DRAW
         self.mover ^= 1
 
     def key(self) -> int:
-        return int(1 << 18 | self.marks[0] << 9 | self.marks[1])
+        # Nine bits for each side, under one that keeps the key from being 0.
+        return int((1 << 18) | (self.marks[0] << 9) | self.marks[1])

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +23,9 @@ _CELLS = cells_of(np.arange(512)).astype(np.uint8)
 class Ultimate(Position):
     """Moves are two digits: the row and then the column on the 9x9 grid."""
 
+    side: ClassVar = 9
+    moves: ClassVar = tuple(sorted(TEXT_OF_MOVE))
+
     def __init__(self, game: GameName, state: Structs[State], ply: int) -> None:
         self.game, self._state, self.ply = game, state, ply
 
@@ -34,6 +37,10 @@ class Ultimate(Position):
 
     def __repr__(self) -> str:
         return f"Ultimate({self.game!r}, {self.board!r})"
+
+    @classmethod
+    def state_class(cls) -> type[State]:
+        return State
 
     @classmethod
     def from_marks(cls, game: GameName, marks: NDArray[np.uint8], forced: int) -> "Ultimate":
@@ -104,7 +111,7 @@ class Ultimate(Position):
     def owners(self) -> list[int]:
         """For each small board, 1 if X has won it, 2 if O has, else 0."""
         x, o = self.state[0].won.tolist()
-        return [(x >> board & 1) + 2 * (o >> board & 1) for board in range(9)]
+        return [((x >> board) & 1) + 2 * ((o >> board) & 1) for board in range(9)]
 
     @property
     def free_cells(self) -> int:
@@ -118,10 +125,15 @@ class Ultimate(Position):
     def small_boards(self) -> list[str]:
         playable = {MOVE_OF_TEXT[move] // 9 for move in self.legal}
         free = self.state[0].free
-        unowned = [
-            "playable" if at in playable else "open" if free[at] else "draw" for at in range(9)
-        ]
-        return [(unowned[at], "x", "o")[owner] for at, owner in enumerate(self.owners)]
+
+        def state_of(board: int, owner: int) -> str:
+            if owner:
+                return SEATS[owner - 1]
+            if board in playable:
+                return "playable"
+            return "open" if free[board] else "draw"
+
+        return [state_of(board, owner) for board, owner in enumerate(self.owners)]
 
     @functools.cached_property
     def board(self) -> str:  # type: ignore[override]
@@ -143,5 +155,5 @@ def _in_threes(symbols: Sequence[str]) -> str:
 
 
 GAME = Game(
-    Ultimate, side=9, moves=tuple(sorted(TEXT_OF_MOVE)), opening_plies=3, max_opening_plies=16
+    Ultimate, opening_plies=3, max_opening_plies=16
 )

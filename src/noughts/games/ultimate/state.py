@@ -42,7 +42,9 @@ class State(GameState):
             cells = signed(self.free[unsigned(board)])
             while cells:
                 moves[found] = 9 * board + lowest(cells)
-                found, cells = found + unsigned(1), cells & cells - 1
+                found += unsigned(1)
+                # A mask without its lowest bit is `mask & (mask - 1)`.
+                cells &= cells - 1
             boards &= boards - 1
         return signed(found)
 
@@ -51,9 +53,12 @@ class State(GameState):
 
     def key(self) -> int:
         """The marks inside closed boards no longer matter, and are left out."""
-        key = mix(0, self.won[0] | self.won[1] << 9 | self.forced << 18 | self.mover << 22)
+        # The fields lie side by side: nine bits for each side's boards, and four for `forced`.
+        key = mix(0, self.won[0] | (self.won[1] << 9) | (self.forced << 18) | (self.mover << 22))
         for board in range(9):
-            key = mix(key, self.marks[0, board] << 9 | self.free[board] if self.free[board] else 0)
+            # X's marks and the free cells tell O's marks too.
+            cells = (self.marks[0, board] << 9) | self.free[board]
+            key = mix(key, cells if self.free[board] else 0)
         return key | 1
 
     def same(self, other: "State") -> bool:
@@ -81,7 +86,7 @@ class State(GameState):
 @inline
 def place(state: State, board: int, cell: int) -> None:
     """Plays a move, which must be legal."""
-    marks = state.marks[state.mover, board] | 1 << cell
+    marks = state.marks[state.mover, board] | (1 << cell)
     state.marks[state.mover, board] = marks
     state.free[board] ^= 1 << cell
     if HAS_LINE[unsigned(marks)] | (state.free[board] == 0):

@@ -17,7 +17,7 @@ from torch.nn.functional import cross_entropy, mse_loss
 
 from noughts.agents.agent import Agent
 from noughts.agents.searching import SearchAgent
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.learn.deep_rl.learner import (
     DeepRl,
     Network,

@@ -11,7 +11,7 @@ import torch
 from pydantic import Field
 from torch.nn.functional import mse_loss
 
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.learn.deep_rl.learner import DeepRl, Replay, losses, masks
 from noughts.learn.learner import Context, Snapshot
 from noughts.support.settings import Share

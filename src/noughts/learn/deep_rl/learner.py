@@ -13,7 +13,7 @@ from torch.optim.lr_scheduler import CosineAnnealingLR
 from noughts.agents.network import NetworkAgent
 from noughts.envs.spaces import Setup
 from noughts.envs.vector import many_games
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.games.registry import GameName
 from noughts.learn.learner import (
     Context,

@@ -12,7 +12,7 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
-from noughts.games.game import get_game
+from noughts.games.catalog import get_game
 from noughts.learn.deep_rl.learner import DeepRl, Network, Play, draw, lambda_returns, losses
 from noughts.learn.learner import Context, Snapshot
 from noughts.support.settings import Share

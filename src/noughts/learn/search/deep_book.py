@@ -14,7 +14,7 @@ from typing import Literal
 from pydantic import Field
 
 from noughts.agents.searching import SearchAgent
-from noughts.games.game import get_game, new_game
+from noughts.games.catalog import get_game, new_game
 from noughts.learn.learner import Context, Snapshot
 from noughts.learn.search.learner import SearchEntry
 from noughts.learn.search.lines import Line, canonical, images

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from noughts.agents.searching import SearchAgent
-from noughts.games.game import Game, Position, get_game, new_game, random_opening
+from noughts.games.catalog import get_game, new_game
+from noughts.games.game import Game, Position, random_opening
 
 Line = tuple[str, ...]
 

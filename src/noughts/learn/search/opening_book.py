@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from pydantic import Field
 
 from noughts.agents.store import Stored
-from noughts.games.game import Game, new_game
+from noughts.games.catalog import new_game
+from noughts.games.game import Game
 from noughts.games.registry import GameName
 from noughts.learn.learner import Context, Learner, Snapshot
 from noughts.parallel.threads import ordered_map

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.agents.searching import SearchAgent
-from noughts.games.game import get_game, new_game
+from noughts.games.catalog import get_game, new_game
 from noughts.games.state import DRAW, ONGOING, play, value_for
 from noughts.games.ultimate.state import MOVES, State
 from noughts.kernels.compiling import inline, kernel
