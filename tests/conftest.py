@@ -70,5 +70,7 @@ def pytest_collection_modifyitems(items):
         "test_own_project.py",
         "test_combinations.py",
         "test_released.py",
+        "test_upgrade.py",
+        "test_third_game.py",
     ]
     items.sort(key=lambda item: [*first, item.path.name].index(item.path.name))

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from noughts.agents.names import load_builtin
+from noughts.agents.builtin import load_builtin
 from noughts.experiment.entries import Entry
 from noughts.experiment.project import Project
 from noughts.games.catalog import get_game, new_game

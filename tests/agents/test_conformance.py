@@ -10,7 +10,7 @@ import pytest
 
 import noughts
 from noughts.agents.names import BUILTIN, Spec
-from noughts.agents.store import MODEL_FILE, load_agent
+from noughts.agents.store import MODEL_FILE
 from noughts.agents.terms import Terms
 from noughts.datasets.table_files import probabilities_csv
 from noughts.evaluate.analysis import analyse
@@ -18,6 +18,7 @@ from noughts.evaluate.sampled.referee import play_game
 from noughts.experiment import lookup
 from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES
+from noughts.guests.opening import load_agent
 from noughts.support.errors import NoughtsError
 from support import builtin, random_game
 
@@ -26,7 +27,7 @@ class Own:
     def probabilities(self, position):
         return {move: rank for rank, move in enumerate(position.legal, start=1)}
 """
-KINDS = [(name, game) for name in BUILTIN for game in BUILTIN[name].games]
+KINDS = [(name, game) for name in BUILTIN for game in BUILTIN[name]]
 KINDS += [("an object", game) for game in GAMES] + [("own.csv", "tictactoe")]
 SLOW_KINDS = [("own.py", game) for game in GAMES]
 SLOW_KINDS += [("codingame", "ultimate-count"), ("theaigames", "ultimate"), ("riddles", "ultimate")]

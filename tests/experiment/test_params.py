@@ -222,19 +222,3 @@ def test_each_map_is_a_stage_that_depends_on_what_its_entries_name():
         assert ("metrics" in stage) == (section.makes == "agent")
         plotted = [axes["y"] for plot in stage.get("plots", []) for axes in plot.values()]
         assert plotted == ([section.curve] if section.curve else [])
-
-
-def test_released_names_of_settings_mean_the_same_even_in_a_grid(tmp_path):
-    def searches(**entry):
-        entry |= {"net": "models/none", "book": "models/none"}
-        checked = Checked(write_params(tmp_path, search={"a": entry}))
-        return [
-            (one.baseline_games, checked.search_of(one))
-            for one in variants(checked.entries["models/a"])
-        ]
-
-    released = searches(yardstick_games=3, caution=0.5, threshold=0.1, grid={"hints": [0, 2]})
-    assert released == searches(
-        baseline_games=3, confidence_bound=0.5, grid={"progressive_bias": [0, 2]}
-    )
-    assert [config.evaluator.progressive_bias for _, config in released] == [0, 2]

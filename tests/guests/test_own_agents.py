@@ -12,12 +12,12 @@ import torch
 import noughts as api
 import plain_tictactoe as plain
 from noughts.agents.names import Spec
-from noughts.agents.store import load_agent
 from noughts.datasets.table_files import probabilities_csv
 from noughts.evaluate.exact.grading import grade
 from noughts.experiment import lookup
 from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES
+from noughts.guests.opening import load_agent
 from noughts.learn.custom.learner import Custom
 from support import ROOT, builtin, noughts_json, random_game, snapshots
 

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 import noughts as api
 import plain_tictactoe as plain
 from noughts.agents.names import Spec
-from noughts.agents.store import load_agent
 from noughts.evaluate.exact.tournament import round_robin
+from noughts.guests.opening import load_agent
 from noughts.learn.custom.learner import Custom
 from noughts.web.roster import Roster
 from noughts.web.routes import Question, play_routes

@@ -7,13 +7,14 @@ import pandas as pd
 import pytest
 
 from noughts.agents.agent import Agent
-from noughts.agents.store import MODEL_FILE, Stored, load_agent
+from noughts.agents.store import MODEL_FILE, Stored
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.played_games import play_game
 from noughts.datasets.table_games import play_games
 from noughts.experiment.entries import Entry
 from noughts.experiment.sections import SECTIONS
 from noughts.games.catalog import get_game
+from noughts.guests.opening import load_agent
 from noughts.learn.choices import LEARNERS
 from noughts.learn.learner import Context
 from noughts.support.seeds import make_reproducible

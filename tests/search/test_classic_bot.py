@@ -6,12 +6,13 @@ import pytest
 import torch
 
 from noughts.agents.searching import SearchAgent
-from noughts.agents.store import MODEL_FILE, load_agent
+from noughts.agents.store import MODEL_FILE
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.played_games import play_game
 from noughts.evaluate.sampled import endgames
 from noughts.games.catalog import new_game
 from noughts.games.ultimate.grid import MOVE_IMAGES, MOVE_OF_TEXT, TEXT_OF_MOVE
+from noughts.guests.opening import load_agent
 from noughts.learn.search.opening_book import OpeningBook
 from noughts.learn.supervised import classic_net as classic
 from noughts.learn.supervised.classic_net import ClassicNetwork

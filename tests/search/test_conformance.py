@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 
 from noughts.agents.searching import SearchAgent
-from noughts.agents.store import MODEL_FILE, load_agent
+from noughts.agents.store import MODEL_FILE
 from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES
+from noughts.guests.opening import load_agent
 from noughts.search.alpha_beta import solve_moves
 from noughts.search.choices import EVALUATORS
 from noughts.search.evaluator import Net

@@ -6,8 +6,8 @@ import pytest
 import torch
 
 from noughts.agents.searching import SearchAgent
-from noughts.agents.store import load_agent
 from noughts.games.catalog import get_game, new_game
+from noughts.guests.opening import load_agent
 from noughts.learn.selfplay.model import ValueModel
 from noughts.learn.selfplay.pruning import pruned
 from noughts.learn.selfplay.sparse_inputs import batch_of, summed_rows

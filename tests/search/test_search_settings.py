@@ -6,7 +6,7 @@ import sys
 import pytest
 from ruamel.yaml import YAML
 
-from noughts.agents.store import load_agent
+from noughts.guests.opening import load_agent
 from noughts.learn.search.learner import SearchEntry
 from noughts.search.migration import upgrade_entry, upgrade_player
 from noughts.support.errors import NoughtsError

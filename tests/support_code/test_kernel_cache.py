@@ -2,27 +2,32 @@ import shutil
 import sys
 from pathlib import Path
 
+import grimp
 import pytest
 
+from noughts.kernels.compiling import SHARED_FOLDERS
 from support import ROOT, run
 
 pytestmark = pytest.mark.slow
 
 CALLER = """
 from noughts.kernels.compiling import kernel
-from noughts.callee import number
+from noughts.games.callee import number
 @kernel
 def call():
     return number()
 """
 CALLEE = "from noughts.kernels.compiling import kernel\n@kernel\ndef number():\n    return {}\n"
-REPORT = "from noughts.caller import call; print(call(), len(call.stats.cache_hits))"
+REPORT = "from noughts.learn.caller import call; print(call(), len(call.stats.cache_hits))"
 
 
 def call_in_copy(folder, number, cache, caller=CALLER, callee=CALLEE, report=REPORT):
     """What the kernel returns, and whether it came from the cache."""
-    shutil.copytree(ROOT / "src/noughts/support", folder / "noughts/support", dirs_exist_ok=True)
-    for name, text in (("__init__", ""), ("caller", caller), ("callee", callee.format(number))):
+    for name in ("support", "kernels"):
+        shutil.copytree(ROOT / "src/noughts" / name, folder / "noughts" / name, dirs_exist_ok=True)
+    files = {"__init__": "", "learn/caller": caller, "games/callee": callee.format(number)}
+    for name, text in files.items():
+        (folder / f"noughts/{name}.py").parent.mkdir(exist_ok=True)
         (folder / f"noughts/{name}.py").write_text(text)
     return run(
         sys.executable, "-Bc", report, cwd=folder, NOUGHTS_CACHE_DIR=str(cache)
@@ -67,7 +72,8 @@ class Own(Plain):
         return {}
 """
 BOTH = """
-from noughts import callee, caller
+from noughts.games import callee
+from noughts.learn import caller
 from noughts.kernels.compiling import kernel
 from noughts.kernels.structs import allocate
 for struct in (callee.Plain, callee.Own):
@@ -82,3 +88,20 @@ def test_a_kernel_follows_the_methods_of_classes_that_it_does_not_import(tmp_pat
         call_in_copy(tmp_path, n, tmp_path / "cache", GENERIC, STRUCTS, BOTH) for n in (7, 7, 88)
     ]
     assert printed == [["-1", "0", "7", "0"], ["-1", "1", "7", "1"], ["-1", "0", "88", "0"]]
+
+
+def test_a_users_kernel_follows_their_other_files(tmp_path):
+    (tmp_path / "own.py").write_text(CALLER.replace("noughts.games.callee", "helper"))
+    report = REPORT.replace("noughts.learn.caller", "own")
+    for number in (7, 88):
+        (tmp_path / "helper.py").write_text(CALLEE.format(number))
+        assert call_in_copy(tmp_path, 0, tmp_path / "cache", report=report) == [str(number), "0"]
+
+
+def test_kernels_import_kernels_only_from_the_folders_that_are_hashed():
+    graph = grimp.build_graph("noughts", exclude_type_checking_imports=True, cache_dir=None)
+    compiled = graph.find_modules_that_directly_import("noughts.kernels.compiling")
+    assert len(compiled) > 10
+    for module in compiled:
+        imported = graph.find_modules_directly_imported_by(module) & compiled
+        assert {name.split(".")[1] for name in imported} <= SHARED_FOLDERS | {module.split(".")[1]}

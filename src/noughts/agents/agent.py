@@ -7,8 +7,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, Self
 
-import numpy as np
-
 from noughts.agents.clock import Clock, TimeControl
 from noughts.agents.terms import Terms
 from noughts.games.catalog import get_game
@@ -92,19 +90,8 @@ class Agent(ABC):
         return replace(self, seed=seed)
 
     def table(self, seats: Sequence[Seat] = SEATS) -> "TableAgent":
-        """Its choice at every position of a solved game, to be graded in those seats.
-
-        An agent that draws lots, or that remembers, must override this.
-        """
-        from noughts.agents.table import TableAgent
-
-        game, player = get_game(self.game), self.fresh(self.seed)
-        with self.blamed():
-            chosen = [
-                game.actions[player.legal_choice(at, None)] for at in game.tree.open_positions
-            ]
-        probabilities = np.eye(len(game.moves))[chosen]
-        return TableAgent(probabilities, game=self.game, name=self.name, seats=tuple(seats))
+        """Its choice at every position of a solved game, to be graded in those seats."""
+        raise NoughtsError(f"{self.name} can't be asked about every position of {self.game}.")
 
     def stored(self) -> "Stored":
         return self.table().stored()

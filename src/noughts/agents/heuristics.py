@@ -30,7 +30,7 @@ def heuristic(game: Game) -> TableAgent:
     unfinished = tree.legal & (tree.children < tree.decisions)
     next_row = np.where(unfinished, tree.children, 0)
     answers = np.where(blocks.any(axis=1, keepdims=True), blocks, tree.legal)
-    can_fork = (forks & answers).any(axis=1)
+    can_fork = np.asarray((forks & answers).any(axis=1))
     safe = ~(unfinished & can_fork[next_row])
 
     priorities = [wins, blocks, forks, safe & CENTRE, safe & CORNERS, safe]

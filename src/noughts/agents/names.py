@@ -3,17 +3,14 @@
 That is `name`, `name:key=value,key=value`, `protocol:COMMAND` or a path.
 """
 
-import importlib
 import re
 import shlex
 import shutil
 import sys
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from noughts.agents.agent import Agent
-from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES, SOLVED, GameName, rule_sets
 from noughts.support.errors import NoughtsError
 
@@ -26,26 +23,15 @@ CHAMPIONS = ("champion", "champion_v1")
 CHAMPION_SETTINGS = "search.json"
 
 
-class Builtin(NamedTuple):
-    module: str
-    """It has a function of the agent's name, which takes the game."""
-    games: tuple[GameName, ...]
-    """The first is the default."""
-
-
-BUILTIN = {
-    "random": Builtin("noughts.agents.uniform", tuple(GAMES)),
-    "perfect": Builtin("noughts.agents.perfect", SOLVED),
-    "heuristic": Builtin("noughts.agents.heuristics", ("tictactoe",)),
-    "heuristic_classic": Builtin("noughts.agents.heuristics", ("tictactoe",)),
-    "mcts": Builtin("noughts.agents.searching", tuple(sorted(GAMES, key=SOLVED.__contains__))),
-    **dict.fromkeys(CHAMPIONS, Builtin("noughts.agents.searching", rule_sets("ultimate"))),
+# The games that each built-in agent plays. The first is its default.
+BUILTIN: dict[str, tuple[GameName, ...]] = {
+    "random": tuple(GAMES),
+    "perfect": SOLVED,
+    "heuristic": ("tictactoe",),
+    "heuristic_classic": ("tictactoe",),
+    "mcts": tuple(sorted(GAMES, key=lambda game: game in SOLVED)),
+    **dict.fromkeys(CHAMPIONS, rule_sets("ultimate")),
 }
-
-
-def load_builtin(name: str, game: GameName) -> Agent:
-    agent: Agent = getattr(importlib.import_module(BUILTIN[name].module), name)(get_game(game))
-    return replace(agent, name=name)
 
 
 def champion_folder(game: str, name: str = "champion") -> Path:

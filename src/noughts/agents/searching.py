@@ -3,6 +3,7 @@
 import functools
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Self
 
@@ -10,10 +11,11 @@ from noughts.agents.agent import Agent, View
 from noughts.agents.clock import Clock
 from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
 from noughts.agents.own_evaluators import require_declared
-from noughts.agents.store import CodeError, Stored, load_agent
+from noughts.agents.store import CodeError, Stored
+from noughts.agents.table import TableAgent, by_asking
 from noughts.agents.terms import Terms
 from noughts.games.catalog import get_game
-from noughts.games.game import Game, Position
+from noughts.games.game import SEATS, Game, Position, Seat
 from noughts.games.registry import GameName, rule_sets
 from noughts.search.choices import BUILT_IN
 from noughts.search.evaluator import Net
@@ -102,6 +104,9 @@ class SearchAgent(Agent):
     def reserve_memory(self) -> None:
         self.searcher.reserve_memory()
 
+    def table(self, seats: Sequence[Seat] = SEATS) -> TableAgent:
+        return by_asking(self, seats)
+
     def stored(self) -> Stored:
         details = {
             "settings": self.config.to_store(),
@@ -144,8 +149,7 @@ def mcts(game: Game) -> SearchAgent:
 
 def champion(game: Game, name: str = "champion") -> SearchAgent:
     folder = champion_folder(game.name, name)
-    agent = load_agent(folder, game.name)
-    assert isinstance(agent, SearchAgent)
+    agent = from_stored(Stored.load(folder), game.name)
     settings = json.loads((folder / CHAMPION_SETTINGS).read_bytes())
     config = _stored_config(settings, agent.config.net_kind, CHAMPION_SETTINGS)
     return replace(agent, config=config, name=name)

@@ -1,13 +1,12 @@
 """An agent, or a part of one, as a JSON header and plain arrays. We unpickle nothing."""
 
-import importlib
 import io
 import json
 import zipfile
 import zlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,21 +16,13 @@ from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
 from noughts.support.files import atomic
 
-if TYPE_CHECKING:
-    from noughts.agents.agent import Agent
-
 FORMAT = 2
 MODEL_FILE = "model.npz"
-# Each has `from_stored`. Other kinds are nets and books.
-AGENT_MODULES = {
-    "table": "noughts.agents.table",
-    "search": "noughts.agents.searching",
-    "network": "noughts.agents.network",
-    "code": "noughts.guests.stored",
-}
+# Other kinds are parts of agents: nets and books.
+AGENT_KINDS = ("table", "search", "network", "code")
 MAX_UNPACKED_BYTES = 10**9
 MAX_TIMEOUT = 86_400.0
-_SIGNS_OF_DAMAGE = (
+SIGNS_OF_DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError),
     *(KeyError, TypeError, ValueError, MemoryError, RuntimeError),
 )
@@ -88,26 +79,8 @@ class Stored:
             return cls(header["kind"], header["game"], header["details"], arrays)
         except FileNotFoundError:
             raise NoughtsError(f"{path} is not built yet. Run `dvc repro`.") from None
-        except _SIGNS_OF_DAMAGE:
+        except SIGNS_OF_DAMAGE:
             raise damaged(path) from None
-
-
-def load_agent(path: Path, game: GameName, timeout: float = MAX_TIMEOUT) -> "Agent":
-    stored = replace(Stored.load(path), timeout=timeout)
-    if stored.kind not in AGENT_MODULES:
-        raise NoughtsError(f"{path} is no agent, but a part of one ({stored.kind}).")
-    if game not in stored.games:
-        raise NoughtsError(f"{path} was built for {stored.game}, not {game}. Run `dvc repro`.")
-    module = importlib.import_module(AGENT_MODULES[stored.kind])
-    try:
-        agent: Agent = module.from_stored(stored, game)
-    except CodeError as error:
-        raise NoughtsError(f"{path} {error}") from None
-    except NoughtsError as error:
-        raise NoughtsError(f"{path} is damaged: {error} Run `dvc repro` to rebuild it.") from None
-    except _SIGNS_OF_DAMAGE:
-        raise damaged(path) from None
-    return replace(agent, name=path.stem)
 
 
 def is_stored(path: Path) -> bool:

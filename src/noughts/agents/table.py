@@ -164,6 +164,15 @@ def from_stored(stored: Stored, game: GameName) -> TableAgent:
     raise NoughtsError("its rows are not the probabilities of each position's legal moves.")
 
 
+def by_asking(agent: Agent, seats: Sequence[Seat]) -> TableAgent:
+    """The table of an agent that neither draws lots nor remembers."""
+    game, player = get_game(agent.game), agent.fresh(agent.seed)
+    with agent.blamed():
+        moves = [player.legal_choice(position, None) for position in game.tree.open_positions]
+    probabilities = np.eye(len(game.moves))[[game.actions[move] for move in moves]]
+    return TableAgent(probabilities, game=agent.game, name=agent.name, seats=tuple(seats))
+
+
 def best_moves(scores: Floats, allowed: Flags, tolerance: float = TOLERANCE) -> Flags:
     """The allowed moves that tie for the top score."""
     if not np.isfinite(scores[allowed]).all():

@@ -7,7 +7,8 @@ from contextlib import suppress
 
 import psutil
 
-from noughts.agents.names import CHAMPIONS, load_builtin
+from noughts.agents.builtin import load_builtin
+from noughts.agents.names import CHAMPIONS
 from noughts.agents.searching import SearchAgent
 from noughts.bench.timing import Comparison, Figures, Work
 from noughts.games.catalog import new_game

@@ -7,9 +7,10 @@ from typing import Any
 
 from noughts.agents.names import BUILTIN, CHAMPION_SETTINGS, champion_folder
 from noughts.agents.searching import SearchAgent
-from noughts.agents.store import MODEL_FILE, load_agent
+from noughts.agents.store import MODEL_FILE
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing
+from noughts.guests.opening import load_agent
 from noughts.support.files import atomic, write_json
 
 Runs = dict[str, dict[str, Any]]
@@ -22,7 +23,7 @@ def ship_champion(project: Project) -> None:
     # The package is no DVC output: the main pipeline depends on it, and would then train it.
     with publishing(project, project.report("champion"), record, ("train/*",)) as folder:
         core_seconds = 0.0
-        for game in BUILTIN["champion"].games:
+        for game in BUILTIN["champion"]:
             last = project.root / last_runs[game]
             shipped = champion_folder(game)
             record.uses(game, last)

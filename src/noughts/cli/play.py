@@ -143,7 +143,7 @@ def _game_of(specs: "list[Spec]", project: "Project | None") -> GameName:
 def _strongest_at(game: GameName) -> str:
     from noughts.agents.names import BUILTIN
 
-    return next(name for name in _STRONGEST_FIRST if game in BUILTIN[name].games)
+    return next(name for name in _STRONGEST_FIRST if game in BUILTIN[name])
 
 
 @contextmanager

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from noughts.agents.agent import Agent
-from noughts.agents.names import BUILTIN, load_builtin
+from noughts.agents.builtin import load_builtin
+from noughts.agents.names import BUILTIN
 from noughts.evaluate.analysis import true_values
 from noughts.games.catalog import get_game
 from noughts.games.game import Position, Seat
@@ -110,7 +111,7 @@ def _inferior_moves(record: GameRecord, simulations: int) -> list[Mistake]:
 @functools.cache
 def _judge(game: GameName, simulations: int) -> Agent:
     """Return the strongest built-in search for the game."""
-    name = "champion" if game in BUILTIN["champion"].games else "mcts"
+    name = "champion" if game in BUILTIN["champion"] else "mcts"
     return load_builtin(name, game).changed(simulations=simulations, contempt=0)
 
 

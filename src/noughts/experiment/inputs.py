@@ -5,12 +5,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from noughts.agents.names import BUILTIN, load_builtin
-from noughts.agents.store import AGENT_MODULES, Stored, load_agent
+from noughts.agents.builtin import load_builtin
+from noughts.agents.names import BUILTIN
+from noughts.agents.store import AGENT_KINDS, Stored
 from noughts.experiment.entries import Entry
 from noughts.experiment.results import Record, children
 from noughts.games.record import ROWS_FILE
 from noughts.games.registry import GameName, rule_sets
+from noughts.guests.opening import load_agent
 from noughts.support.errors import NoughtsError
 from noughts.support.grid import CARRIED, Model
 from noughts.support.settings import Input
@@ -85,5 +87,5 @@ def _load(entry: Entry[Any], mark: Input, path: str, game: GameName) -> object:
         raise NoughtsError(f"{path} is for {games[0]}, not {game}.")
     if stored is None:
         return _rows(folder)
-    is_agent = stored.kind in AGENT_MODULES
+    is_agent = stored.kind in AGENT_KINDS
     return replace(load_agent(folder, fitting[0]), name=name) if is_agent else stored

@@ -1,6 +1,5 @@
 """Finds the agent that a user names: built in, trained by the project, a file or a program."""
 
-import importlib
 import shutil
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,13 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from noughts.agents.agent import Agent
-from noughts.agents.names import BUILTIN, Spec, is_code, load_builtin
+from noughts.agents.builtin import load_builtin
+from noughts.agents.names import BUILTIN, Spec, is_code
 from noughts.agents.protocols.contests import contests_game, games_of_contest
-from noughts.agents.store import AGENT_MODULES, MODEL_FILE, Stored, is_stored, load_agent
+from noughts.agents.store import AGENT_KINDS, MODEL_FILE, Stored, is_stored
 from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
 from noughts.games.record import GAMES_FILE
 from noughts.games.registry import GAMES, GameName, rule_sets
+from noughts.guests.opening import load_agent
 from noughts.support.errors import NoughtsError, suggest
 from noughts.support.settings import NOTHING
 
@@ -41,7 +42,7 @@ def names(project: Project | None) -> dict[str, str]:
 def describe(name: str, project: Project | None) -> Listing:
     """It reads only the keys that it needs, since checking an entry may mean importing torch."""
     if name in BUILTIN:
-        return Listing(name, "builtin", BUILTIN[name].games, ready=True)
+        return Listing(name, "builtin", BUILTIN[name], ready=True)
     section = project.section_of.get(name) if project else None
     if project is None or section is None or SECTIONS[section].makes != "agent":
         raise NoughtsError(f"No agent is called '{name}'. {suggest(name, names(project))}")
@@ -73,7 +74,7 @@ def games_of(spec: Spec, project: Project | None) -> tuple[GameName, ...]:
     if not spec.file.exists():
         raise NoughtsError(f"{spec.file} does not exist.")
     if is_stored(spec.file):
-        if (stored := Stored.load(spec.file)).kind not in AGENT_MODULES:
+        if (stored := Stored.load(spec.file)).kind not in AGENT_KINDS:
             raise NoughtsError(f"{spec.file} is no agent, but a part of one ({stored.kind}).")
         return stored.games
     if spec.file.is_dir():
@@ -92,28 +93,38 @@ def require_game(spec: Spec, game: GameName, project: Project | None) -> None:
         raise NoughtsError(f"{spec.name} plays {' and '.join(games)}, not {game}.")
 
 
-def loader_of(spec: Spec) -> str | None:
-    """The module whose `load` reads it, if it is neither built in nor stored."""
-    if spec.contest:
-        return "noughts.agents.programs"
-    if spec.file is None or is_stored(spec.file):
-        return None
-    return "noughts.guests.agent" if is_code(spec.file) else "noughts.datasets.readers.agent_table"
-
-
 def load(spec: Spec, game: GameName, project: Project | None) -> Agent:
     require_game(spec, game, project)
-    if loader := loader_of(spec):
-        agent: Agent = importlib.import_module(loader).load(spec, game)
-    elif spec.file:
-        agent = load_agent(spec.file, game, spec.timeout or STORED_FILE_SECONDS)
-    elif project is None or spec.name in BUILTIN:
-        agent = load_builtin(spec.name, game)
-    else:
-        agent = load_agent(project.model(spec.name), game)
+    agent = _found(spec, game, project)
     # A user's code takes its own settings as it loads.
     changes = {} if spec.file and is_code(spec.file) else spec.changes
     return replace(replace(agent, name=spec.name).changed(**changes), name=spec.text)
+
+
+def _found(spec: Spec, game: GameName, project: Project | None) -> Agent:
+    if spec.contest:
+        from noughts.agents import programs
+
+        return programs.load(spec, game)
+    if spec.file:
+        return _in_file(spec, spec.file, game)
+    if project is None or spec.name in BUILTIN:
+        return load_builtin(spec.name, game)
+    return load_agent(project.model(spec.name), game)
+
+
+def _in_file(spec: Spec, file: Path, game: GameName) -> Agent:
+    """Each reader is imported only when it is needed, so that commands start quickly."""
+    if is_stored(file):
+        return load_agent(file, game, spec.timeout or STORED_FILE_SECONDS)
+    if is_code(file):
+        from noughts.guests import agent as own_code
+
+        return own_code.load(spec, game)
+
+    from noughts.datasets.readers import agent_table
+
+    return agent_table.load(spec, game)
 
 
 def shared_game(specs: Sequence[Spec], project: Project | None) -> GameName:

@@ -19,7 +19,10 @@ LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal dig
 HAS_LINE = np.array([any((mask & line) == line for line in LINES) for mask in range(ALL + 1)])
 # The cells that would give this mask a line, whether or not they are free.
 COMPLETING = np.array(
-    [sum(1 << cell for cell in range(9) if HAS_LINE[mask | (1 << cell)]) for mask in range(ALL + 1)],
+    [
+        sum(1 << cell for cell in range(9) if HAS_LINE[mask | (1 << cell)])
+        for mask in range(ALL + 1)
+    ],
     dtype=np.uint16,
 )
 # NTH[mask, n] is the cell of the mask's nth set bit.

@@ -4,7 +4,7 @@ import functools
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,10 +14,12 @@ from noughts.agents.subject import SAME
 from noughts.agents.table import CHANCE, MEMORY, TableAgent
 from noughts.games.catalog import get_game
 from noughts.games.game import SEATS, Seat
-from noughts.guests.agent import OwnAgent
 from noughts.search.batched import SETTINGS, Judgement
 from noughts.search.evaluator import Net
 from noughts.search.settings import SearchConfig
+
+if TYPE_CHECKING:
+    from noughts.guests.agent import OwnAgent
 
 ROWS_PER_REQUEST = 128
 
@@ -26,13 +28,13 @@ ROWS_PER_REQUEST = 128
 class OwnSearchAgent(SearchAgent):
     """A search whose priors and values come from a user's code, which runs in another process."""
 
-    model: OwnAgent
+    model: "OwnAgent"
     workers: ClassVar = 1
 
     def fresh(self, seed: int) -> Self:
         return SearchAgent.fresh(self.on(self.model.fresh(seed)), seed)
 
-    def on(self, model: OwnAgent) -> Self:
+    def on(self, model: "OwnAgent") -> Self:
         """Return the same search on another copy of the user's model."""
         return replace(self, model=model, net=_as_net(model))
 
@@ -78,7 +80,7 @@ class OwnSearchAgent(SearchAgent):
         return np.concatenate([np.column_stack(part) for part in parts]), bool(drew)
 
 
-def with_search(model: OwnAgent) -> OwnSearchAgent:
+def with_search(model: "OwnAgent") -> OwnSearchAgent:
     net = _as_net(model)
     config = SearchConfig.of(SETTINGS, net.kind)
     return OwnSearchAgent(
@@ -86,11 +88,11 @@ def with_search(model: OwnAgent) -> OwnSearchAgent:
     )
 
 
-def _as_net(model: OwnAgent) -> Net:
+def _as_net(model: "OwnAgent") -> Net:
     return Net("batch", {}, {}, functools.partial(_judge, model))
 
 
-def _judge(model: OwnAgent, observations: NDArray[np.float32]) -> Judgement:
+def _judge(model: "OwnAgent", observations: NDArray[np.float32]) -> Judgement:
     # A row travels to the other process as a text of 0s and 1s.
     digits = observations.astype(np.uint8) + np.uint8(ord("0"))
     about = f"a batch of {len(digits)} boards, the first of them {_board_in(observations[0])}"

@@ -1,10 +1,11 @@
 """Compiles hot loops with numba, and caches them by what their source says.
 
 numba's own cache goes stale when a called kernel in another file changes, and is keyed by folder,
-so every copy of a project compiles again. Ours is keyed by a hash of the kernel's module and of
-every module of ours that it imports, and is checked before it is used.
+so every copy of a project compiles again. Ours is keyed by a hash of every folder that the kernel
+can call into, and is checked before it is used. A kernel with a user's own code in it is not cached.
 """
 
+import functools
 import hashlib
 import pickle
 import sys
@@ -22,12 +23,14 @@ from numba.extending import overload, register_jitable
 
 from noughts.kernels.structs import STRUCTS
 from noughts.support.cache import cache_folder, read_cached, write_cached
-from noughts.support.imports import source_hash
+from noughts.support.versions import PACKAGE, hash_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Callers pass in all the memory that a kernel needs, so numba can skip its reference counting.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# A kernel calls only into these folders and its own, which a test checks.
+SHARED_FOLDERS = frozenset({"support", "kernels", "games", "search", "envs"})
 _compiled: dict[tuple[Any, ...], Any] = {}
 _lock = threading.Lock()
 
@@ -45,12 +48,28 @@ def kernel(function: Function, *classes: type) -> Function:
 
 def _compile(function: Any, classes: tuple[type, ...]) -> Any:
     copy = FunctionType(function.__code__, function.__globals__)
-    stamp = source_hash(function.__module__, *(each.__module__ for each in classes))
-    copy.__qualname__ = "_".join([function.__name__, *(each.__name__ for each in classes), stamp])
+    parts = [function, *classes]
+    stamp = _stamp([part.__module__ for part in parts])
+    copy.__qualname__ = "_".join([*(part.__name__ for part in parts), stamp or "own"])
     compiled = numba.njit(nogil=True, **_OPTIONS)(copy)
-    if folder := cache_folder():
+    folder = cache_folder()
+    if folder and stamp:
         compiled._cache = _Cache(folder / "kernels" / copy.__qualname__)
     return compiled
+
+
+def _stamp(modules: list[str]) -> str | None:
+    """A hash of all the code that those modules' kernels can run, if it is all ours."""
+    if not all(module.startswith("noughts.") for module in modules):
+        return None
+    folders = SHARED_FOLDERS | {module.split(".")[1] for module in modules}
+    hashes = [_hash_of_folder(folder) for folder in sorted(folders)]
+    return hashlib.sha256(" ".join([*modules, *hashes]).encode()).hexdigest()[:16]
+
+
+@functools.cache
+def _hash_of_folder(name: str) -> str:
+    return hash_of(PACKAGE / name)
 
 
 def inline(function: Function) -> Function:

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from noughts.agents.store import load_agent
 from noughts.agents.table import TableAgent
 from noughts.evaluate.exact.grading import GRADE_FILE
 from noughts.experiment.results import Record, children
 from noughts.games.catalog import new_game
+from noughts.guests.opening import load_agent
 from noughts.support.metrics import Metrics
 
 DEFAULT_SIMULATIONS = 1000

@@ -1,6 +1,7 @@
 """Writes out and grades the tic-tac-toe agents that need no training."""
 
-from noughts.agents.names import BUILTIN, load_builtin
+from noughts.agents.builtin import load_builtin
+from noughts.agents.names import BUILTIN
 from noughts.agents.store import MODEL_FILE
 from noughts.evaluate.exact.measures import HEADLINES, of_result
 from noughts.experiment.project import Project

@@ -12,8 +12,8 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, ConfigDict, Field
 
 from noughts.agents.agent import Agent, View
+from noughts.agents.builtin import load_builtin
 from noughts.agents.clock import Clock
-from noughts.agents.names import load_builtin
 from noughts.datasets.readers.game_list import saved_games
 from noughts.datasets.table_files import VALUES_FILE, values_csv
 from noughts.evaluate.analysis import analyse

@@ -14,7 +14,7 @@ from noughts.datasets.readers.placement import (
     missing_columns,
     split_each_way,
 )
-from noughts.datasets.readers.played import check_games
+from noughts.datasets.readers.refereeing import check_games
 from noughts.datasets.readers.sheet import read_sheet
 from noughts.datasets.readers.text import Line, first_lines, open_text, visible_files
 from noughts.games.registry import GameName

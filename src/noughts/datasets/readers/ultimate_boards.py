@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 from noughts.datasets.readers.board_tables import UNFINISHED
 from noughts.datasets.readers.contents import Contents
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings
-from noughts.datasets.readers.played import Games, check_games
+from noughts.datasets.readers.played import Games
+from noughts.datasets.readers.refereeing import check_games
 from noughts.datasets.readers.sheet import Sheet
 from noughts.datasets.readers.text import open_text
 from noughts.games.registry import GameName

@@ -154,6 +154,4 @@ def _in_threes(symbols: Sequence[str]) -> str:
     return " | ".join(" ".join(symbols[start : start + 3]) for start in (0, 3, 6))
 
 
-GAME = Game(
-    Ultimate, opening_plies=3, max_opening_plies=16
-)
+GAME = Game(Ultimate, opening_plies=3, max_opening_plies=16)

@@ -10,13 +10,14 @@ from pydantic import Field, JsonValue, model_validator
 
 from noughts.agents.agent import Agent
 from noughts.agents.names import Spec, is_code
-from noughts.agents.store import is_stored, load_agent
+from noughts.agents.store import is_stored
 from noughts.datasets.readers import agent_table
 from noughts.games.record import ROWS_FILE
 from noughts.games.registry import GAMES, GameName
 from noughts.guests import stored
 from noughts.guests.agent import OwnAgent, inspected
 from noughts.guests.hosts import Remote
+from noughts.guests.opening import load_agent
 from noughts.guests.sources import adapter_file
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
 from noughts.support.errors import NoughtsError
