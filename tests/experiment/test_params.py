@@ -4,7 +4,7 @@ import shutil
 import pytest
 from ruamel.yaml import YAML
 
-from noughts.experiment.check import Checked, variants
+from noughts.experiment.check import Checked
 from noughts.experiment.entries import Entry
 from noughts.experiment.manual import settings_page
 from noughts.experiment.project import Project

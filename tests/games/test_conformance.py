@@ -75,7 +75,6 @@ def test_a_turned_game_is_legal_and_ends_the_same(name, seed, symmetry):
 def _look_and_play(states, moves, move, facts):
     facts[0], facts[1] = rules.list_moves(states[0], moves), rules.key(states[0])
     facts[2], facts[3] = rules.may_end(states[0]), rules.wins_at_once(states[0])
-    rules.put_worst_first(states[0], moves, facts[0])
     facts[4] = rules.same(states[0], states[1])
     rules.play(states[0], move)
     facts[5] = rules.same(states[0], states[1])

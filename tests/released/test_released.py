@@ -25,13 +25,16 @@ from noughts.experiment.entries import Entry
 from noughts.experiment.sections import SECTIONS
 from noughts.experiment.tournament_entry import read_tournament
 from noughts.learn.choices import LEARNERS
-from noughts.scaffold.old_params import RENAMED, migrate_params
-from noughts.search.ultimate.classic_net import ClassicGuide
+from noughts.scaffold.old_params import migrate_params
+from noughts.search.choices import BUILT_IN
+from noughts.search.migration import NEW_NAMES, upgrade_player
+from noughts.search.settings import Search
 from support import ROOT, client, noughts, noughts_json, run, runs, stage, write_params
 
 RELEASE = Path(__file__).with_name("965b5a8")
 INTERFACE = json.loads((RELEASE / "interface.json").read_text())
 COMMANDS = json.loads((RELEASE / "commands.json").read_text())
+RENAMED = NEW_NAMES | {"yardstick_games": "baseline_games"}
 
 
 def unpack(folder):
@@ -64,7 +67,9 @@ def assert_holds(now, then, same_values):
 @pytest.mark.slow
 @pytest.mark.parametrize("pin", COMMANDS, ids=lambda pin: " ".join(pin["command"])[:40])
 def test_a_command_prints_the_same_json(sample, pin):
-    printed, then = noughts_json(*pin["command"], cwd=sample), pin["json"]
+    # The changelog's step: settings that are gone are renamed or removed.
+    command = [upgrade_player(word, {}) for word in pin["command"]]
+    printed, then = noughts_json(*command, cwd=sample), pin["json"]
     if pin["command"] == ["agents"]:
         # An agent may have learned more games, and there may be more agents.
         now = {agent["name"]: agent for agent in printed}
@@ -156,8 +161,13 @@ def test_each_setting_is_taken_and_keeps_its_default(tmp_path, section):
         settings = Entry.read(project, section, "entry", plugins.choose).settings
         if section != "search":
             return settings.model_dump(mode="json")
-        guided = settings.search_config({})
-        return ClassicGuide(guide="bias").model_dump() | settings.model_dump() | guided.as_dict()
+        # Other guides and methods have the settings that this one does not use.
+        defaults = {
+            key: field.default
+            for model in (Search, *BUILT_IN.values())
+            for key, field in model.model_fields.items()
+        }
+        return defaults | settings.model_dump() | settings.search_config({}).as_dict()
 
     for then, keys in zip(INTERFACE["settings"][section], REQUIRED.get(section, [{}]), strict=True):
         required = dict.fromkeys(SECTIONS[section].needs, "models/none") | keys

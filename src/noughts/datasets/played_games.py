@@ -117,5 +117,5 @@ def _of_random_strengths(
         # A tree is allocated for each game, so it is made no bigger than this search can fill.
         nodes = min(200 * simulations + 100, 10**7)
         # Contempt would throw away level games, whose results then say less about their moves.
-        sides.append(agent.changed(simulations=simulations, nodes=nodes, contempt=0))
+        sides.append(agent.changed_where_used(simulations=simulations, nodes=nodes, contempt=0))
     return sides

@@ -12,7 +12,7 @@ from noughts.search.minimax import solve
 
 # Alpha-beta is asked only where it is likely to answer within a second or so.
 SOLVABLE_FREE_CELLS = 30
-SOLVER_STEPS = 10_000_000
+SOLVER_STEPS = 5_000_000
 
 
 def analyse(

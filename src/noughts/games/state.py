@@ -67,11 +67,6 @@ def wins_at_once(state: GameState) -> bool:
     return False
 
 
-@polymorphic
-def put_worst_first(state: GameState, moves: Moves, count: int) -> None:
-    """Orders the moves for alpha-beta, which tries the last one first."""
-
-
 @inline
 def value_for(state: GameState, side: int) -> int:
     """What a finished game is worth to a side: 1, 0 or -1."""

@@ -74,14 +74,6 @@ class State(GameState):
     def wins_at_once(self) -> bool:
         return _can_win(self)
 
-    def put_worst_first(self, moves: Moves, count: int) -> None:
-        """The worst are those that give a free move."""
-        worst = 0
-        for index in range(count):
-            if self.free[moves[index] % 9] == 0:
-                moves[worst], moves[index] = moves[index], moves[worst]
-                worst += 1
-
 
 @inline
 def place(state: State, board: int, cell: int) -> None:

@@ -9,7 +9,6 @@ import pandas as pd
 import torch
 from numpy.typing import NDArray
 from pydantic import Field
-from scipy.special import stdtrit
 from torch import Tensor, nn
 
 from noughts.agents.store import Stored
@@ -31,6 +30,7 @@ from noughts.search.settings import SearchConfig
 from noughts.search.ultimate.classic_net import LAYERS, Shape
 from noughts.support import seeds
 from noughts.support.errors import NoughtsError
+from noughts.support.intervals import clustered_interval
 from noughts.support.metrics import Metrics
 from noughts.support.progress import progress
 
@@ -219,10 +219,5 @@ def score(kind: NetKind, outputs: NDArray[np.float32], examples: Examples) -> Me
 
 def _share(name: str, hits: NDArray[np.bool_], examples: Examples) -> Metrics:
     """With a 95% interval in which the game is the sample, since a game's rows are alike."""
-    share, games = float(hits.mean()), len(np.unique(examples.game))
-    error = np.linalg.norm(np.bincount(examples.game, hits - share)) / len(hits)
-    margin = (
-        float(stdtrit(games - 1, 0.975) * error * (games / (games - 1)) ** 0.5) if games > 1 else 1
-    )
-    low, high = max(share - margin, 0.0), min(share + margin, 1.0)
-    return {name: share, f"{name}_low": low, f"{name}_high": high}
+    low, high = clustered_interval(hits, examples.game)
+    return {name: float(hits.mean()), f"{name}_low": low, f"{name}_high": high}
