@@ -101,6 +101,10 @@ class Agent(ABC):
             raise NoughtsError(f"{self.name} does not search, so it takes no settings.")
         return self
 
+    def changed_where_used(self, /, **settings: object) -> Self:
+        """Like `changed`, but a search leaves out the settings that its method does not use."""
+        return self.changed(**settings)
+
     def under(self, terms: Terms) -> Self:
         """As it plays in a match on those terms."""
         return self

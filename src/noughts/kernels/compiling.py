@@ -2,7 +2,7 @@
 
 numba's own cache goes stale when a called kernel in another file changes, and is keyed by folder,
 so every copy of a project compiles again. Ours is keyed by a hash of every folder that the kernel
-can call into, and is checked before it is used. A kernel with a user's own code in it is not cached.
+can call into, and is checked before it is used. A kernel with a user's code in it is not cached.
 """
 
 import functools
