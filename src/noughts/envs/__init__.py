@@ -33,7 +33,7 @@ def gymnasium_env(
     illegal: OnIllegal = "lose",
     render_mode: str | None = None,
 ) -> OnePlayer:
-    """A step is the learner's move and the opponent's reply."""
+    """Makes an environment in which a step is the learner's move and the opponent's reply."""
     agent = _load(opponent, game)
     env = OnePlayer(Setup(get_game(game), agent, seat, opening_plies, illegal), render_mode)
     settings = {"game": game, "seat": seat, "opening_plies": opening_plies, "illegal": illegal}
@@ -45,7 +45,7 @@ def gymnasium_env(
 def pettingzoo_env(
     game: GameName = "tictactoe", *, illegal: OnIllegal = "lose", render_mode: str | None = None
 ) -> Any:
-    """Two learners, as an AEC environment."""
+    """Makes a game for two learners, as an AEC environment."""
     if importlib.util.find_spec("pettingzoo") is None:
         raise NoughtsError('This needs PettingZoo: pip install ".[pettingzoo]".')
     from noughts.envs.two_players import TwoPlayers
@@ -62,7 +62,7 @@ def vector_env(
     opening_plies: int = 0,
     illegal: OnIllegal = "lose",
 ) -> Any:
-    """Many games at once. A game that ends starts again in the same step.
+    """Makes an environment of many games. A game that ends starts again in the same step.
 
     Against `self`, a step is one move, and the next observation is the other side's.
     """

@@ -19,11 +19,16 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
 
     def __init__(self, setup: Setup, render_mode: str | None = None) -> None:
         assert setup.opponent is not None
-        self._setup, self._game, self.render_mode = setup, setup.game, render_mode
-        self._opponent = self._player = setup.opponent
+        self._setup = setup
+        self._game = setup.game
+        self.render_mode = render_mode
+        self._opponent = setup.opponent
+        # Each game is played by a fresh copy of the opponent.
+        self._player = setup.opponent
         self.observation_space = spaces.observation_space(self._game)
         self.action_space = gymnasium.spaces.Discrete(len(self._game.moves))
-        self.position, self._is_over = self._game.start, True
+        self.position = self._game.start
+        self._is_over = True
         self.seat: Seat = "x"
 
     def reset(
@@ -31,9 +36,12 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
     ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self.close()
-        rng, seats, self._is_over = self.np_random, self._setup.seat, True
+        rng = self.np_random
+        self._is_over = True
         self._player = self._opponent.fresh(int(rng.integers(2**63)))
-        self.seat = SEATS[rng.integers(2)] if seats == "random" else seats
+        seat = self._setup.seat
+        self.seat = SEATS[rng.integers(2)] if seat == "random" else seat
+        # An opening that ends the game is drawn again.
         while self._is_over:
             plies = int(rng.integers(self._setup.opening_plies + 1))
             moves, self.position = random_opening(self._game.start, plies, rng)
@@ -46,7 +54,8 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
     def step(self, action: Any) -> tuple[Observation, float, bool, bool, dict[str, Any]]:
         if self._is_over:
             raise NoughtsError("No game is going on. Call `reset()`.")
-        if (move := spaces.move_of(action, self._game)) not in self.position.legal:
+        move = spaces.move_of(action, self._game)
+        if move not in self.position.legal:
             spaces.report_illegal(
                 f"{action} is not legal on {self.position.board}", self._setup.illegal
             )

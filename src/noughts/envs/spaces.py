@@ -30,7 +30,8 @@ class Setup:
     def __post_init__(self) -> None:
         require("seat", self.seat, SeatChoice)
         require("illegal", self.illegal, OnIllegal)
-        if self.opening_plies not in range(squares := len(self.game.moves)):
+        squares = len(self.game.moves)
+        if self.opening_plies not in range(squares):
             raise NoughtsError(
                 f"opening_plies: should be from 0 to {squares - 1}, but is {self.opening_plies!r}."
             )
@@ -41,7 +42,7 @@ def observation_space(game: Game) -> spaces.Space[Any]:
 
 
 def observation(position: Position, seat: Seat) -> Any:
-    """From one player's side, whoever's turn it is. Only the mover has legal moves."""
+    """Shows a position from either player's side. Only the mover has legal moves."""
     planes = position.observation()
     if position.mover != seat:
         planes = np.stack([planes[1], planes[0], np.zeros_like(planes[2])])
@@ -62,8 +63,11 @@ def require(name: str, given: str, choices: Any) -> None:
 
 
 def move_of(action: Any, game: Game) -> str:
-    number = action.item() if hasattr(action, "item") and math.prod(action.shape) == 1 else action
-    if isinstance(number, str) or (move := game.text_of(number)) is None:
+    """Returns the move of an action, which may be a number, or an array or a tensor of one."""
+    holds_one_number = hasattr(action, "item") and math.prod(action.shape) == 1
+    number = action.item() if holds_one_number else action
+    move = None if isinstance(number, str) else game.text_of(number)
+    if move is None:
         raise NoughtsError(
             f"An action is a whole number from 0 to {len(game.moves) - 1}, not {action!r}."
         )

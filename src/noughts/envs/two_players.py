@@ -20,13 +20,16 @@ class TwoPlayers(AECEnv):  # type: ignore[misc]
     def __init__(self, game: GameName, illegal: OnIllegal, render_mode: str | None) -> None:
         super().__init__()
         spaces.require("illegal", illegal, OnIllegal)
-        self._game, self._on_illegal, self.render_mode = get_game(game), illegal, render_mode
+        self._game = get_game(game)
+        self._on_illegal = illegal
+        self.render_mode = render_mode
         self.metadata = {
             "name": f"noughts_{game}_v0",
             "render_modes": ["ansi"],
             "is_parallelizable": False,
         }
-        self.possible_agents, actions = list(PLAYERS), len(self._game.moves)
+        self.possible_agents = list(PLAYERS)
+        actions = len(self._game.moves)
         self.action_spaces = {player: Discrete(actions) for player in PLAYERS}
         self.observation_spaces = {
             player: Dict(

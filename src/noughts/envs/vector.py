@@ -20,7 +20,10 @@ from noughts.kernels.structs import Structs, allocate
 from noughts.support.errors import NoughtsError
 
 MAX_GAMES = 1_000_000
-EITHER_SEAT, BOTH_SEATS = 2, 3
+# The learner's seat is 0 for X, 1 for O, or one of these: drawn for each game, or self-play.
+EITHER_SEAT = 2
+BOTH_SEATS = 3
+# These are the planes of an observation.
 OWN, THEIRS, LEGAL = range(3)
 
 
@@ -33,7 +36,7 @@ def many_games(setup: Setup, count: int) -> Any:
 
 
 class GamesInTurn(SyncVectorEnv):
-    """For an opponent that must be asked from Python."""
+    """Steps the games one by one, for an opponent that must be asked from Python."""
 
     def action_masks(self) -> Flags:
         return np.array(self.call("action_masks"))
@@ -44,7 +47,7 @@ class Rules(NamedTuple):
     actions: Moves
     """The action of each of the kernels' moves."""
     moves: Moves
-    """The other way round."""
+    """The kernels' move for each action."""
     children: Ints
     """A solved game's tree. It has no rows in any other game, whose opponent plays at random."""
     opponent: Floats
@@ -73,27 +76,33 @@ class Outcome(NamedTuple):
 
 class CompiledGames(VectorEnv[Any, Any, Any]):
     def __init__(self, setup: Setup, count: int) -> None:
-        game, opponent, self._on_illegal = setup.game, setup.opponent, setup.illegal
-        self.num_envs, self.metadata = count, {"autoreset_mode": AutoresetMode.SAME_STEP}
+        game = setup.game
+        opponent = setup.opponent
+        squares = len(game.moves)
+        self._on_illegal = setup.illegal
+        self.num_envs = count
+        self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
         self.single_observation_space = spaces.observation_space(game)
-        self.single_action_space = Discrete(squares := len(game.moves))
+        self.single_action_space = Discrete(squares)
         self.observation_space = batch_space(self.single_observation_space, count)
         self.action_space = batch_space(self.single_action_space, count)
         self._shape = count, 3, game.side, game.side
 
         actions = np.array([game.actions[move] for move in game.state_class.moves], np.uint8)
-        children, moves = np.zeros((0, squares), np.int64), np.zeros((0, squares))
+        children = np.zeros((0, squares), np.int64)
+        probabilities = np.zeros((0, squares))
         if game.solved and opponent:
-            children, moves = game.tree.children, opponent.table().complete()
-        side = ("x", "o", "random").index(setup.seat) if opponent else BOTH_SEATS
+            children = game.tree.children
+            probabilities = opponent.table().complete()
+        seat = ("x", "o", "random").index(setup.seat) if opponent else BOTH_SEATS
         self._rules = Rules(
-            game.start.state,
-            actions,
-            actions.argsort().astype(np.uint8),
-            children,
-            moves.cumsum(axis=1),
-            side,
-            int(setup.opening_plies),
+            start=game.start.state,
+            actions=actions,
+            moves=actions.argsort().astype(np.uint8),
+            children=children,
+            opponent=probabilities.cumsum(axis=1),
+            seat=seat,
+            opening_plies=int(setup.opening_plies),
         )
         self._games = Games(
             allocate(game.state_class, count),
@@ -102,7 +111,8 @@ class CompiledGames(VectorEnv[Any, Any, Any]):
             planes=np.zeros((count, 3, squares), np.uint8),
             legal=np.zeros(squares, np.uint8),
         )
-        self._reset, self._step = kernel(_reset, game.state_class), kernel(_step, game.state_class)
+        self._reset = kernel(_reset, game.state_class)
+        self._step = kernel(_step, game.state_class)
         self._rng: Rng | None = None
 
     def reset(
@@ -116,41 +126,50 @@ class CompiledGames(VectorEnv[Any, Any, Any]):
     def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
         if self._rng is None:
             raise NoughtsError("No game is going on. Call `reset()`.")
-        count, planes = self.num_envs, self._games.planes
-        actions = self._checked(np.asarray(actions.cpu() if hasattr(actions, "cpu") else actions))
-        if not (allowed := planes[np.arange(count), LEGAL, actions]).all():
+        count = self.num_envs
+        planes = self._games.planes
+        if hasattr(actions, "cpu"):
+            # A torch tensor may be on a GPU.
+            actions = actions.cpu()
+        actions = self._checked(np.asarray(actions))
+        allowed = planes[np.arange(count), LEGAL, actions]
+        if not allowed.all():
             first = allowed.argmin()
             spaces.report_illegal(
                 f"{actions[first]} is not legal in game {first}", self._on_illegal
             )
         outcome = Outcome(
-            np.zeros(count), np.zeros(count, np.bool_), allowed == 0, np.zeros_like(planes)
+            rewards=np.zeros(count),
+            ended=np.zeros(count, np.bool_),
+            illegal=allowed == 0,
+            last_planes=np.zeros_like(planes),
         )
         self._step(self._rules, self._games, self._rng, actions, outcome)
+        # In Gymnasium, the key with an underscore says which games have a value for its namesake.
         infos: dict[str, Any] = {
             "final_obs": outcome.last_planes.reshape(self._shape),
             "_final_obs": outcome.ended,
-        }
-        infos |= {
             "final_info": {ILLEGAL: outcome.illegal, f"_{ILLEGAL}": outcome.ended},
             "_final_info": outcome.ended,
+            ILLEGAL: outcome.illegal,
+            f"_{ILLEGAL}": outcome.illegal,
         }
-        infos |= {ILLEGAL: outcome.illegal, f"_{ILLEGAL}": outcome.illegal}
-        return self._seen(planes), outcome.rewards, outcome.ended, np.zeros(count, np.bool_), infos
+        truncated = np.zeros(count, np.bool_)
+        return self._seen(planes), outcome.rewards, outcome.ended, truncated, infos
 
     def action_masks(self) -> Flags:
         return self._games.planes[:, LEGAL].astype(np.bool_)
 
     @property
     def states(self) -> Structs[GameState]:
-        """For a search."""
+        """The state of each game, for a search to start from."""
         return self._games.states
 
     def _seen(self, planes: NDArray[np.uint8]) -> NDArray[np.float32]:
         return planes.astype(np.float32).reshape(self._shape)
 
     def _checked(self, actions: NDArray[Any]) -> Ints:
-        """The kernel checks no bounds."""
+        """Refuses actions that are out of range, since the kernel checks no bounds."""
         squares = len(self._rules.moves)
         is_whole = actions.size == self.num_envs and actions.dtype.kind in "iu"
         if not (is_whole and actions.min() >= 0 and actions.max() < squares):
@@ -188,7 +207,7 @@ def _step(rules: Rules, games: Games, rng: Rng, actions: Ints, outcome: Outcome)
 
 @inline
 def _begin(rules: Rules, games: Games, game: int, rng: Rng) -> None:
-    """An opening that ends the game is drawn again."""
+    """Starts a new game. An opening that ends the game is drawn again."""
     games.states[game].result = DRAW
     while games.states[game].result != ONGOING:
         _open(rules, games, game, rng)
@@ -197,8 +216,11 @@ def _begin(rules: Rules, games: Games, game: int, rng: Rng) -> None:
 
 @inline
 def _open(rules: Rules, games: Games, game: int, rng: Rng) -> None:
-    state, plies = games.states[game], below(rng, rules.opening_plies + 1)
-    games.states[game], games.rows[game] = rules.start[0], 0
+    """Clears the board, picks the learner's seat, and plays on to the learner's first turn."""
+    state = games.states[game]
+    plies = below(rng, rules.opening_plies + 1)
+    games.states[game] = rules.start[0]
+    games.rows[game] = 0
     seat = below(rng, 2) if rules.seat == EITHER_SEAT else rules.seat
     games.seats[game] = plies % 2 if seat == BOTH_SEATS else seat
     for action in range(len(rules.moves)):
@@ -221,6 +243,7 @@ def _play(rules: Rules, games: Games, game: int, action: int, plane: int) -> Non
 
 @inline
 def _reply(rules: Rules, games: Games, game: int, rng: Rng) -> None:
+    """Plays the opponent's move, drawn from its table if it has one, or else at random."""
     action = 0
     if len(rules.opponent):
         chances = rules.opponent[games.rows[game]]

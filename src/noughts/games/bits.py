@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from noughts.kernels.compiling import inline
 
 ALL = 0b111_111_111
-LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)  # an octal digit is a row
+# An octal digit is one row, so these are the three rows, the three columns and the two diagonals.
+LINES = (0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124)
 
 HAS_LINE = np.array([any((mask & line) == line for line in LINES) for mask in range(ALL + 1)])
 # The cells that would give this mask a line, whether or not they are free.
@@ -25,20 +26,25 @@ COMPLETING = np.array(
     ],
     dtype=np.uint16,
 )
-# NTH[mask, n] is the cell of the mask's nth set bit.
+# NTH[mask, n] is the cell of the mask's nth set bit. The sort puts the set bits first, in order.
 NTH = np.array(
-    [sorted(range(9), key=lambda cell: not (mask >> cell) & 1) for mask in range(ALL + 1)],
+    [sorted(range(9), key=lambda cell: not ((mask >> cell) & 1)) for mask in range(ALL + 1)],
     dtype=np.uint8,
 )
 
 
 def cells_of(masks: NDArray[Any]) -> NDArray[np.bool_]:
     """(masks, 9): which cells each mask holds."""
-    return np.asarray((masks[:, None] >> np.arange(9)) & 1 == 1)
+    return np.asarray(((masks[:, None] >> np.arange(9)) & 1) == 1)
 
 
 def _population_count(context: Any, mask: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+    """Gives numba the signature of `count`, and a function that writes its instruction."""
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.ctpop(values[0])
+
+    return types.int64(types.int64), write
 
 
 # How many bits are set: one instruction, which numba has no name for. For kernels only.
@@ -54,7 +60,8 @@ def lowest(mask: int) -> int:
 
 @inline
 def holds(mask: int, cell: int) -> bool:
-    return (mask >> cell) & 1 == 1
+    """Says whether a cell's bit is set in a mask."""
+    return ((mask >> cell) & 1) == 1
 
 
 @inline

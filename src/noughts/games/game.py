@@ -73,6 +73,7 @@ class Position(ABC):
 
     @property
     def mover(self) -> Seat:
+        # X moves first, so X has one mark more exactly when it is O's turn.
         return SEATS[self.board.count("x") - self.board.count("o")]
 
     def play(self, move: str | int) -> Self:
@@ -97,7 +98,9 @@ class Position(ABC):
         import numpy as np
 
         cells = np.array(list(self.board[: len(self.moves)]))
-        planes = [cells == self.mover, (cells != self.mover) & (cells != "."), self.action_mask()]
+        own = cells == self.mover
+        theirs = ~own & (cells != ".")
+        planes = [own, theirs, self.action_mask()]
         return np.array(planes, dtype=np.float32).reshape(3, self.side, self.side)
 
     @property
@@ -194,7 +197,7 @@ def _actions_of(moves: tuple[str, ...]) -> dict[str, int]:
 
 
 def symmetries(side: int) -> NDArray[np.int64]:
-    """(8, squares): where each ends up as a grid is turned and mirrored. The first keeps all."""
+    """(8, squares): the squares of a grid, turned and mirrored. The first row is the identity."""
     import numpy as np
 
     squares = np.arange(side * side).reshape(side, side)
@@ -205,7 +208,7 @@ AnyPosition = TypeVar("AnyPosition", bound=Position)
 
 
 def split_moves(moves: str | Sequence[str]) -> Sequence[str]:
-    """From a list, or from text with spaces or commas between them."""
+    """Reads moves from a list, or from text with spaces or commas between them."""
     return moves.replace(",", " ").split() if isinstance(moves, str) else moves
 
 
@@ -221,16 +224,18 @@ def play_all(position: AnyPosition, moves: str | Sequence[str]) -> AnyPosition:
 def random_opening(
     position: AnyPosition, plies: int, rng: np.random.Generator
 ) -> tuple[tuple[str, ...], AnyPosition]:
-    """Random moves, and where they lead. There are fewer if they end the game."""
+    """Plays random moves, fewer if they end the game, and returns them with the position."""
     moves: list[str] = []
-    while len(moves) < plies and (legal := position.legal):
-        moves.append(legal[rng.integers(len(legal))])
-        position = position.play(moves[-1])
+    while len(moves) < plies and position.legal:
+        legal = position.legal
+        move = legal[rng.integers(len(legal))]
+        moves.append(move)
+        position = position.play(move)
     return tuple(moves), position
 
 
 def read_marks(text: str, cells: int) -> list[int]:
-    """A board as people type it, as a list of 0 (empty), 1 (X) and 2 (O)."""
+    """Turns a board as people type it into a list of 0 (empty), 1 (X) and 2 (O)."""
     symbols = [char for char in text.lower() if not char.isspace() and char not in _SEPARATORS]
     for char in symbols:
         if char not in _MARKS:

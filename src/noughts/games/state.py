@@ -14,7 +14,9 @@ from noughts.kernels.structs import Structs
 
 Moves = NDArray[np.uint8]
 
-DRAW, ONGOING = 2, 3  # a win is the winner's side
+# A state's `result` is the side that has won, or else one of these.
+DRAW = 2
+ONGOING = 3
 
 
 class GameState:
@@ -57,13 +59,13 @@ def same(state: GameState, other: GameState) -> bool:
 
 @polymorphic
 def may_end(state: GameState) -> bool:
-    """False where it is plain that the game goes on after any move."""
+    """Returns False where it is plain that the game goes on after any move."""
     return True
 
 
 @polymorphic
 def wins_at_once(state: GameState) -> bool:
-    """True where it is plain that the mover has a winning move."""
+    """Returns True where it is plain that the mover has a winning move."""
     return False
 
 

@@ -33,20 +33,27 @@ class Tree:
     result: Ints
     """(positions,): +1 where X has won, -1 where O has, else 0."""
     ply: Ints
-    """(decisions,)"""
+    """(decisions,): how many moves have been played."""
 
     @classmethod
     def grown_from(cls, start: "Position", actions: Mapping[str, int]) -> "Tree":
-        levels, links = [{start.board: start}], list[tuple[str, int, str]]()
+        """Builds the tree by playing every legal move, one ply at a time."""
+        # Each level has the positions of one ply, by their boards.
+        levels = [{start.board: start}]
+        # Each link is a board, an action, and the board that it leads to.
+        links: list[tuple[str, int, str]] = []
         while levels[-1]:
-            levels.append({})
-            for board, position in levels[-2].items():
+            next_level: dict[str, Position] = {}
+            for board, position in levels[-1].items():
                 for move in position.legal:
                     after = position.play(move)
-                    levels[-1][after.board] = after
+                    next_level[after.board] = after
                     links.append((board, actions[move], after.board))
+            levels.append(next_level)
+
+        # Unfinished positions come first. Writing "o" as "y" sorts X's marks before O's.
         ranked = sorted(
-            (position.result is not None, ply, board.replace("o", "y"), position)  # X before O
+            (position.result is not None, ply, board.replace("o", "y"), position)
             for ply, level in enumerate(levels)
             for board, position in level.items()
         )
@@ -73,7 +80,7 @@ class Tree:
 
     @functools.cached_property
     def legal(self) -> Flags:
-        """(decisions, actions)"""
+        """(decisions, actions): whether each move is legal."""
         return np.asarray(self.children != NO_MOVE)
 
     @functools.cached_property
@@ -88,17 +95,20 @@ class Tree:
             yield ply, slice(starts[ply], starts[ply + 1])
 
     def outcome_chances(self, x: Floats, o: Floats) -> Floats:
-        """That X wins, that it is a draw, and that O wins, given each side's move probabilities.
+        """Returns the chances of X's win, a draw and O's win, from each side's probabilities.
 
         A side that has no move in some position forfeits there.
         """
         return np.asarray(self.outcome_chances_everywhere(x, o)[0])
 
     def outcome_chances_everywhere(self, x: Floats, o: Floats) -> Floats:
-        """(positions, 3): the same, for play that starts in each position."""
+        """(positions, 3): the chances of each outcome, for play that starts in each position."""
         chances = (self.result[:, None] == (1, 0, -1)).astype(np.float64)
         for ply, rows in self.backwards():
-            moves = (x, o)[ply % 2][rows]
+            is_xs_turn = ply % 2 == 0
+            moves = x[rows] if is_xs_turn else o[rows]
             chances[rows] = (moves[:, :, None] * chances[self.children[rows]]).sum(axis=1)
-            chances[rows, 0 if ply % 2 else 2] += ~moves.any(axis=1)
+            forfeits = ~moves.any(axis=1)
+            opponent_wins = 2 if is_xs_turn else 0
+            chances[rows, opponent_wins] += forfeits
         return np.asarray(chances)

@@ -40,10 +40,11 @@ def kernel(function: Function, *classes: type) -> Function:
 
     One that calls `polymorphic` functions is compiled for the classes whose methods those run.
     """
+    key = (function, *classes)
     with _lock:
-        if (function, *classes) not in _compiled:
-            _compiled[function, *classes] = _compile(function, classes)
-    return cast(Function, _compiled[function, *classes])
+        if key not in _compiled:
+            _compiled[key] = _compile(function, classes)
+    return cast(Function, _compiled[key])
 
 
 def _compile(function: Any, classes: tuple[type, ...]) -> Any:
@@ -89,6 +90,7 @@ def polymorphic(default: Function) -> Function:
     """
 
     def choose(first: Any, *_: Any) -> Any:
+        # numba knows a named tuple's class. A struct's class is found by its first field's title.
         owner = getattr(first, "instance_class", None)
         owner = owner or next(STRUCTS[title] for title in first.fields if title in STRUCTS)
         return getattr(owner, default.__name__, default)

@@ -32,7 +32,8 @@ class _Vector(types.Type):  # type: ignore[misc]
 
 
 register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.in_llvm))
-_SHORTS, _TOTALS = _Vector(ir.IntType(16), LANES), _Vector(_INT, LANES // 2)
+_SHORTS = _Vector(ir.IntType(16), LANES)
+_TOTALS = _Vector(_INT, LANES // 2)
 _FLOATS = _Vector(ir.FloatType(), LANES)
 _OF_ARRAY = {types.int16: _SHORTS, types.float32: _FLOATS}
 

@@ -68,12 +68,14 @@ def _has_line(board: str, mark: str) -> bool:
 
 @functools.cache
 def _result_and_moves(board: str) -> tuple[Outcome | None, tuple[str, ...]]:
-    """Remembered, since a learner in plain Python meets the same few thousand boards again."""
+    """Judges a board. It is cached, since a learner meets the same few thousand boards again."""
     for seat in SEATS:
         if _has_line(board, seat):
             return seat, ()
     free = tuple(str(cell) for cell, symbol in enumerate(board) if symbol == ".")
-    return None if free else "draw", free
+    if not free:
+        return "draw", ()
+    return None, free
 
 
 GAME = Game(TicTacToe, opening_plies=2, max_opening_plies=6)

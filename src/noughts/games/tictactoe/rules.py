@@ -106,12 +106,12 @@ def game_tree() -> Tree:
 
 @functools.cache
 def reachable_boards() -> Boards:
-    """In the order of the tree's positions."""
+    """Returns every board that play can reach, in the order of the tree's positions."""
     return from_text(game_tree().rows)
 
 
 def open_boards() -> Boards:
-    """(decisions, 9)"""
+    """(decisions, 9): the boards on which there is a move to make."""
     return reachable_boards()[: game_tree().decisions]
 
 

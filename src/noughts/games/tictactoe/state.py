@@ -26,7 +26,8 @@ class State(GameState):
         return states
 
     def list_moves(self, moves: Moves) -> int:
-        free = ALL ^ (self.marks[0] | self.marks[1]) if self.result == ONGOING else 0
+        # Flipping the nine bits of the marked cells gives the free ones.
+        free = (ALL ^ (self.marks[0] | self.marks[1])) if self.result == ONGOING else 0
         for nth in range(count(free)):
             moves[nth] = NTH[free, nth]
         return count(free)

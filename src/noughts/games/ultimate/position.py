@@ -27,7 +27,9 @@ class Ultimate(Position):
     moves: ClassVar = tuple(sorted(TEXT_OF_MOVE))
 
     def __init__(self, game: GameName, state: Structs[State], ply: int) -> None:
-        self.game, self._state, self.ply = game, state, ply
+        self.game = game
+        self._state = state
+        self.ply = ply
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Ultimate) and (self.game, self.board) == (other.game, other.board)
@@ -44,18 +46,23 @@ class Ultimate(Position):
 
     @classmethod
     def from_marks(cls, game: GameName, marks: NDArray[np.uint8], forced: int) -> "Ultimate":
-        """From 0 (empty), 1 (X) or 2 (O) for each move, and the small board to play in."""
+        """Makes a position from each move's mark (0 empty, 1 X, 2 O) and the board to play in."""
         states = allocate(State, 1)
-        state, ply = states[0], int(np.count_nonzero(marks))
+        state = states[0]
+        ply = int(np.count_nonzero(marks))
+        bit_of_cell = 1 << np.arange(9)
         for side in range(2):
-            state.marks[side] = (marks.reshape(9, 9) == side + 1) @ (1 << np.arange(9))
-        state.mover, state.count_rules = ply % 2, game == "ultimate-count"
+            is_held = marks.reshape(9, 9) == side + 1
+            # The product adds up the bits of the cells held, into a mask for each small board.
+            state.marks[side] = is_held @ bit_of_cell
+        state.mover = ply % 2
+        state.count_rules = game == "ultimate-count"
         settle(states, forced)
         return cls(game, states, ply)
 
     @classmethod
     def from_board(cls, game: GameName, text: str) -> "Ultimate":
-        """From 81 cells, row by row, then `:` and the small board to play in, or `:any`."""
+        """Reads 81 cells, row by row, then `:` and the small board to play in, or `:any`."""
         cells, colon, where = text.partition(":")
         marks = np.zeros(MOVES, dtype=np.uint8)
         marks[GRID.ravel()] = read_marks(cells, MOVES)
@@ -67,7 +74,8 @@ class Ultimate(Position):
             raise NoughtsError("No game reaches this board: both sides won the same small board.")
         if HAS_LINE[state.won[state.mover]]:
             raise NoughtsError("No game reaches this board: play went on after the game was won.")
-        if forced is None and (colon or (position.ply and position.result is None)):
+        is_under_way = position.ply > 0 and position.result is None
+        if forced is None and (colon or is_under_way):
             raise NoughtsError(
                 "The marks don't say where the next move goes. End the board with the small board "
                 "to play in, `:0` to `:8`, or with `:any`."
@@ -111,6 +119,7 @@ class Ultimate(Position):
     def owners(self) -> list[int]:
         """For each small board, 1 if X has won it, 2 if O has, else 0."""
         x, o = self.state[0].won.tolist()
+        # Each side's mask has a bit for each small board that it has won.
         return [((x >> board) & 1) + 2 * ((o >> board) & 1) for board in range(9)]
 
     @property
@@ -138,7 +147,9 @@ class Ultimate(Position):
     @functools.cached_property
     def board(self) -> str:  # type: ignore[override]
         cells = _SYMBOLS.take(self.marks.take(GRID)).tobytes().decode()
-        return f"{cells}:{'any' if (forced := self.forced) == ANYWHERE else forced}"
+        forced = self.forced
+        where = "any" if forced == ANYWHERE else forced
+        return f"{cells}:{where}"
 
     def diagram(self) -> str:
         """The grid, with `*` on the legal moves."""

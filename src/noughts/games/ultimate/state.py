@@ -59,6 +59,7 @@ class State(GameState):
             # X's marks and the free cells tell O's marks too.
             cells = (self.marks[0, board] << 9) | self.free[board]
             key = mix(key, cells if self.free[board] else 0)
+        # Setting the lowest bit keeps the key from being 0.
         return key | 1
 
     def same(self, other: "State") -> bool:
@@ -81,6 +82,7 @@ def place(state: State, board: int, cell: int) -> None:
     marks = state.marks[state.mover, board] | (1 << cell)
     state.marks[state.mover, board] = marks
     state.free[board] ^= 1 << cell
+    # Unlike `or`, `|` works out both sides, which leaves the processor one branch to predict.
     if HAS_LINE[unsigned(marks)] | (state.free[board] == 0):
         _close(state, state.mover, board)
     state.forced = cell if state.free[cell] else ANYWHERE
@@ -89,14 +91,17 @@ def place(state: State, board: int, cell: int) -> None:
 
 @inline
 def _close(state: State, side: int, board: int) -> None:
+    """Closes a small board that a side has just won or filled."""
     state.free[board] = 0
     state.open ^= 1 << board
+    # The board's bit is set only if the side has a line there.
     state.won[side] |= HAS_LINE[state.marks[side, board]] << board
     state.result = judge(state)
 
 
 @inline
 def judge(state: State) -> int:
+    """Returns the side that has won, or DRAW, or ONGOING."""
     for side in range(2):
         if HAS_LINE[state.won[side]]:
             return side
@@ -124,7 +129,9 @@ def taking_cells(state: State, side: int, board: int) -> int:
 
 @inline
 def _can_win(state: State) -> bool:
+    """Says whether the mover can take a small board that completes a line of boards."""
     goals = signed(playable(state) & COMPLETING[state.won[state.mover]])
+    # Each pass drops the lowest of those boards, until one is found that a move would take.
     while goals and not taking_cells(state, state.mover, unsigned(lowest(goals))):
         goals &= goals - 1
     return goals != 0
