@@ -44,7 +44,7 @@ AnyAgent = str | os.PathLike[str] | Agent | OwnAgent | _Mover | _Model | Callabl
 def load_agent(
     agent: AnyAgent, game: GameName = "tictactoe", *, seed: int = 1, simulations: int | None = None
 ) -> Agent:
-    """From a name or a file as on the command line, or from your own object, class or function.
+    """Loads an agent: a name or a file as on the command line, or your object, class or function.
 
     In tic-tac-toe, yours is asked about every position now, so later training does not change it.
     """
@@ -59,7 +59,7 @@ def load_agent(
 def grade(
     agent: AnyAgent, *, game: GameName = "tictactoe", games: int = 20, seat: Seat | None = None
 ) -> dict[str, Any]:
-    """What `noughts grade --json` gives. In tic-tac-toe, `seat` grades one seat alone."""
+    """Returns what `noughts grade --json` gives. In tic-tac-toe, `seat` grades one seat alone."""
     games = validate({"games": games}, "grade", Terms).games
     seats = seats_to_grade(game, None if seat is None else [seat])
     loaded = _load(agent, game)
@@ -79,7 +79,7 @@ def analyse(
     move_time: float | None = None,
     seed: int = 1,
 ) -> dict[str, Any]:
-    """What `noughts analyse --json` gives, of a position or of one set up as by `new_game`."""
+    """Analyses a position, or one set up as by `new_game`, as `noughts analyse --json` does."""
     if position is None:
         position = new_game(game or _game_of(agent) or "tictactoe", board=board, moves=moves)
     elif not isinstance(position, Position) or board or moves or game not in (None, position.game):
@@ -101,7 +101,7 @@ def match(
     move_time: float | None = None,
     seed: int = 1,
 ) -> dict[str, Any]:
-    """A match from `a`'s side, as `noughts match --json` gives it."""
+    """Plays a match, and reports it from `a`'s side as `noughts match --json` does."""
     game = game or _game_of(a) or _game_of(b)
     game = game or contests_game([Spec.parse(side) for side in (a, b) if isinstance(side, str)])
     terms = validate({"games": games, "move_time": move_time}, "match", Terms)
@@ -113,6 +113,7 @@ def _game_of(agent: AnyAgent) -> GameName | None:
 
 
 def _load(agent: AnyAgent, game: GameName) -> Agent:
+    # This refuses a game that does not exist.
     get_game(game)
     if isinstance(agent, Agent):
         if agent.game == game:

@@ -53,26 +53,29 @@ class Agent(ABC):
     """How many of its fresh copies may play at once, if they share something."""
 
     def move(self, position: Position, *, move_time: float | None = None) -> str:
-        """Its move. With `move_time`, a searching agent thinks for that many milliseconds."""
+        """Returns the agent's move. With `move_time`, a search takes that many milliseconds."""
         if not isinstance(position, Position):
             raise NoughtsError(f"{position!r} is no position. Make one with `new_game(board=...)`.")
         if position.game != self.game:
             raise NoughtsError(f"{self.name} was loaded for {self.game}, not {position.game}.")
         if position.result is not None:
             raise NoughtsError("The game is over, so there is no move to make.")
-        if clock := Clock.of(validate({"move_time": move_time}, "move", Terms).move_time):
+        terms = validate({"move_time": move_time}, "move", Terms)
+        clock = Clock.of(terms.move_time)
+        if clock:
             self.warm_up()
         with self.blamed():
             return self.legal_choice(position, clock)
 
     def legal_choice(self, position: Position, clock: Clock | None) -> str:
-        if (move := self.choose(position, clock)) not in position.legal:
+        move = self.choose(position, clock)
+        if move not in position.legal:
             raise ForfeitError(f"played the illegal move {move!r} on the board {position.board}")
         return move
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
-        """Outside a match, a forfeit is an error."""
+        """Turns a forfeit into an error that names the agent, for use outside a match."""
         try:
             yield
         except ForfeitError as error:
@@ -106,7 +109,7 @@ class Agent(ABC):
         return self.changed(**settings)
 
     def under(self, terms: Terms) -> Self:
-        """As it plays in a match on those terms."""
+        """Returns the agent as it plays in a match on those terms."""
         return self
 
     def warm_up(self) -> None:
@@ -114,7 +117,7 @@ class Agent(ABC):
         get_game(self.game).start.play(0).action_mask()
 
     def reserve_memory(self) -> None:
-        """For a strict clock: the first use of a page of memory can take milliseconds."""
+        """Touches its memory before a clock runs, since a page's first use takes milliseconds."""
 
     # The rest is for other people's code, and for programs that run outside.
 
@@ -123,10 +126,10 @@ class Agent(ABC):
         return None
 
     def follow(self, moves: Sequence[str], clock: Clock | None) -> None:
-        """These moves lead to the position that it will be asked about next."""
+        """Tells the agent the moves that lead to the position that it will be asked about next."""
 
     def sharing(self, is_shared: bool) -> Self:
-        """Whether its `fresh` copies all play on one copy of the user's code, or on one each."""
+        """Sets whether its `fresh` copies share one copy of the user's code, or have one each."""
         return self
 
     def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
@@ -137,14 +140,14 @@ class Agent(ABC):
         return True
 
     def time_allowed_for_free(self) -> float:
-        """Seconds of the coming turn that are not taken from the bank."""
+        """Returns the seconds of the coming turn that are not taken from the bank."""
         return 0.0
 
     def standard_error(self) -> str:
         return ""
 
     def close(self) -> None:
-        """The game is over."""
+        """Frees what the agent held for one game, once that game is over."""
 
     def unload(self) -> None:
-        """No copy of it will play again."""
+        """Frees what its copies share, once none of them will play again."""

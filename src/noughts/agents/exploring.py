@@ -21,12 +21,13 @@ MAX_COPIES_FOR_A_TURN = 500
 
 
 def few_samples(ply: int) -> int:
-    return max(256 >> ply, 16)
+    """Says how often to ask a turn in the first round of sampling. Each ply halves it."""
+    return max(256 // 2**ply, 16)
 
 
 def many_samples(ply: int) -> int:
-    """The first plies have few positions, and decide the most games."""
-    return max(4096 >> ply, 200)
+    """Says the same for the second round. The first plies are few, and decide the most games."""
+    return max(4096 // 2**ply, 200)
 
 
 @dataclass(eq=False)
@@ -38,7 +39,7 @@ class Step:
     moves: tuple[str, ...]
     """The first game that led here."""
     first: Answer | None = None
-    """None if it was never asked."""
+    """The agent's first answer here, or None if it was never asked."""
     totals: defaultdict[str, float] = field(default_factory=lambda: defaultdict(float))
     count: int = 0
     after: dict[str, Past] = field(default_factory=dict)
@@ -48,12 +49,15 @@ class Step:
     seconds: float = 0.0
     """What its first answer took."""
     drew: bool = False
+    """Whether the agent used a generator of random numbers here."""
     varied: bool = False
+    """Whether its answers here differed."""
     changes: bool = False
+    """Whether answering here may change its memory."""
 
     @property
     def chances(self) -> Chances:
-        """A turn at which it ever fails is a forfeit."""
+        """The mean of its answers. It is empty, which means a forfeit, if it ever failed here."""
         if self.first is None or self.fault:
             return {}
         if not self.varied:
@@ -65,7 +69,8 @@ class Step:
         self.changes |= reply.changed
         for answer, count in zip(reply.answers, reply.counts, strict=True):
             if self.first is None:
-                self.first, self.seconds = answer, reply.seconds
+                self.first = answer
+                self.seconds = reply.seconds
             self.varied |= not agree(answer.chances, self.first.chances)
             self.count += count
             if answer.fault and not self.fault:
@@ -77,7 +82,9 @@ class Step:
 
 class Explorer:
     def __init__(self, game: Game, subject: Subject, *, isolate: bool = False) -> None:
-        self._game, self._subject, self._isolate = game, subject, isolate
+        self._game = game
+        self._subject = subject
+        self._isolate = isolate
         self._steps: dict[tuple[Past, str], Step] = {}
         self._spent = Counter[str]()
         self._deadline = 0.0
@@ -108,19 +115,23 @@ class Explorer:
         """
         self._spent.clear()
         self._deadline = time.monotonic() + MAX_SECONDS
+        # Each round has a function that says how many answers are wanted at a ply.
         rounds: list[Callable[[int], int]] = [few_samples, many_samples]
-        for wanted in rounds if sample else [lambda ply: 1]:
+        if not sample:
+            rounds = [lambda ply: 1]
+        for wanted in rounds:
             for ply in range(self._game.tree.longest_game):
                 for step in [step for step in self.steps if len(step.moves) == ply]:
                     self._follow_the_rest(step)
-                    is_chancy = step.drew or step.position.board in suspects
-                    if is_chancy and len(step.position.legal) > 1:
+                    may_be_random = step.drew or step.position.board in suspects
+                    if may_be_random and len(step.position.legal) > 1:
                         self._sample(step, wanted(ply))
 
     def played(self) -> Played:
         """The steps, with each state of the agent's memory given a number."""
         numbers: dict[Past, int] = {(): START}
-        moves, played = self._game.moves, Played()
+        moves = self._game.moves
+        played = Played()
         for step in self.steps:
             chances = step.chances
             next_states = [UNPLAYED] * len(moves)
@@ -135,7 +146,8 @@ class Explorer:
     def _visit(self, past: Past, position: Position, moves: tuple[str, ...]) -> None:
         if position.result is not None or (past, position.board) in self._steps:
             return
-        step = self._steps[past, position.board] = Step(past, position, moves)
+        step = Step(past, position, moves)
+        self._steps[past, position.board] = step
         was_asked = self._subject.has_time and self._ask(step, 1)
         if not was_asked and self._subject.has_time:
             # Chance has kept the agent from getting here again.
@@ -168,7 +180,7 @@ class Explorer:
             self._follow_the_rest(step)
 
     def _ask(self, step: Step, times: int) -> bool:
-        """Whether the agent could be brought to that turn."""
+        """Asks about a turn, and says whether the agent could be brought to it."""
         asked = self._subject.ask(step.past, step.position, times, isolate=self._isolate)
         if asked is None:
             return False

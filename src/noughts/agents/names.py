@@ -68,6 +68,8 @@ class Spec:
 
     @classmethod
     def parse(cls, text: str, **options: Any) -> "Spec":
+        """Reads an agent as a user writes it."""
+        # The colon of a Windows drive, as in C:/bot.py, does not start the settings.
         drive = text[:2] if re.match(r"[A-Za-z]:[\\/]", text) else ""
         name, _, rest = text.removeprefix(drive).partition(":")
         name = drive + name
@@ -76,8 +78,11 @@ class Spec:
                 return cls(text, name, contest=contest, command=rest)
         # No agent's name has a dot or a slash.
         file = Path(name) if re.search(r"[./\\]", name) else None
-        if is_code(name) and (member := re.match(r"(\w+)([,:]|$)", rest)):
-            options["member"], rest = member[1], rest[member.end() :]
+        # A bare word after a file of code names something in it, as in agent.py:MyAgent.
+        member = re.match(r"(\w+)([,:]|$)", rest)
+        if is_code(name) and member:
+            options["member"] = member[1]
+            rest = rest[member.end() :]
         changes = {}
         for setting in filter(None, rest.split(",")):
             key, equals, value = (part.strip() for part in setting.partition("="))
@@ -94,8 +99,10 @@ class Spec:
     def words(self) -> list[str]:
         """An outside program's command line. On Windows a backslash is part of a path."""
         lexer = shlex.shlex(self.command, posix=True)
-        lexer.whitespace_split, lexer.commenters = True, ""
-        lexer.escape = "" if sys.platform == "win32" else lexer.escape
+        lexer.whitespace_split = True
+        lexer.commenters = ""
+        if sys.platform == "win32":
+            lexer.escape = ""
         try:
             words = list(lexer)
         except ValueError as error:

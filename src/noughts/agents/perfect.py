@@ -9,7 +9,8 @@ from noughts.search.minimax import preference, solve
 
 def perfect(game: Game) -> TableAgent:
     """Wins as quickly and loses as slowly as possible, choosing evenly among equal moves."""
-    tree, solution = game.tree, solve(game.tree)
+    tree = game.tree
+    solution = solve(tree)
     worth = preference(tree, solution.move_value, solution.depth[tree.children])
     moves = evenly(best_moves(worth.astype(np.float64), tree.legal))
     return TableAgent(moves, solution.move_value.astype(np.float64), game=game.name)

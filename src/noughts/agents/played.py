@@ -58,7 +58,7 @@ def to_arrays(played: Played) -> dict[str, NDArray[Any]]:
 
 
 def from_arrays(arrays: dict[str, NDArray[Any]]) -> Played | None:
-    """None if the arrays are those of a plain table."""
+    """Reads the turns back, or returns None if the arrays are those of a plain table."""
     if "turn_keys" not in arrays:
         return None
     columns = [arrays[f"turn_{field}"].tolist() for field in Turn._fields]

@@ -99,7 +99,8 @@ class CodinGameProgram(Program):
 
     def close(self) -> None:
         super().close()
-        self._process, self._heard = None, ()
+        self._process = None
+        self._heard = ()
 
     def takes_openings(self, clock: Clock | None) -> bool:
         """Tries to force a few moves on it, in each seat."""

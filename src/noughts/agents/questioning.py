@@ -29,7 +29,9 @@ SLOW_SECONDS = 0.05
 # For each seat, the agent's time that goes into looking for chance that no generator shows.
 LOOKING_SECONDS = 1.0
 # The survey of an agent that draws lots is repeated, while it has taken less than this.
-SURVEYS, SURVEY_SECONDS = 8, 5.0
+SURVEY_SECONDS = 5.0
+# It is made at most this many times.
+SURVEYS = 8
 # Where answers differ, this many games are checked by playing them again.
 REPLAYS = 24
 
@@ -45,13 +47,18 @@ def question(
     survey: bool = True,
     sample: bool = True,
 ) -> TableAgent:
-    """With no `survey` only its own games count. With no `sample` each turn is asked only once."""
+    """Builds the table of an agent by asking it.
+
+    With no `survey` only its own games count. With no `sample` each turn is asked only once.
+    """
     return _Questioning(game, subject, seats).run(survey=survey, sample=sample)
 
 
 class _Questioning:
     def __init__(self, game: Game, subject: Subject, seats: Sequence[Seat]) -> None:
-        self._game, self._subject, self._seats = game, subject, seats
+        self._game = game
+        self._subject = subject
+        self._seats = seats
         self._explorer = Explorer(game, subject)
         self._surveyed: defaultdict[str, list[Answer]] = defaultdict(list)
         self._survey_seconds = 0.0
@@ -90,11 +97,14 @@ class _Questioning:
         """Asks a fresh copy for each seat, until the agent has used that share of its time."""
         for seat in self._seats:
             waiting = [position for position in positions if position.mover == seat]
-            while waiting := [at for at in waiting if _ply(at) not in self._hanging_plies]:
+            while True:
+                waiting = [at for at in waiting if _ply(at) not in self._hanging_plies]
+                if not waiting:
+                    break
                 waiting = self._survey_until_it_hangs(waiting, until)
 
     def _survey_until_it_hangs(self, positions: list[Position], until: float) -> list[Position]:
-        """Gives those that are still to be asked. A hang ends the questions about its ply."""
+        """Asks about the positions. After a hang, it returns those of earlier plies to ask."""
         for position, answer in progress(self._answers(positions), "Asking", len(positions)):
             self._surveyed[position.board].append(answer)
             if answer.fault and answer.fault.hung:
@@ -109,7 +119,8 @@ class _Questioning:
 
         If that seems to have happened, a mistake counts only if a fresh copy makes it too.
         """
-        tree, in_games = self._game.tree, self._steps_by_board()
+        tree = self._game.tree
+        in_games = self._steps_by_board()
         optimal = solve(tree).optimal
         mistaken = []
         for board, (answer, *_) in self._surveyed.items():
@@ -123,7 +134,8 @@ class _Questioning:
         if is_upset or not all(map(self._repeats_its_answer, failed[-FAULTS_TO_CHECK:])):
             self._inconsistent = True
             # Chance would turn a second try into a better grade, but not a fault into a move.
-            for position in failed if self._drew else mistaken:
+            to_ask_again = failed if self._drew else mistaken
+            for position in to_ask_again:
                 self._repeats_its_answer(position)
 
     def _repeats_its_answer(self, position: Position) -> bool:
@@ -131,7 +143,9 @@ class _Questioning:
         asked = self._subject.has_time and self._subject.ask((), position, 1, isolate=False)
         if not asked:
             return True
-        before, after = self._surveyed[position.board][0], asked[0].answers[0]
+        reply, _ = asked
+        before = self._surveyed[position.board][0]
+        after = reply.answers[0]
         self._surveyed[position.board] = [after]
         return agree(before.chances, after.chances)
 
@@ -159,14 +173,17 @@ class _Questioning:
             second = [position for position in own if 2 <= _ply(position) < OPENING_PLIES]
             questions = first * 128 + second * 16
             heard = self._listen(questions)
-            if len({(at, *chances.items()) for at, chances in heard}) > len(dict(heard)):
+            boards = {board for board, _ in heard}
+            distinct_answers = {(board, *chances.items()) for board, chances in heard}
+            if len(distinct_answers) > len(boards):
                 # A memory would make another fresh copy vary in just the same way.
                 pairs = zip(heard, self._listen(questions), strict=False)
                 self._suspects |= {at for (at, one), (_, other) in pairs if not agree(one, other)}
 
     def _listen(self, questions: list[Position]) -> list[tuple[str, Chances]]:
         """A fresh copy's answers, for as long as the time for looking lasts."""
-        heard, deadline = [], self._survey_seconds + LOOKING_SECONDS
+        heard = []
+        deadline = self._survey_seconds + LOOKING_SECONDS
         for position, answer in self._answers(questions):
             heard.append((position.board, answer.chances))
             if self._survey_seconds > deadline or answer.fault:
@@ -178,7 +195,8 @@ class _Questioning:
 
         Unless the games replay as they were recorded, they are played again with no short cut.
         """
-        differing, steps = self._boards_that_differ(), self._explorer.steps
+        differing = self._boards_that_differ()
+        steps = self._explorer.steps
         if not self._changed and not any(step.changes for step in steps):
             self._suspects |= differing
         if self._subject.has_time and (self._suspects or (differing and not self._games_replay())):
@@ -189,7 +207,9 @@ class _Questioning:
     def _games_replay(self) -> bool:
         """Plays a spread of the longer games from their start, each on a fresh copy."""
         steps = [step for step in self._explorer.steps if step.chances and len(step.moves) > 3]
-        for step in steps[:: len(steps) // REPLAYS + 1]:
+        stride = len(steps) // REPLAYS + 1
+        for step in steps[::stride]:
+            # These are the plies at which the agent moved in that game, up to this turn.
             plies = range(len(step.moves) % 2, len(step.moves) + 1, 2)
             turns = [new_game(self._game.name, moves=step.moves[:ply]) for ply in plies]
             given = [answer.chances for _, answer in self._answers(turns)]
@@ -216,10 +236,13 @@ class _Questioning:
         return {board for board, given in answers.items() if not _all_agree(given)}
 
     def _faults(self) -> list[Fault]:
-        """Hangs come first, since only the first is waited for in full. Then come faults in a
-        game, and then those on the emptiest boards.
+        """Lists the agent's faults, with the most telling first.
+
+        Hangs come first, since only the first is waited for in full. Then come faults in a game,
+        and then those on the emptiest boards.
         """
-        in_games, rows = self._steps_by_board(), self._game.tree.rows
+        in_games = self._steps_by_board()
+        rows = self._game.tree.rows
         surveyed = [given for board, given in self._surveyed.items() if board not in in_games]
         faults = [answer.fault for answer in chain(*surveyed) if answer.fault]
         faults += [step.fault for step in self._explorer.steps if step.fault]
@@ -240,11 +263,15 @@ class _Questioning:
         return TOO_MANY_GAMES if self._subject.has_time else OUT_OF_TIME
 
     def _table(self, has_survey: bool) -> TableAgent:
-        game, tree, in_games = self._game, self._game.tree, self._steps_by_board()
-        probabilities, unmasked = np.zeros((2, *tree.legal.shape))
+        game = self._game
+        tree = game.tree
+        in_games = self._steps_by_board()
+        probabilities = np.zeros(tree.legal.shape)
+        unmasked = np.zeros(tree.legal.shape)
         was_asked = np.zeros(tree.decisions, dtype=bool)
         for board in self._surveyed.keys() | in_games.keys():
-            row, steps = tree.rows[board], in_games.get(board, [])
+            row = tree.rows[board]
+            steps = in_games.get(board, [])
             # What it did in a game counts, and the survey only where no game leads.
             given: Sequence[Step | Answer] = steps or self._surveyed[board]
             for move, chance in _mean([one.chances for one in given]).items():
@@ -267,7 +294,7 @@ class _Questioning:
 
 
 def _summary(table: TableAgent, has_played_all: bool) -> str | None:
-    """Its first fault, and how far it got."""
+    """Describes the agent's first fault and how far it got, or returns None if all went well."""
     assert table.unasked is not None
     unasked = int(table.unasked.sum())
     if not table.faults and not unasked and has_played_all:
@@ -287,7 +314,7 @@ def _all_agree(answers: Sequence[Chances]) -> bool:
 
 
 def _mean(answers: Sequence[Chances]) -> Chances:
-    """Empty if any of them is, since a position in which it ever fails counts as failed."""
+    """Averages the answers. One empty answer makes the mean empty: the position has failed."""
     if not all(answers):
         return {}
     if _all_agree(answers):

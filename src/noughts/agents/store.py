@@ -23,8 +23,14 @@ AGENT_KINDS = ("table", "search", "network", "code")
 MAX_UNPACKED_BYTES = 10**9
 MAX_TIMEOUT = 86_400.0
 SIGNS_OF_DAMAGE = (
-    *(zipfile.BadZipFile, zlib.error, EOFError),
-    *(KeyError, TypeError, ValueError, MemoryError, RuntimeError),
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    KeyError,
+    TypeError,
+    ValueError,
+    MemoryError,
+    RuntimeError,
 )
 
 
@@ -46,7 +52,7 @@ class Stored:
         return tuple(self.details.get("games", [self.game]))
 
     def stored(self) -> "Stored":
-        """A learner may make a part in place of an agent."""
+        """Returns itself, so that a learner may yield a net or a book in place of an agent."""
         return self
 
     def save(self, path: Path) -> None:
@@ -56,12 +62,13 @@ class Stored:
     def as_bytes(self) -> bytes:
         header = {"format": FORMAT, "kind": self.kind, "game": self.game, "details": self.details}
         contents: dict[str, Any] = {"header": np.array(json.dumps(header)), **self.arrays}
-        np.savez_compressed(file := io.BytesIO(), allow_pickle=False, **contents)
+        file = io.BytesIO()
+        np.savez_compressed(file, allow_pickle=False, **contents)
         return file.getvalue()
 
     @classmethod
     def load(cls, path: Path) -> "Stored":
-        """From a file, or from a result's folder."""
+        """Loads from a file, or from a result's folder."""
         path = path if path.suffix == ".npz" else path / MODEL_FILE
         try:
             with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:

@@ -78,19 +78,24 @@ class TableAgent(Agent):
         return get_game(self.game).moves[action]
 
     def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
-        game, row, self._state = get_game(self.game), 0, START
+        game = get_game(self.game)
+        row = 0
+        self._state = START
         for ply, move in enumerate(moves):
-            if ply % 2 == len(moves) % 2:
+            was_its_own_move = ply % 2 == len(moves) % 2
+            if was_its_own_move:
                 self._state = self.turn(self._state, row).next_states[game.actions[move]]
             row = int(game.tree.children[row, game.actions[move]])
 
     def view(self, position: Position, clock: Clock | None) -> View:
         game = get_game(self.game)
-        row, probabilities = game.tree.rows[position.board], self._turn_at(position).probabilities
+        row = game.tree.rows[position.board]
+        probabilities = self._turn_at(position).probabilities
         figures = {name.removesuffix("s"): table[row] for name, table in self.opinions.items()}
         figures = {"probability": np.array(probabilities)} | figures
         moves: dict[str, dict[str, float | None]] = {move: {} for move in position.legal}
         for (key, numbers), move in product(figures.items(), moves):
+            # Adding 0.0 turns -0.0 into 0.0.
             moves[move][key] = float(numbers[game.actions[move]]) + 0.0
         return View(game.moves[np.argmax(probabilities)], moves)
 
@@ -143,7 +148,9 @@ class TableAgent(Agent):
 
 
 def from_stored(stored: Stored, game: GameName) -> TableAgent:
-    details, arrays, legal = stored.details, stored.arrays, get_game(game).tree.legal
+    details = stored.details
+    arrays = stored.arrays
+    legal = get_game(game).tree.legal
     table = TableAgent(
         arrays["probabilities"],
         arrays.get("values"),
@@ -159,14 +166,18 @@ def from_stored(stored: Stored, game: GameName) -> TableAgent:
             raise NoughtsError("its games have moves that are not legal.")
     if table.probabilities.shape == legal.shape:
         totals = (table.probabilities * legal).sum(axis=1)
-        if np.allclose(totals[totals > 0] if table.fault else totals, 1):
+        if table.fault:
+            # The rows in which it fails are all 0.
+            totals = totals[totals > 0]
+        if np.allclose(totals, 1):
             return table
     raise NoughtsError("its rows are not the probabilities of each position's legal moves.")
 
 
 def by_asking(agent: Agent, seats: Sequence[Seat]) -> TableAgent:
     """The table of an agent that neither draws lots nor remembers."""
-    game, player = get_game(agent.game), agent.fresh(agent.seed)
+    game = get_game(agent.game)
+    player = agent.fresh(agent.seed)
     with agent.blamed():
         moves = [player.legal_choice(position, None) for position in game.tree.open_positions]
     probabilities = np.eye(len(game.moves))[[game.actions[move] for move in moves]]
@@ -197,7 +208,8 @@ def evenly(moves: Flags) -> Floats:
 def in_proportion(weights: Floats) -> Floats:
     """Scales each row to add up to 1. One that already does, or is all 0, is kept as it is."""
     totals = weights.sum(axis=1, keepdims=True)
-    return np.asarray(weights / np.where((np.abs(totals - 1) < 1e-12) | (totals == 0), 1, totals))
+    is_kept = (np.abs(totals - 1) < 1e-12) | (totals == 0)
+    return np.asarray(weights / np.where(is_kept, 1, totals))
 
 
 def greedy(game: GameName, values: Floats) -> TableAgent:

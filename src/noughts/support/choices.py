@@ -30,12 +30,14 @@ class Choices(Generic[Model]):
     def choose(self, given: dict[Any, Any], path: str) -> type[Model]:
         """The class that an entry asks for. `path` is where it stands, for error messages."""
         if self.key not in given:
-            for misspelt in difflib.get_close_matches(self.key, list(map(str, given)), n=1):
+            misspelt = difflib.get_close_matches(self.key, list(map(str, given)), n=1)
+            if misspelt:
                 raise NoughtsError(
-                    f"{path}.{misspelt}: unknown setting. Did you mean '{self.key}'?"
+                    f"{path}.{misspelt[0]}: unknown setting. Did you mean '{self.key}'?"
                 )
             raise NoughtsError(f"{path}.{self.key}: this setting is required.")
-        choice, where = given[self.key], f"{path}.{self.key}"
+        choice = given[self.key]
+        where = f"{path}.{self.key}"
         if is_an_import_path(choice):
             return self._users_class(choice, where)
         if not isinstance(choice, str) or choice not in self.names:
@@ -75,7 +77,7 @@ def project_folder() -> Path | None:
 
 
 def resolve(import_path: str) -> Any:
-    """A module is looked for among the installed ones, and then in the project's folder."""
+    """Imports what a path names, from the installed modules or else the project's folder."""
     folder = str(project_folder() or Path.cwd())
     if folder not in sys.path:
         sys.path.append(folder)

@@ -97,7 +97,7 @@ class Experiment(Grid):
     @field_validator("seeds")
     @classmethod
     def _distinct_seeds(cls, seeds: int | list[int]) -> int | list[int]:
-        if isinstance(seeds, list) and not 0 < len(seeds) == len(set(seeds)):
+        if isinstance(seeds, list) and (not seeds or len(set(seeds)) < len(seeds)):
             raise ValueError("list at least one seed, and each only once")
         return seeds
 

@@ -67,6 +67,7 @@ def watch_reads() -> None:
 class _Watcher:
     def __init__(self, root: Path, allowed: list[str], log: Path) -> None:
         self._root = root
+        # These need no declaring: what the entry has named, Noughts, and Python itself.
         self._known = {Path(os.path.normpath(root / path)) for path in allowed}
         self._known |= {PACKAGE, root / "pipeline.py"}
         self._known |= {Path(prefix) for prefix in (sys.prefix, sys.base_prefix)} - {root}
@@ -77,9 +78,10 @@ class _Watcher:
         if event == "subprocess.Popen":
             for word in details[1]:
                 self._note(event, word)
-        elif event == "open" and details[2] & os.O_WRONLY:
+        elif event == "open" and (details[2] & os.O_WRONLY):
+            name, _mode, flags = details[:3]
             # What it has written afresh is no input when it reads that back.
-            if details[2] & os.O_TRUNC and (path := _path_of(details[0])):
+            if (flags & os.O_TRUNC) and (path := _path_of(name)):
                 self._known.add(path)
         elif event in _OPENING or event in _LISTING:
             self._note(event, details[0])

@@ -18,7 +18,7 @@ def library_version() -> str:
 
 
 def hash_of(*paths: Path) -> str:
-    """Of the names and the contents of those files, and of all the files in those folders."""
+    """Hashes the names and the contents of those files, and of all the files in those folders."""
     total = hashlib.sha256()
     for path in paths:
         for file in files_in(path):
@@ -29,9 +29,10 @@ def hash_of(*paths: Path) -> str:
 
 
 def files_in(path: Path) -> Iterator[Path]:
-    """In a fixed order, and without those that Python and the system leave behind."""
+    """Yields the files in a fixed order, without those that Python and the system leave behind."""
     if not path.is_dir():
-        yield from filter(Path.is_file, [path])
+        if path.is_file():
+            yield path
         return
     for child in sorted(path.iterdir(), key=lambda child: child.name):
         if child.name not in ("__pycache__", ".DS_Store") and child != _PACKED:
