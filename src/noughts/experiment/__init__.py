@@ -1,1 +1,1 @@
-"""A project: its params, its results, their runs in MLflow, and the report."""
+"""A project: its params, the checks on them, and its results."""

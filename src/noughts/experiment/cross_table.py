@@ -19,7 +19,8 @@ def draw_cross_table(scores: pd.DataFrame, title: str, path: Path) -> None:
         if not np.isnan(value):
             colour = "white" if abs(value - 50) > 30 else "black"
             axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=8, color=colour)
-    places, labels = range(len(scores)), [for_a_plot(name) for name in scores.index]
+    places = range(len(scores))
+    labels = [for_a_plot(name) for name in scores.index]
     axes.set_xticks(places, labels, rotation=55, ha="right", rotation_mode="anchor")
     axes.set_yticks(places, labels)
     figure.suptitle(f"{title}\nthe row's score against the column, in %, over both seats")

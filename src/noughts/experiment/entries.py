@@ -32,11 +32,14 @@ class Entry(Generic[Model]):
         if project.section_of.get(name) != section:
             hint = suggest(name, project.names(section))
             raise NoughtsError(f"{section} has no entry '{name}'. {hint}")
-        given, path, about = project.params[section][name], f"{section}.{name}", SECTIONS[section]
+        given = project.params[section][name]
+        path = f"{section}.{name}"
+        about = SECTIONS[section]
         if not isinstance(given, dict):
             raise NoughtsError(f"{path}: expected settings as `key: value` lines, not {given!r}.")
         model = choose(about.defaults | given, path)
-        if (needs := tuple(model.input_fields())) != about.needs:
+        needs = tuple(model.input_fields())
+        if needs != about.needs:
             fitting = [key for key, other in SECTIONS.items() if other.needs == needs]
             raise NoughtsError(
                 f"{path}: {section} gives the inputs {list(about.needs)}, but this takes "
@@ -61,7 +64,7 @@ class Entry(Generic[Model]):
 
     @property
     def game(self) -> GameName | None:
-        """None if only its data can tell."""
+        """The entry's game, or None if only its data can tell."""
         return getattr(self.settings, "game", None)
 
     def new_record(self, game: str) -> Record:

@@ -23,7 +23,7 @@ _MARKERS = "os^DvP*X"
 def write_grid(
     folder: Path, entry: Record, points: Sequence[Record], headlines: tuple[str, ...]
 ) -> None:
-    """`points` are in the order of the grid's combinations."""
+    """Writes a grid's table and its plot. `points` are in the order of the grid's combinations."""
     grid = entry.params["grid"]
     rows = [
         {"run": point.name, **dict(zip(grid, map(_cell, values), strict=True)), **point.metrics}
@@ -62,15 +62,21 @@ def _panel(axes: Axes, grid: dict[str, list[Any]], points: Sequence[Record], key
     places = values if numeric else list(range(len(values)))
     lines = list(itertools.product(*(grid[other] for other in others)))
     for line, held in enumerate(lines):
-        along = zip(places, (point.metrics for point in points[line :: len(lines)]), strict=True)
+        # The first setting varies slowest, so the points of one line are evenly spaced in the list.
+        on_the_line = points[line :: len(lines)]
+        along = zip(places, (point.metrics for point in on_the_line), strict=True)
         label = ", ".join(f"{k}={text_of(v)}" for k, v in zip(others, held, strict=True))
         plot_with_intervals(axes, label, along, key)
-    if numeric and 0 < 10 * min(values) <= max(values):
+    spans_a_factor_of_ten = numeric and 0 < 10 * min(values) <= max(values)
+    if spans_a_factor_of_ten:
         axes.set_xscale("log")
         axes.minorticks_off()
     labels = [for_a_plot(text_of(value)) for value in values]
     crowded = len(labels) * max(map(len, labels)) > 36
-    axes.set_xticks(places, labels, rotation=40 * crowded, ha="right" if crowded else "center")
+    if crowded:
+        axes.set_xticks(places, labels, rotation=40, ha="right")
+    else:
+        axes.set_xticks(places, labels, rotation=0, ha="center")
     axes.set(xlabel=for_a_plot(setting), title=key)
     axes.grid(alpha=0.3)
 
@@ -78,7 +84,7 @@ def _panel(axes: Axes, grid: dict[str, list[Any]], points: Sequence[Record], key
 def plot_with_intervals(
     axes: Axes, label: str, points: Iterable[tuple[float, Metrics]], key: str
 ) -> None:
-    """A line with a marker of its own, through one metric of several results."""
+    """Draws a line with a marker of its own, through one metric of several results."""
     places, results = zip(*sorted(points, key=lambda point: point[0]), strict=True)
     marker = _MARKERS[len(axes.get_legend_handles_labels()[0]) % len(_MARKERS)]
     values = [metrics[key] for metrics in results]

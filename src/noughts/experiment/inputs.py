@@ -19,7 +19,7 @@ from noughts.support.settings import Input
 
 
 def game_of(entry: Entry[Any]) -> GameName:
-    """Its own, or else its dataset's, or else its map's."""
+    """Returns an entry's game: its own, or else its dataset's, or else its map's."""
     usual: GameName = entry.about.defaults["game"]
     if entry.game or "dataset" not in entry.about.needs:
         return entry.game or usual
@@ -28,7 +28,7 @@ def game_of(entry: Entry[Any]) -> GameName:
 
 
 def load_inputs(entry: Entry[Any], game: GameName, record: Record) -> dict[str, Any]:
-    """By the name of each setting. The record notes which results they are."""
+    """Loads an entry's inputs by their settings' names, and notes them in the record."""
     inputs = {}
     for key, mark in entry.settings.input_fields().items():
         path = getattr(entry.settings, key)
@@ -39,15 +39,15 @@ def load_inputs(entry: Entry[Any], game: GameName, record: Record) -> dict[str, 
         if "file" not in mark.kinds:
             record.uses(key, entry.project.root / path)
         if "dataset" in mark.kinds:
-            params = Record.load(entry.project.root / path).params.items()
-            record.params |= {
-                CARRIED + k: v for k, v in params if k not in ("grid", "plays", "seed")
-            }
+            params = Record.load(entry.project.root / path).params
+            for setting, value in params.items():
+                if setting not in ("grid", "plays", "seed"):
+                    record.params[CARRIED + setting] = value
     return inputs
 
 
 def with_datasets_grid(entry: Entry[Any], settings: Model) -> Model:
-    """A learner is trained at each point of its dataset's grid."""
+    """Adds the dataset's grid to a learner's, so that it is trained at each point of both."""
     if "dataset" not in entry.about.needs:
         return settings
     params = Record.load(entry.project.root / entry.settings.dataset).params
@@ -74,7 +74,8 @@ def _rows(folder: Path) -> object:
 
 
 def _load(entry: Entry[Any], mark: Input, path: str, game: GameName) -> object:
-    folder, name = entry.project.root / path, path.removeprefix("models/")
+    folder = entry.project.root / path
+    name = path.removeprefix("models/")
     if "file" in mark.kinds:
         return folder
     if name in BUILTIN:
@@ -82,7 +83,8 @@ def _load(entry: Entry[Any], mark: Input, path: str, game: GameName) -> object:
     stored = None if "dataset" in mark.kinds else Stored.load(folder)
     # The game of imported data, and so of a net, is known only once it has been read.
     games = stored.games if stored else (Record.load(folder).game,)
-    fitting = [one for one in ((game,) if mark.same_rules else rule_sets(game)) if one in games]
+    acceptable = (game,) if mark.same_rules else rule_sets(game)
+    fitting = [one for one in acceptable if one in games]
     if not fitting:
         raise NoughtsError(f"{path} is for {games[0]}, not {game}.")
     if stored is None:

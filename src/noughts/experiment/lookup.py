@@ -34,13 +34,17 @@ class Listing:
 
 def names(project: Project | None) -> dict[str, str]:
     """Every agent's name, and its family."""
-    sections = [section for section, about in SECTIONS.items() if about.makes == "agent"]
-    trained = {name: at for at in sections for name in project.names(at)} if project else {}
-    return dict.fromkeys(BUILTIN, "builtin") | trained
+    families = dict.fromkeys(BUILTIN, "builtin")
+    if project is None:
+        return families
+    for section, about in SECTIONS.items():
+        if about.makes == "agent":
+            families |= dict.fromkeys(project.names(section), section)
+    return families
 
 
 def describe(name: str, project: Project | None) -> Listing:
-    """It reads only the keys that it needs, since checking an entry may mean importing torch."""
+    """Describes an agent. Its entry is read unchecked, since checking may mean importing torch."""
     if name in BUILTIN:
         return Listing(name, "builtin", BUILTIN[name], ready=True)
     section = project.section_of.get(name) if project else None
@@ -48,16 +52,19 @@ def describe(name: str, project: Project | None) -> Listing:
         raise NoughtsError(f"No agent is called '{name}'. {suggest(name, names(project))}")
     given = project.params[section][name]
     entry = SECTIONS[section].defaults | (given if isinstance(given, dict) else {})
-    if (game := entry["game"]) not in list(GAMES):
+    game = entry["game"]
+    if game not in list(GAMES):
         raise NoughtsError(
             f"{section}.{name}.game: {game!r} is not a choice. {suggest(game, GAMES)}"
         )
-    games = rule_sets(game) if entry.get("net") == entry.get("book") == NOTHING else (game,)
+    # A search with no net and no book has learned no rule set, so it plays them all.
+    is_a_plain_search = entry.get("net") == NOTHING and entry.get("book") == NOTHING
+    games = rule_sets(game) if is_a_plain_search else (game,)
     return Listing(name, section, games, (project.model(name) / MODEL_FILE).is_file())
 
 
 def playable(project: Project | None) -> list[Listing]:
-    """Those that are ready. A mistake in one entry hides no other agent."""
+    """Lists the agents that are ready to play. A mistake in one entry hides no other agent."""
     found = []
     for name in names(project):
         with suppress(NoughtsError):
@@ -66,7 +73,7 @@ def playable(project: Project | None) -> list[Listing]:
 
 
 def games_of(spec: Spec, project: Project | None) -> tuple[GameName, ...]:
-    """The first is its default."""
+    """Lists the games that an agent can play. The first is its default."""
     if spec.contest:
         return games_of_contest(spec.contest)
     if spec.file is None:
@@ -74,14 +81,14 @@ def games_of(spec: Spec, project: Project | None) -> tuple[GameName, ...]:
     if not spec.file.exists():
         raise NoughtsError(f"{spec.file} does not exist.")
     if is_stored(spec.file):
-        if (stored := Stored.load(spec.file)).kind not in AGENT_KINDS:
+        stored = Stored.load(spec.file)
+        if stored.kind not in AGENT_KINDS:
             raise NoughtsError(f"{spec.file} is no agent, but a part of one ({stored.kind}).")
         return stored.games
     if spec.file.is_dir():
         raise NoughtsError(f"{spec.file} is a folder with no {MODEL_FILE} in it.")
-    if spec.file.suffix.lower() in ("", ".exe", ".out", ".sh") and shutil.which(
-        spec.file.resolve()
-    ):
+    looks_like_a_program = spec.file.suffix.lower() in ("", ".exe", ".out", ".sh")
+    if looks_like_a_program and shutil.which(spec.file.resolve()):
         raise NoughtsError(
             f"{spec.name} is a program. Name its protocol, as in codingame:{spec.name}"
         )
@@ -89,7 +96,8 @@ def games_of(spec: Spec, project: Project | None) -> tuple[GameName, ...]:
 
 
 def require_game(spec: Spec, game: GameName, project: Project | None) -> None:
-    if game not in (games := games_of(spec, project)):
+    games = games_of(spec, project)
+    if game not in games:
         raise NoughtsError(f"{spec.name} plays {' and '.join(games)}, not {game}.")
 
 
@@ -98,7 +106,9 @@ def load(spec: Spec, game: GameName, project: Project | None) -> Agent:
     agent = _found(spec, game, project)
     # A user's code takes its own settings as it loads.
     changes = {} if spec.file and is_code(spec.file) else spec.changes
-    return replace(replace(agent, name=spec.name).changed(**changes), name=spec.text)
+    # An error in the settings names the agent alone. After that, its name includes them.
+    agent = replace(agent, name=spec.name).changed(**changes)
+    return replace(agent, name=spec.text)
 
 
 def _found(spec: Spec, game: GameName, project: Project | None) -> Agent:
@@ -128,13 +138,18 @@ def _in_file(spec: Spec, file: Path, game: GameName) -> Agent:
 
 
 def shared_game(specs: Sequence[Spec], project: Project | None) -> GameName:
-    """The one to play when none is named: a contest's, or else the first that they all can."""
+    """Picks the game when none is named: a contest's, or else the first that all can play."""
     shared = [game for game in GAMES if all(game in games_of(spec, project) for spec in specs)]
-    return contests_game(specs) or [*shared, *GAMES][0]
+    candidates = shared or list(GAMES)
+    return contests_game(specs) or candidates[0]
 
 
 def played_tournaments(project: Project | None) -> dict[str, Path]:
-    """The file of each one's games. Exact ones have none."""
-    folders = {at.report("tournaments"): at for at in (project.listings() if project else [])}
-    files = {n: f / n / GAMES_FILE for f, at in folders.items() for n in at.names("tournaments")}
+    """Finds the file of each tournament's games. Exact tournaments have none."""
+    if project is None:
+        return {}
+    files = {}
+    for listing in project.listings():
+        for name in listing.names("tournaments"):
+            files[name] = listing.report("tournaments") / name / GAMES_FILE
     return {name: file for name, file in files.items() if file.is_file()}

@@ -18,7 +18,7 @@ _IMPORTING_KEYS = ("algorithm", "guide", "kind", "estimator")
 
 @dataclass(frozen=True)
 class OwnFiles:
-    """It reads the entry unchecked, since checking may mean importing torch."""
+    """The files that one entry declares. It is read unchecked, since checking may import torch."""
 
     project: Project
     section: str
@@ -51,7 +51,7 @@ class OwnFiles:
         return [text for text in named if ":" in text or "." in text]
 
     def hashes(self) -> dict[str, str]:
-        """They change whenever what the entry declares does."""
+        """Hashes each declared path. Another entry's result is hashed by its recipe."""
         hashes = {}
         for path in self.declared:
             if maker := self._maker_of(path):
@@ -62,7 +62,8 @@ class OwnFiles:
         return hashes
 
     def _require_a_source(self, path: str) -> None:
-        root, where = self.project.root, f"{self.section}.{self.name}"
+        root = self.project.root
+        where = f"{self.section}.{self.name}"
         if not (root / path).exists():
             kind = "dataset" if path == self._given.get("dataset") else "file or folder"
             raise NoughtsError(f"{where}: there is no {kind} {path}. Paths start at {root}.")
@@ -71,8 +72,11 @@ class OwnFiles:
 
     def results_needed(self) -> list["OwnFiles"]:
         """The entries whose results it declares, and all that those are made from."""
-        makers = list(filter(None, map(self._maker_of, self.declared)))
-        return list(dict.fromkeys(entry for one in makers for entry in (one, *one._upstream())))
+        needed: list[OwnFiles] = []
+        for path in self.declared:
+            if maker := self._maker_of(path):
+                needed += [maker, *maker._upstream()]
+        return list(dict.fromkeys(needed))
 
     def _recipe(self) -> str:
         """A hash of all that goes into its result, which may not have been built yet."""
@@ -86,12 +90,15 @@ class OwnFiles:
         return hashlib.sha256(json.dumps(parts, default=str).encode()).hexdigest()
 
     def _upstream(self) -> list["OwnFiles"]:
+        """Lists every entry that this one is made from, directly or not."""
+        # A dict serves as a set that keeps its order.
         found: dict[OwnFiles, None] = {}
         waiting = [self]
         while waiting:
             entry = waiting.pop()
-            for maker in filter(None, map(self._maker_of, (*entry.named, *entry.declared))):
-                if maker not in found:
+            for path in (*entry.named, *entry.declared):
+                maker = self._maker_of(path)
+                if maker is not None and maker not in found:
                     found[maker] = None
                     waiting.append(maker)
         return list(found)
@@ -109,8 +116,9 @@ class OwnFiles:
             yield from (item for item in items if isinstance(item, str))
 
     def _module_file(self, import_path: str) -> str | None:
-        """None if the module is not the project's."""
-        module = import_path.rpartition(":" if ":" in import_path else ".")[0]
+        """Finds the module that an import path names, or None if it is outside the project."""
+        separator = ":" if ":" in import_path else "."
+        module = import_path.rpartition(separator)[0]
         path = module.replace(".", "/")
         if (self.project.root / f"{path}.py").is_file():
             return f"{path}.py"

@@ -12,7 +12,7 @@ PIN_FILE = "noughts.version"
 
 
 def pinned_version(root: Path) -> str | None:
-    """None in a checkout, and in a project that has its own copy of the library."""
+    """Reads the pin. A checkout has none, and nor has a project with its own copy of Noughts."""
     file = root / PIN_FILE
     return file.read_text("utf-8-sig").strip() if file.is_file() else None
 

@@ -69,7 +69,7 @@ class Project:
         return f"{parent}/{name}"
 
     def listings(self) -> list["Project"]:
-        """Itself and its benchmarks, if it has them."""
+        """Lists each pipeline that has a params file: this one, and the benchmarks."""
         return [one for one in (self, self.benchmarks()) if (self.root / one.params_file).is_file()]
 
     @property

@@ -14,7 +14,7 @@ from noughts.support.files import digest
 
 
 def setup_of(tournament: Tournament, project: Project) -> str:
-    """A hash of its terms and how its players are made. Unlike their bytes, it holds anywhere."""
+    """Hashes a tournament's terms and its players' recipes, which are alike on any machine."""
     players = [
         _making(Spec.parse(player).name, tournament.game, project) for player in tournament.players
     ]
@@ -23,6 +23,7 @@ def setup_of(tournament: Tournament, project: Project) -> str:
 
 
 def _making(name: str, game: GameName, project: Project) -> object:
+    """Describes how a result is made: its settings, and those of all that it is made from."""
     if name == "mcts":
         return SearchConfig.of({}).as_dict()
     if name in CHAMPIONS:
@@ -32,7 +33,6 @@ def _making(name: str, game: GameName, project: Project) -> object:
     for folder in (project.model(name), project.dataset(name)):
         if (folder / RECORD_FILE).is_file():
             record = Record.load(folder)
-            return record.params, [
-                _making(used["name"], game, project) for used in record.inputs.values()
-            ]
+            inputs = [_making(used["name"], game, project) for used in record.inputs.values()]
+            return record.params, inputs
     return None

@@ -36,10 +36,10 @@ class Tournament(Terms):
 
     @model_validator(mode="after")
     def _exact_ones_have_no_terms(self) -> Self:
-        for key in sorted(self.model_fields_set - {"game", "players"}):
-            if GAMES[self.game].solved:
-                played = " or ".join(name for name in GAMES if not GAMES[name].solved)
-                raise ValueError(f"`{key}` applies only with game: {played}")
+        terms = self.model_fields_set - {"game", "players"}
+        if terms and GAMES[self.game].solved:
+            played = " or ".join(name for name in GAMES if not GAMES[name].solved)
+            raise ValueError(f"`{min(terms)}` applies only with game: {played}")
         return self
 
     def as_params(self) -> dict[str, object]:
@@ -50,7 +50,8 @@ class Tournament(Terms):
             return self.players
         names = [n for n in lookup.names(project) if self.game in lookup.describe(n, project).games]
         # In a solved game `mcts` is one more perfect player, and a slow one to ask.
-        return [n for n in names if n != ("mcts" if GAMES[self.game].solved else "champion_v1")]
+        left_out = "mcts" if GAMES[self.game].solved else "champion_v1"
+        return [name for name in names if name != left_out]
 
 
 def read_tournament(listing: Project, name: str) -> Entry[Tournament]:

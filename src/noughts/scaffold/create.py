@@ -23,7 +23,8 @@ def create_project(folder: Path, *, small: bool, game: GameName | None = None) -
     if small:
         files["params.yaml"] = (HERE / "small.yaml").read_bytes()
     own = sorted({path.partition("/")[0] for path in files})
-    if taken := [name for name in sorted([*own, *_CLAIMED]) if os.path.lexists(folder / name)]:
+    taken = [name for name in sorted([*own, *_CLAIMED]) if os.path.lexists(folder / name)]
+    if taken:
         raise NoughtsError(
             f"{folder} already has {', '.join(taken)}. Nothing was changed. Choose a new folder."
         )

@@ -22,10 +22,11 @@ ImportPaths = Mapping[tuple[str, str], str]
 def migrate_params(
     root: Path, import_paths: ImportPaths | None = None, moved: Sequence[str] = ()
 ) -> list[str]:
-    """Gives a sentence if the file had to change. `moved` has the user's files that were moved."""
+    """Updates the file, and says so if it changed. `moved` has the user's files that moved."""
     before = read_params(root / PARAMS)
     yaml = YAML()
-    yaml.width, yaml.preserve_quotes = 200, True
+    yaml.width = 200
+    yaml.preserve_quotes = True
     params = yaml.load((root / PARAMS).read_text("utf-8-sig"))
     for section in SECTIONS:
         params.setdefault(section, {})
@@ -41,7 +42,8 @@ def migrate_params(
         _declare_what_it_used(root, name, entry)
     if params == before:
         return []
-    yaml.dump(params, text := io.StringIO())
+    text = io.StringIO()
+    yaml.dump(params, text)
     write_text(root / PARAMS, text.getvalue())
     return [f"Brought {PARAMS} up to date."]
 
@@ -68,17 +70,20 @@ def _name_own_classes(
 
 def _move_to_its_family(params: dict[str, Any], section: str, name: str) -> None:
     """A stage depends on one family of learners, so its map must be that family's."""
-    about, algorithm = SECTIONS[section], params[section][name].get("algorithm")
+    about = SECTIONS[section]
+    algorithm = params[section][name].get("algorithm")
     family = next((key for key, names in FAMILIES.items() if algorithm in names), about.family)
-    for other, its in SECTIONS.items():
-        is_alike = (its.needs, its.makes) == (about.needs, about.makes)
-        if family != about.family and its.family == family and is_alike:
-            params[other][name] = params[section].pop(name)
+    if family == about.family:
+        return
+    for other_section, other in SECTIONS.items():
+        is_alike = (other.needs, other.makes) == (about.needs, about.makes)
+        if other.family == family and is_alike:
+            params[other_section][name] = params[section].pop(name)
             return
 
 
 def _declare_what_it_used(root: Path, name: str, entry: Any) -> None:
-    """Its result holds the files beside its source that it read."""
+    """Gives a `custom` entry `deps`: the files that it read, of which its result has copies."""
     code = root / "models" / str(name) / "code"
     if not isinstance(entry, dict) or "deps" in entry or not isinstance(entry.get("source"), str):
         return

@@ -48,7 +48,8 @@ def added_files(repository: Repository, pristine: str) -> dict[str, bytes]:
 
 def convert(repository: Repository, added: Mapping[str, bytes]) -> list[str]:
     """Finishes the job once the library's copy is gone, and says what it did."""
-    root, git = repository.folder, repository.git
+    root = repository.folder
+    git = repository.git
     places = _new_places(root, added)
     modules = _MOVED | {_module_of(old): _module_of(new) for old, new in places.items()}
     import_paths = {}
@@ -114,6 +115,8 @@ def _remove_leftovers(root: Path) -> None:
     for top in filter(Path.is_dir, (root / "src", root / "pipeline")):
         for cache in list(top.rglob("__pycache__")):
             shutil.rmtree(cache)
-        for folder in [*sorted(filter(Path.is_dir, top.rglob("*")), reverse=True), top]:
+        # In reverse order each folder comes before its parent, which may then be empty in turn.
+        inner_folders = sorted(filter(Path.is_dir, top.rglob("*")), reverse=True)
+        for folder in [*inner_folders, top]:
             if not any(folder.iterdir()):
                 folder.rmdir()

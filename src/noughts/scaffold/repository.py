@@ -8,7 +8,8 @@ from pathlib import Path
 from noughts.support.errors import NoughtsError
 
 # The latest commit with one of these subjects holds Noughts' own files as Noughts wrote them.
-FIRST_COMMIT, UPGRADE_COMMIT = "Start a Noughts project", "Upgrade Noughts' own files"
+FIRST_COMMIT = "Start a Noughts project"
+UPGRADE_COMMIT = "Upgrade Noughts' own files"
 _IDENTITY = {"user.name": "Noughts", "user.email": "noughts@localhost"}
 
 

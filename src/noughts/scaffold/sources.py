@@ -37,7 +37,7 @@ _HEADING = f"""\
 
 
 def users_files() -> dict[str, bytes]:
-    """Those that are the user's own once the project is made, by their paths in it."""
+    """Returns the files that are the user's own once the project is made, by their paths."""
     return _from_the_checkout(FOR_THE_USER) | {"README.md": (HERE / "README.md").read_bytes()}
 
 
@@ -70,5 +70,6 @@ def _pinned(pipeline: str) -> str:
         kept = [dep for dep in deps if not dep.startswith("src/")]
         if kept != deps:
             deps[:] = [*kept, PIN_FILE]
-    yaml.dump(document, text := io.StringIO())
+    text = io.StringIO()
+    yaml.dump(document, text)
     return _HEADING + text.getvalue()

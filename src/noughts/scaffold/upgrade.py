@@ -17,7 +17,7 @@ _OURS = (*OLD_FOLDERS, *FOR_THE_LIBRARY, PIN_FILE)
 
 
 def upgrade_project(root: Path, *, overwrite: bool) -> list[str]:
-    """Gives a sentence for each thing that it did."""
+    """Upgrades a project, and returns a sentence for each thing that was done."""
     is_a_checkout = (root / "make.py").is_file() and (root / "src/noughts").is_dir()
     if is_a_checkout or not (root / "dvc.yaml").is_file():
         # Git brings a checkout's code up to date, so only the params are left to do.
@@ -45,20 +45,28 @@ def upgrade_project(root: Path, *, overwrite: bool) -> list[str]:
         )
 
     added = {} if pinned else added_files(repository, pristine)
-    if not _merge_our_files(repository, "HEAD" if overwrite else pristine, keeps=bool(pinned)):
+    base = "HEAD" if overwrite else pristine
+    if not _merge_our_files(repository, base, keep_old_folders=bool(pinned)):
         return []
     done = [f"Upgraded to Noughts {pinned_version(root)}, in a commit."]
-    return done if pinned else done + convert(repository, added)
+    if not pinned:
+        done += convert(repository, added)
+    return done
 
 
-def _merge_our_files(repository: Repository, base: str, *, keeps: bool) -> bool:
-    """Whether anything changed. With `keeps`, the folders of the old layout are the user's own."""
-    git, files = repository.git, library_files()
+def _merge_our_files(repository: Repository, base: str, *, keep_old_folders: bool) -> bool:
+    """Commits the library's files on top of `base`, merges that, and says if anything changed.
+
+    With `keep_old_folders`, the folders of the old layout are the user's own, and stay.
+    """
+    git = repository.git
+    files = library_files()
+    # The commit is built in a spare index and work tree, so that the user's are left alone.
     with tempfile.TemporaryDirectory() as spare:
         write_into(Path(spare, "files"), files)
         aside = {"GIT_INDEX_FILE": f"{spare}/index", "GIT_WORK_TREE": f"{spare}/files"}
         git("read-tree", base, check=True, **aside)
-        if not keeps:
+        if not keep_old_folders:
             removal = "rm", "-r", "--cached", "--force", "--quiet", "--ignore-unmatch"
             git(*removal, "--", *OLD_FOLDERS, check=True, **aside)
         git("add", "--force", "--", *files, check=True, **aside)

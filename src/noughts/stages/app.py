@@ -54,7 +54,9 @@ def builtin() -> None:
 
 def entry(command: typer.Context, name: str, benchmark: bool = False) -> None:
     """Build one entry of this map of params.yaml."""
-    project, section = Project.find(benchmark), str(command.info_name)
+    project = Project.find(benchmark)
+    # This one function is registered under the name of each map.
+    section = str(command.info_name)
     with only_what_it_declares(project, section, name):
         _build(project, section, name)
 

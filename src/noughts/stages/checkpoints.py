@@ -22,10 +22,13 @@ class Checkpoints:
 
     @classmethod
     def of(cls, project: Project, trial: Trial[Learner]) -> "Checkpoints":
-        """Kept outside DVC's outputs, which DVC deletes, and keyed on all that shapes the run."""
-        record, code = trial.record, library_version()
-        key = hashlib.sha256(json.dumps([record.params, record.inputs, code]).encode()).hexdigest()
-        folder = project.scratch("checkpoints", f"{record.name.partition(':')[0]}-{key[:16]}")
+        """Finds a trial's checkpoints. They lie outside DVC's outputs, which DVC deletes."""
+        record = trial.record
+        # The key covers all that shapes the run, so that none resumes across a change.
+        recipe = json.dumps([record.params, record.inputs, library_version()])
+        key = hashlib.sha256(recipe.encode()).hexdigest()
+        entry_name = record.name.partition(":")[0]
+        folder = project.scratch("checkpoints", f"{entry_name}-{key[:16]}")
         return cls(folder, trial.settings.checkpoints_needed)
 
     def save(self, snapshot: Snapshot, record: Record) -> None:
@@ -36,7 +39,7 @@ class Checkpoints:
             file.unlink()
 
     def restore(self, record: Record) -> list[tuple[int, Arrays]]:
-        """Also gives the record its figures so far. Damaged checkpoints mean a fresh start."""
+        """Loads the last checkpoints, and their figures into `record`. Damage means a restart."""
         try:
             found = {int(file.stem): Stored.load(file) for file in self._files()[-self.needed :]}
         except NoughtsError:

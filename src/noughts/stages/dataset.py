@@ -12,7 +12,8 @@ HEADLINES = ("data/rows",)
 
 def build_dataset(project: Project, section: str, name: str) -> None:
     entry = Entry.read(project, section, name, DATASETS.choose)
-    record = entry.new_record(game := game_of(entry))
+    game = game_of(entry)
+    record = entry.new_record(game)
     source = load_inputs(entry, game, record)["source"]
 
     def build(trial: Trial[Dataset]) -> None:

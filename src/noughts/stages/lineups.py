@@ -21,7 +21,7 @@ def write_lineups(listing: Project) -> None:
 
 
 def _hashes(spec: Spec, project: Project) -> list[str]:
-    """An agent's record, or the files that it or a program's command names."""
+    """Hashes a player's record, or its file, or the files that a program's command names."""
     files = [project.model(spec.name) / RECORD_FILE]
     if spec.contest:
         files = [Path(word) for word in spec.words()]

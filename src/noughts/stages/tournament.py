@@ -22,7 +22,8 @@ BY_PLAYER = ["score", "elo", "elo_low", "elo_high", "forfeits"]
 def hold_tournament(listing: Project, name: str) -> None:
     project = Project(listing.root)
     entry = read_tournament(listing, name)
-    settings, record = entry.settings, entry.new_record(entry.settings.game)
+    settings = entry.settings
+    record = entry.new_record(settings.game)
     players = json.loads(listing.report("lineups", f"{name}.json").read_bytes())
     specs = list(map(Spec.parse, players))
     for spec in specs:
