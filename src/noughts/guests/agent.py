@@ -94,7 +94,8 @@ class OwnAgent(Agent):
         return move
 
     def view(self, position: Position, clock: Clock | None) -> View:
-        game, answer = get_game(self.game), self._answer(position)
+        game = get_game(self.game)
+        answer = self._answer(position)
         values = self._values([position])
         moves: dict[str, dict[str, float | None]] = {}
         for move in position.legal:
@@ -106,7 +107,7 @@ class OwnAgent(Agent):
         return View(max(answer.chances, key=answer.chances.__getitem__), moves)
 
     def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
-        """It is asked again at each of its earlier turns, whatever it then answers."""
+        """Rebuilds its memory by asking it again at each earlier turn. The answers are unused."""
         if self.is_shared:
             return
         line = tuple(moves)
@@ -115,6 +116,7 @@ class OwnAgent(Agent):
             done, copy = self.turns.latest(line) or (0, None)
             if copy:
                 self._adopt(copy)
+            # It moves next, so its turns are the plies an even number before the end.
             first = done + (len(line) - done) % 2
             with suppress(ForfeitError):
                 for ply in range(first, len(line), 2):
@@ -136,8 +138,9 @@ class OwnAgent(Agent):
     def table(
         self, seats: Sequence[Seat] = SEATS, *, strict: bool = False, sample: bool = True
     ) -> TableAgent:
-        """A strict one raises the first fault, and does not grade around it.
+        """Asks the agent about every position, and returns its answers as a table.
 
+        With `strict` the first fault is raised, and not graded around.
         With no `sample` each turn is asked only once, which is enough for a learning curve.
         """
         game = get_game(self.game)
@@ -202,7 +205,7 @@ class OwnAgent(Agent):
         return copy
 
     def _values(self, positions: list[Position]) -> list[list[float]] | None:
-        """They are only for show, so a fault in them spoils nothing else."""
+        """Asks for its values. They are only for show, so a fault in them spoils nothing else."""
         try:
             if "values" in self.call("its values", "offers"):
                 boards = [position.board for position in positions]
@@ -222,27 +225,30 @@ class OwnAgent(Agent):
 
 def from_object(given: Any, game: GameName) -> OwnAgent:
     """An object or a function is taken as it is. A class is made and taught, as in a file."""
-    agent, name = as_agent(given), getattr(given, "__name__", type(given).__name__)
+    agent = as_agent(given)
+    name = getattr(given, "__name__", type(given).__name__)
     if not methods_of(agent):
         raise NoughtsError(
             f"{given!r} is no agent. Give a name, a path, a function, or a class or an object with "
             f"{WHAT_COUNTS}."
         )
     host = Local(agent() if isinstance(agent, type) else agent, game, name)
-    while isinstance(agent, type) and host.call("learn"):
-        pass
+    if isinstance(agent, type):
+        # Each call runs its `learn` as far as the next `yield`.
+        while host.call("learn"):
+            pass
     return OwnAgent(host, game=game, name=name)
 
 
 def load(spec: Spec, game: GameName) -> Agent:
-    """A setting after the file's name is its class's, if that takes it, and else the search's."""
+    """Loads a file's agent. A setting goes to its class if that takes it, or else to the search."""
     assert spec.file is not None
     adapter = adapter_file(spec.adapter) if spec.adapter else None
     if adapter and spec.cell:
         adapter = spec.cell.admit(adapter)
-    limits: dict[str, Any] = (
-        {"timeout": spec.timeout, "one_move": spec.timeout} if spec.timeout else {}
-    )
+    limits: dict[str, Any] = {}
+    if spec.timeout:
+        limits = {"timeout": spec.timeout, "one_move": spec.timeout}
     host = Remote(spec.file, game, spec.member, adapter, quiet=spec.quiet, cell=spec.cell, **limits)
     try:
         host.start({key: _typed(text) for key, text in spec.changes.items()})
@@ -264,7 +270,8 @@ def inspected(agent: OwnAgent, host: Remote) -> OwnAgent:
     boards = _sample_boards(host.game)
     untrained = None if doubts else host.call("missed_training", _blank_tables(host, boards))
     others = host.opened.get("others", [])
-    if rivals := [name for name in others if _plays_otherwise(host, name, boards)]:
+    rivals = [name for name in others if _plays_otherwise(host, name, boards)]
+    if rivals:
         doubts.append(
             f"{host.opened['name']} was taken for the agent, but {' and '.join(rivals)} would play "
             f"otherwise. Keep only one of them, or name it, as in {host.path.name}:{rivals[-1]}."
@@ -287,6 +294,7 @@ def _sample_boards(name: GameName) -> list[str]:
 
 
 def _blank_tables(host: Remote, boards: list[str]) -> list[str]:
+    """Names the agent's tables that are still blank after it has moved on some late boards."""
     late = boards[: len(boards) // 2]
     some = late[:: len(late) // BOARDS_TO_FILL_A_CACHE + 1]
     try:
@@ -312,6 +320,7 @@ def _is_perfect(table: TableAgent) -> bool:
 
 
 def _typed(text: str) -> Any:
+    """Reads a setting's text as JSON if it can, and otherwise leaves it as text."""
     with suppress(ValueError):
         return json.loads(text.lower() if text in ("True", "False") else text)
     return text

@@ -13,14 +13,15 @@ class AnswerError(Exception):
 
 
 def plain(value: Any) -> Any:
-    """As numbers, text, lists and dicts, without the dimensions that have one item."""
+    """Converts a value to numbers, text, lists and dicts, and drops dimensions with one item."""
     if isinstance(value, str | int | float | None):
         return value
     if hasattr(value, "items"):
-        return dict(
-            zip(map(_key, value.keys()), (plain(one) for _, one in value.items()), strict=True)
-        )
-    value = getattr(value, "probs", value)  # of a torch distribution
+        keys = map(_key, value.keys())
+        values = (plain(one) for _, one in value.items())
+        return dict(zip(keys, values, strict=True))
+    # A torch distribution keeps its chances in `probs`.
+    value = getattr(value, "probs", value)
     if hasattr(value, "tolist"):
         value = value.tolist()
     if not isinstance(value, Iterable) or isinstance(value, str):
@@ -30,11 +31,12 @@ def plain(value: Any) -> Any:
 
 
 def _key(key: Any) -> Any:
-    return tuple(simple) if isinstance(simple := plain(key), list) else simple
+    simple = plain(key)
+    return tuple(simple) if isinstance(simple, list) else simple
 
 
 def move_of(answer: Any, game: Game) -> str | None:
-    """From a move, an action, or a row and a column."""
+    """Reads a move from its text, an action, or a row and a column. Gives None if it is none."""
     match answer:
         case str():
             return game.text_of(answer.replace(" ", "").replace(",", ""))
@@ -48,24 +50,33 @@ def move_of(answer: Any, game: Game) -> str | None:
 
 
 def numbers_of(answer: Any, game: Game, legal: Sequence[int] = ()) -> list[float] | None:
-    """One for each action, from a list or a grid of them, a dict, or one for each `legal` one."""
+    """Reads a number for each action, or gives None if the answer has the wrong shape.
+
+    The answer may be a list, a grid, a dict of moves, or a list for the `legal` actions alone.
+    """
     given = answer if isinstance(answer, list) else [answer]
     if legal and len(given) == len(legal) and all(isinstance(one, int | float) for one in given):
         answer = dict(zip(legal, given, strict=True))
     try:
         if isinstance(answer, Mapping):
             by_move = {move_of(key, game): float(number) for key, number in answer.items()}
-            return None if None in by_move else [by_move.get(at, 0.0) for at in game.moves]
+            if None in by_move:
+                # One of its keys is no move.
+                return None
+            return [by_move.get(move, 0.0) for move in game.moves]
         rows = [row if isinstance(row, list) else [row] for row in answer]
         numbers = [0.0 if number is None else float(number) for row in rows for number in row]
     except (TypeError, ValueError):
         return None
-    return numbers if len(numbers) == len(game.moves) and not isinstance(answer, str) else None
+    if isinstance(answer, str) or len(numbers) != len(game.moves):
+        return None
+    return numbers
 
 
 def weights_of(answer: Any, legal: Sequence[int], game: Game, what: str) -> list[float]:
-    """Checked, and not yet masked."""
-    if (weights := numbers_of(answer, game, legal)) is None:
+    """Reads and checks a weight for each action. Those of illegal actions are not yet masked."""
+    weights = numbers_of(answer, game, legal)
+    if weights is None:
         fault = f"should be {len(game.moves)} numbers, one for each legal move, or a dict of moves"
     elif not math.isfinite(sum(weights)) or min(weights) < 0:
         fault = "should be finite, and not below 0. Logits need a softmax"
@@ -77,7 +88,8 @@ def weights_of(answer: Any, legal: Sequence[int], game: Game, what: str) -> list
 
 
 def legal_move_of(answer: Any, position: Position) -> str:
-    if (move := move_of(answer, get_game(position.game))) is None:
+    move = move_of(answer, get_game(position.game))
+    if move is None:
         raise AnswerError(f"it returned {repr(answer)[:80]}, which is no move")
     if move not in position.legal:
         raise AnswerError(

@@ -19,7 +19,7 @@ class InterruptionError(BaseException):
 
 
 class TimeUpError(InterruptionError):
-    """It has had all its time."""
+    """The user's code has had all its time."""
 
 
 def is_the_users(file: str) -> bool:
@@ -47,7 +47,7 @@ def explain(error: BaseException, fallback: str) -> str:
 
 
 def code_at(error: BaseException) -> str:
-    """The text of that line."""
+    """Gives the text of the last line of the user's that an error passed through."""
     place = last_place(error)
     return linecache.getline(*place).strip()[:200] if place else ""
 

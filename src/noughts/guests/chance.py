@@ -25,6 +25,8 @@ def is_a_generator(thing: object) -> bool:
 
 
 class Chance:
+    """Seeds, watches, saves and restores the shared generators and an agent's own."""
+
     def __init__(self, private: Sequence[Any]) -> None:
         """`private` holds the agent's own generators, and may grow."""
         self._private = private
@@ -39,7 +41,8 @@ class Chance:
         self._seeds.seed(seed)
         for generator in self._generators():
             _seed(generator, self._seeds.getrandbits(32))
-        self._system_draws, self._seeded = 0, (seed, self.states())
+        self._system_draws = 0
+        self._seeded = (seed, self.states())
 
     def has_moved(self) -> bool:
         """Whether anything was drawn since `reseed`."""
@@ -108,7 +111,7 @@ def _seed(generator: Any, seed: int) -> None:
 
 
 def _state(generator: Any) -> Any:
-    """In a form that can be compared with `==`."""
+    """Gives a generator's state in a form that can be compared with `==`."""
     if isinstance(generator, random.Random):
         return generator.getstate()
     if hasattr(generator, "manual_seed"):

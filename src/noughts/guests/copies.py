@@ -49,7 +49,7 @@ class Allowance:
 
     @property
     def limit(self) -> float:
-        """For the next request."""
+        """The seconds that the next request may take."""
         return min(self.left, self.one_request)
 
     def explain(self, message: str) -> str:
@@ -61,6 +61,8 @@ class Allowance:
 
 
 class Copy(ABC):
+    """One copy of a user's agent, with a memory of its own."""
+
     @property
     def is_open(self) -> bool:
         return True
@@ -70,7 +72,7 @@ class Copy(ABC):
         """Runs a method of its `Desk`."""
 
     def copy(self, *, prefer_turns: bool = False) -> "Copy":
-        """Another, as this one now stands. One that takes turns ends with this one's process."""
+        """Makes another copy, as this one now stands. One that takes turns shares its process."""
         if self.call(Allowance(SECONDS_TO_COPY), "get_ready_to_copy", prefer_turns):
             return self.fork()
         return self.turn_taker()
@@ -118,8 +120,12 @@ class Link(Copy):
         self, channel: socket.socket, pid: int, name: str, breach: Callable[[], str | None]
     ) -> None:
         """`breach` says which limit its processes were stopped for, if they were."""
-        self._channel, self._pid, self._name, self._breach = channel, pid, name, breach
-        self._lock, self._is_busy = threading.RLock(), False
+        self._channel = channel
+        self._pid = pid
+        self._name = name
+        self._breach = breach
+        self._lock = threading.RLock()
+        self._is_busy = False
         channel.settimeout(POLL_SECONDS)
 
     @property
@@ -153,7 +159,8 @@ class Link(Copy):
     ) -> Any:
         with self._lock:
             line = json.dumps(request).encode() + b"\n"
-            limit, before = allowance.limit, allowance.spent
+            limit = allowance.limit
+            before = allowance.spent
             if limit <= 0:
                 raise CodeError(allowance.explain(f"{self._name} timed out"))
             try:
@@ -181,7 +188,10 @@ class Link(Copy):
         self._channel.settimeout(POLL_SECONDS)
 
     def _receive(self, allowance: Allowance, limit: float) -> bytearray:
-        reply, waited, was_interrupted = bytearray(), 0.0, False
+        """Reads one line. Past the limit the process is interrupted, and a little later killed."""
+        reply = bytearray()
+        waited = 0.0
+        was_interrupted = False
         cpu_before: float | None = None
         while not reply.endswith(b"\n"):
             try:
@@ -191,8 +201,10 @@ class Link(Copy):
                 cpu, is_queued = usage(self._pid)
                 used = 0.0 if cpu_before is None else max(cpu - cpu_before, 0)
                 if not used and not is_queued:
+                    # It is asleep, which counts as its own time.
                     used = POLL_SECONDS
-                cpu_before, waited = cpu, waited + used
+                cpu_before = cpu
+                waited += used
                 allowance.spent += used
                 if waited >= limit + SECONDS_TO_STOP:
                     message = allowance.explain(f"{self._name} timed out")

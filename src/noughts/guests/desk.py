@@ -29,12 +29,15 @@ _CANNOT_FORK = ("tensorflow", "jax", "onnxruntime")
 
 
 class Desk:
+    """Serves the requests that a `copies.Copy` sends to one agent."""
+
     submission: Submission
 
     def __init__(self, name: str) -> None:
         self._name = name
         self._saved: dict[int, tuple[Snapshot, Any]] = {}
-        self._active, self._numbers = ORIGINAL, itertools.count(ORIGINAL + 1)
+        self._active = ORIGINAL
+        self._numbers = itertools.count(ORIGINAL + 1)
         self._forks: list[int] = []
         self._is_busy = False
 
@@ -44,8 +47,9 @@ class Desk:
         return getattr(owner, method)(*arguments)
 
     def get_ready_to_copy(self, prefer_turns: bool) -> bool:
-        """Whether the copy is to be a fork."""
-        memory, torch = self.submission.memory, sys.modules.get("torch")
+        """Brings the record of its memory up to date, and says whether the copy is to be a fork."""
+        memory = self.submission.memory
+        torch = sys.modules.get("torch")
         memory.update()
         if prefer_turns and memory.is_quick_to_restore:
             return False
@@ -73,7 +77,8 @@ class Desk:
 
     def _live_as_a_copy(self, channel: socket.socket) -> NoReturn:
         try:
-            self._forks, self._active = [], ORIGINAL
+            self._forks = []
+            self._active = ORIGINAL
             signal.set_wakeup_fd(-1)
             self._is_busy = False
             # A collection would touch, and so copy, every page of the parent's memory.
@@ -147,7 +152,9 @@ class _Stopwatch:
     """Counts time on a CPU or asleep, but not time spent waiting for a busy machine."""
 
     def __init__(self) -> None:
-        self._wall, self._cpu, self._sleeps = time.monotonic(), time.process_time(), _sleeps()
+        self._wall = time.monotonic()
+        self._cpu = time.process_time()
+        self._sleeps = _sleeps()
 
     def seconds(self) -> float:
         if self._sleeps is not None and self._sleeps == _sleeps():
@@ -166,7 +173,8 @@ def _sleeps() -> int | None:
 
 def _receive(channel: socket.socket) -> tuple[list[Any], list[socket.socket]] | None:
     """The next request, with the channel of a new copy if it asks for one."""
-    line, descriptors = b"", list[int]()
+    line = b""
+    descriptors: list[int] = []
     while not line.endswith(b"\n"):
         if hasattr(socket, "recv_fds"):
             chunk, passed, *_ = socket.recv_fds(channel, CHUNK, 1)

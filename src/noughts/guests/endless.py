@@ -48,7 +48,8 @@ def window_call(outline: Outline, statement: ast.stmt) -> tuple[str | None, int]
 @contextmanager
 def ending_endless_loops(outline: Callable[[], Outline]) -> Iterator[None]:
     """Raises `EndlessLoopError` in a loop that runs for two seconds and is not learning."""
-    is_done, main = threading.Event(), threading.get_ident()
+    is_done = threading.Event()
+    main = threading.get_ident()
     stuck: list[tuple[FrameType, ast.While]] = []
 
     def watch() -> None:
@@ -61,7 +62,10 @@ def ending_endless_loops(outline: Callable[[], Outline]) -> Iterator[None]:
                 _thread.interrupt_main(signal.SIGTERM)
 
     def stop(number: int, frame: FrameType | None) -> None:
-        for its_frame, loop in stuck[-1:]:
+        # The watcher may empty the list at any moment, so it is read only once.
+        outermost = stuck[-1:]
+        if outermost:
+            its_frame, loop = outermost[0]
             error = EndlessLoopError(its_frame.f_code.co_filename, loop.lineno)
             stuck.clear()
             leave(frame, error)
@@ -79,11 +83,10 @@ def ending_endless_loops(outline: Callable[[], Outline]) -> Iterator[None]:
 
 
 def _idle_loops(outline: Outline, frame: FrameType | None) -> Iterator[tuple[FrameType, ast.While]]:
+    """Yields each idle `while` loop that is now running, from the innermost frame outwards."""
     while frame:
-        tree, line = outline.trees.get(frame.f_code.co_filename), frame.f_lineno or 0
-        function = outline.function_at(frame.f_code.co_filename, frame.f_code.co_firstlineno)
-        is_top_level = frame.f_code.co_name == "<module>"
-        body = (tree.body if is_top_level else function.body if function else []) if tree else []
+        line = frame.f_lineno or 0
+        body = _body_run_by(outline, frame)
         loops = [
             node
             for statement in body
@@ -94,6 +97,18 @@ def _idle_loops(outline: Outline, frame: FrameType | None) -> Iterator[tuple[Fra
         if loops and isinstance(loops[0], ast.While) and _is_idle(outline, loops[0]):
             yield frame, loops[0]
         frame = frame.f_back
+
+
+def _body_run_by(outline: Outline, frame: FrameType) -> list[ast.stmt]:
+    """Gives the statements of a frame's module or function, or none if they are not the user's."""
+    code = frame.f_code
+    tree = outline.trees.get(code.co_filename)
+    if tree is None:
+        return []
+    if code.co_name == "<module>":
+        return tree.body
+    function = outline.function_at(code.co_filename, code.co_firstlineno)
+    return function.body if function else []
 
 
 def _is_idle(outline: Outline, loop: ast.While) -> bool:
@@ -126,7 +141,7 @@ def _computes(
     functions: list[Function],
     code: list[ast.stmt],
 ) -> bool:
-    """Whether it may leave anything behind it."""
+    """Whether the loop may produce anything that later code could use."""
     if any(is_named_for_training(one.name) or writes(one) for one in functions):
         return True
     inside = set(ast.walk(loop))

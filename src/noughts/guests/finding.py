@@ -28,7 +28,7 @@ def takes(function: Any, count: int) -> bool:
 
 
 def methods_of(candidate: Any) -> list[str]:
-    """A class is judged by the names alone, since it takes an instance to call them."""
+    """Lists the `METHODS` that it has. A class has no instance yet, so only their names count."""
     found = {name: getattr(candidate, name, None) for name in METHODS}
     if inspect.isclass(candidate):
         return [name for name in METHODS if callable(found[name])]
@@ -52,6 +52,7 @@ class Found(NamedTuple):
 
 
 def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Found:
+    """Gives the `member` of that name or, with none, the likeliest agent in the module."""
     names = {name: value for name, value in vars(module).items() if not name.startswith("__")}
     if member:
         if member in names and methods_of(as_agent(names[member])):
@@ -60,24 +61,48 @@ def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Found:
         raise NoughtsError(f"it has no {member} with {WHAT_COUNTS}. {hint}")
 
     def own(value: Any) -> bool:
+        """Whether the file defines it, and does not just import it."""
         return getattr(value, "__module__", None) == module.__name__
 
-    classes = {n: v for n, v in names.items() if inspect.isclass(v) and own(v) and methods_of(v)}
-    objects = {n: v for n, v in names.items() if type(v) in classes.values() and methods_of(v)}
-    public = {n: v for n, v in names.items() if callable(v) and own(v) and not n.startswith("_")}
-    functions = {n: as_agent(v) for n, v in public.items() if inspect.isroutine(inspect.unwrap(v))}
+    # An agent may be a class, an object of such a class, a function or the module itself.
+    classes = {
+        name: value
+        for name, value in names.items()
+        if inspect.isclass(value) and own(value) and methods_of(value)
+    }
+    objects = {
+        name: value
+        for name, value in names.items()
+        if type(value) in classes.values() and methods_of(value)
+    }
+    public = {
+        name: value
+        for name, value in names.items()
+        if callable(value) and own(value) and not name.startswith("_")
+    }
+    functions = {
+        name: as_agent(value)
+        for name, value in public.items()
+        if inspect.isroutine(inspect.unwrap(value))
+    }
     functions = {name: agent for name, agent in functions.items() if methods_of(agent)}
     outer = _not_called_by_another(functions, public)
     named = {name: agent for name, agent in outer.items() if USUAL_NAME.search(name)}
-    with_probabilities = {n: v for n, v in classes.items() if "probabilities" in methods_of(v)}
+    with_probabilities = {
+        name: kind for name, kind in classes.items() if "probabilities" in methods_of(kind)
+    }
     methods = [name for name in methods_of(module) if own(names.get(name))]
     as_a_module = {methods[0]: module} if methods else {}
     lone_functions = named or outer
-    # In a notebook the object is the one that was trained.
+
+    # The first group that is not empty has the agent. A class with `probabilities` leads, except
+    # in a notebook, where the object is the one that was trained.
     surest = {} if is_notebook else with_probabilities
     best_first = [objects, classes, as_a_module, lone_functions]
     # A board's `move(cell)` is no agent, so what takes a `position` comes first.
-    likely = [{n: one for n, one in kind.items() if takes_a_position(one)} for kind in best_first]
+    likely = [
+        {name: one for name, one in group.items() if takes_a_position(one)} for group in best_first
+    ]
     found = next(filter(None, [surest, *likely, *best_first]), None)
     if found is None:
         raise NoAgentError(f"it has no class, object or function with {WHAT_COUNTS}.")
@@ -91,7 +116,9 @@ def find(module: ModuleType, member: str | None, *, is_notebook: bool) -> Found:
             "`class_name` in an entry."
         )
     # A function that is called `move` has said that it is the one, among the functions.
-    candidates = objects | classes | as_a_module | ({} if methods else outer)
+    candidates = objects | classes | as_a_module
+    if not methods:
+        candidates |= outer
     return Found(agent, name, _rivals(agent, candidates))
 
 
@@ -101,7 +128,8 @@ def _rivals(agent: Any, candidates: dict[str, Any]) -> dict[str, Any]:
     own_objects = [one for one in candidates.values() if is_a_class and type(one) is agent]
     its_own = [agent, *own_objects] if len(own_objects) == 1 else [agent]
     kinds = {base for one in candidates.values() for base in type(one).__mro__}
-    kinds.update(agent.__mro__ if is_a_class else ())
+    if is_a_class:
+        kinds.update(agent.__mro__)
     return {
         name: one
         for name, one in candidates.items()
@@ -112,6 +140,7 @@ def _rivals(agent: Any, candidates: dict[str, Any]) -> dict[str, Any]:
 def _not_called_by_another(functions: dict[str, Any], public: dict[str, Any]) -> dict[str, Any]:
     def calls(name: str) -> set[str]:
         codes = [getattr(inspect.unwrap(public[name]), "__code__", None)]
+        # The list grows as it is read, so that nested functions are reached at any depth.
         for code in filter(None, codes):
             codes += filter(inspect.iscode, code.co_consts)
         return {called for code in filter(None, codes) for called in code.co_names} - {name}

@@ -14,10 +14,14 @@ class Folders:
 
     def __init__(self, file: Path, texts: Collection[str]) -> None:
         """`texts` are the strings in the file and in its settings, some of which may be paths."""
-        self._own, self._start = file.parent, Path.cwd()
+        self._own = file.parent
+        self._start = Path.cwd()
         self.read = set[Path]()
-        in_own, in_start = _paths_in(self._own, texts), _paths_in(self._start, texts)
-        if in_own - in_start or not in_start - in_own:
+        in_own = _paths_in(self._own, texts)
+        in_start = _paths_in(self._start, texts)
+        only_in_own = in_own - in_start
+        only_in_start = in_start - in_own
+        if only_in_own or not only_in_start:
             os.chdir(self._own)
         sys.addaudithook(self._before_opening)
 
@@ -30,7 +34,9 @@ class Folders:
     def _before_opening(self, event: str, details: tuple[Any, ...]) -> None:
         if event != "open" or not isinstance(details[0], str | Path):
             return
-        name, is_for_writing = os.fspath(details[0]), details[2] & (os.O_WRONLY | os.O_RDWR)
+        # The details of an "open" event are the path, the mode and the flags.
+        name = os.fspath(details[0])
+        is_for_writing = details[2] & (os.O_WRONLY | os.O_RDWR)
         if is_for_writing:
             return
         # A name that it computes may lead to the other of the two folders.
@@ -38,7 +44,8 @@ class Folders:
             for folder in (self._own, self._start):
                 if _paths_in(folder, [name]):
                     os.chdir(folder)
-        if is_the_users(path := os.path.abspath(name)):  # noqa: PTH100
+        path = os.path.abspath(name)  # noqa: PTH100
+        if is_the_users(path):
             self.read.add(Path(path))
 
 

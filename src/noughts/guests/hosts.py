@@ -42,8 +42,10 @@ _VARIABLES = {
 
 
 class Host(ABC):
+    """Holds the original of a user's agent, and makes copies of it."""
+
     allowance: Allowance
-    """For loading, learning and grading."""
+    """The time for loading, learning and grading."""
     one_move: float
     """The seconds for a move in a game."""
 
@@ -53,7 +55,7 @@ class Host(ABC):
 
     @abstractmethod
     def lasting(self, seed: int) -> Copy:
-        """The one that answers a caller who asks for moves outside any match."""
+        """The copy that answers a caller who asks for moves outside any match."""
 
     def call(self, method: str, *arguments: Any) -> Any:
         return self.original().call(self.allowance, method, *arguments)
@@ -73,15 +75,17 @@ class Local(Host):
     """An object in the caller's own process. It has no time limit."""
 
     def __init__(self, agent: Any, game: GameName, name: str) -> None:
-        self.allowance, self.one_move = Allowance(), float("inf")
-        self._name, self._desk = name, Desk(name)
+        self.allowance = Allowance()
+        self.one_move = float("inf")
+        self._name = name
+        self._desk = Desk(name)
         self._desk.submission = Submission(agent, game, name, keep_errors=True)
 
     def original(self) -> Copy:
         return _InThisProcess(self._desk, self._name)
 
     def lasting(self, seed: int) -> Copy:
-        """The caller's own generators are not ours to seed."""
+        """Gives the object itself, unseeded, since the caller's generators are not ours to seed."""
         return self.original()
 
     def error_in(self, fault: dict[str, Any], about: str) -> BaseException | None:
@@ -151,14 +155,16 @@ class Remote(Host):
     def launch(self) -> Link:
         """Starts its process, in which none of the user's code has run yet."""
         self.close()
-        name, (ours, theirs), stack = self.path.name, socket.socketpair(), ExitStack()
+        ours, theirs = socket.socketpair()
+        stack = ExitStack()
         self._finalizer = weakref.finalize(self, stack.close)
         stack.enter_context(ours)
         with theirs:
             process = self._start_worker(theirs)
         stack.callback(process.close)
         watch = stack.enter_context(self.cell.watch(process.pid)) if self.cell else lambda: None
-        self._link = link = Link(ours, process.pid, name, watch)
+        link = Link(ours, process.pid, self.path.name, watch)
+        self._link = link
         stack.callback(process.wait, 1.0)
         stack.callback(link.close)
         # Our own start, which may compile the rules, is not the file's time.
@@ -185,8 +191,9 @@ class Remote(Host):
 
     def start(self, optional: dict[str, Any] | None = None) -> None:
         """Makes the agent. Of the `optional` settings, it keeps those that the agent takes."""
-        adapter, optional = self.adapter and str(self.adapter), optional or {}
-        dataset = self.dataset and str(self.dataset.resolve())
+        optional = optional or {}
+        adapter = str(self.adapter) if self.adapter else None
+        dataset = str(self.dataset.resolve()) if self.dataset else None
         arguments = self.member, adapter, self.seed, self.settings, optional, dataset
         self.opened = self.launch().call(self.allowance, "open", *arguments)
         taken = {key: value for key, value in optional.items() if key in self.opened["taken"]}
@@ -198,7 +205,7 @@ class Remote(Host):
         return bool(self.opened.get("is_a_stranger"))
 
     def catch_up(self) -> None:
-        """Gets it to where it is after learning."""
+        """Has the agent load what it saved or, failing that, learn to the end."""
         if self.saved:
             self.call("load", str(self.saved))
             return
@@ -209,7 +216,8 @@ class Remote(Host):
         with self._lock:
             if self._link is None or not self._link.is_open or (self.cell and self.cell.breach):
                 # It died in an earlier game, and may take as long to load as it did before.
-                allowance, self.allowance = self.allowance, Allowance(self.timeout)
+                allowance = self.allowance
+                self.allowance = Allowance(self.timeout)
                 try:
                     self.start()
                     self.catch_up()

@@ -28,9 +28,12 @@ class Skipped:
 
 
 class Script:
+    """A user's file as a module, with a record of which statements ran, were skipped or failed."""
+
     def __init__(self, path: Path, prompts: Prompts, *names: str) -> None:
         """The module is known by each of the names."""
-        self.path, self._prompts = path, prompts
+        self.path = path
+        self._prompts = prompts
         self.module = ModuleType(names[0])
         self.module.__file__ = str(path)
         sys.modules.update(dict.fromkeys(names, self.module))
@@ -63,7 +66,7 @@ class Script:
         return any(word in text for word in words)
 
     def outline(self) -> Outline:
-        """Of this file, and of the modules beside it that have been imported so far."""
+        """Outlines this file, and the modules beside it that have been imported so far."""
         for file in self.helpers():
             if str(file) not in self._trees:
                 with suppress(OSError, SyntaxError, ValueError):
@@ -78,7 +81,8 @@ class Script:
 
     def helper_modules(self) -> list[ModuleType]:
         """The modules beside it that have been imported."""
-        folder, found = f"{self.path.parent}{os.sep}", []
+        folder = f"{self.path.parent}{os.sep}"
+        found = []
         for module in sys.modules.copy().values():
             file = getattr(module, "__dict__", {}).get("__file__")
             is_beside = isinstance(file, str) and file.startswith(folder) and is_the_users(file)
@@ -117,10 +121,13 @@ class Script:
             # Only the branch that is taken counts as having run.
             test = ast.Expression(statement.test)
             finished, holds = self._execute(test, statement, place)
-            for inner in (statement.body if holds else statement.orelse) if finished else []:
-                self._run(inner, place)
+            if finished:
+                branch = statement.body if holds else statement.orelse
+                for inner in branch:
+                    self._run(inner, place)
         elif window := window_call(self.outline(), statement):
-            where = name_of(window[0] or place, window[1])
+            its_place, line = window
+            where = name_of(its_place or place, line)
             self.failures.append(f"{where}: this waits for a window to close, so it was not run.")
         else:
             self._execute(ast.Module([statement], []), statement, place)
@@ -128,14 +135,18 @@ class Script:
     def _execute(
         self, code: ast.Module | ast.Expression, statement: ast.stmt, place: str
     ) -> tuple[bool, object]:
-        """Whether it ran to its end, and its value."""
-        self._prompts.latest, finished, value = None, False, None
+        """Runs the code. Says whether it ran to its end and, for a test, whether that holds."""
+        self._prompts.latest = None
+        finished = False
+        value = None
         try:
             mode = "exec" if isinstance(code, ast.Module) else "eval"
             compiled = compile(code, place, mode, self._flags, dont_inherit=True)
+            # A `from __future__ import annotations` must hold for the later statements too.
             self._flags |= compiled.co_flags & __future__.annotations.compiler_flag
             value = eval(compiled, vars(self.module))
-            finished, value = True, isinstance(code, ast.Expression) and bool(value)
+            value = isinstance(code, ast.Expression) and bool(value)
+            finished = True
         except EndlessLoopError as error:
             self.failures.append(
                 f"{name_of(*error.args)}: this loop never ends, so it was stopped."
@@ -158,6 +169,7 @@ class Script:
         return finished, value
 
     def _pass_over(self, error: BaseException, statement: ast.stmt, place: str) -> None:
+        """Records why a statement stopped, or raises the error if the file can't go on."""
         if self._prompts.latest is not None:
             return
         if isinstance(error, SystemExit) and not error.code:
@@ -191,7 +203,12 @@ class Script:
             if function:
                 rest.append(function)
             tree = outline.trees.get(file, ast.Module([], []))
-            body = [statement] if depth == 0 else function.body if function else tree.body
+            if depth == 0:
+                body = [statement]
+            elif function:
+                body = function.body
+            else:
+                body = tree.body
             done, left = _split_at(body, line)
             self.ran += done
             rest += left
@@ -212,7 +229,7 @@ def _split_at(body: list[ast.stmt], line: int) -> tuple[list[ast.AST], list[ast.
 
 
 def _is_a_plain_call(statement: ast.stmt) -> bool:
-    """Such as `main()`, whose own progress the next frame of the stack tells."""
+    """Whether it is a lone call, such as `main()`, whose progress the stack's next frame tells."""
     calls = [node for node in ast.walk(statement) if isinstance(node, ast.Call)]
     return isinstance(statement, ast.Expr) and len(calls) == 1
 

@@ -43,6 +43,7 @@ _INERT_TYPES = {
     *("generic", "dtype", "ufunc", "_ArrayFunctionDispatcher", "device"),
 }
 _REFLECTION = {"globals", "vars", "eval", "exec", "modules"}
+# This is CPython's Py_TPFLAGS_IMMUTABLETYPE, which no class written in Python has.
 _IMMUTABLE_TYPE = 1 << 8
 _CACHED = type(functools.cache(len))
 
@@ -63,6 +64,8 @@ class Snapshot(NamedTuple):
 
 
 class Memory:
+    """Watches the objects that an agent can reach, and can save and restore their contents."""
+
     def __init__(self, agent: object) -> None:
         self.generators: list[Any] = []
         self.threads: list[threading.Thread] = []
@@ -144,6 +147,7 @@ class Memory:
         ]
 
     def _figures(self) -> list[Any]:
+        """Gives sizes and numbers, which are compared by value and not by identity."""
         return [
             len(sys.modules),
             list(map(len, self._dicts)),
@@ -261,7 +265,7 @@ def _names_in(code: types.CodeType) -> set[str]:
 
 
 def _own_attributes(kind: type) -> list[Any]:
-    """Those that its author wrote, and not Python's own bookkeeping."""
+    """Lists the attributes that a class's author wrote, and not Python's own bookkeeping."""
     items = vars(kind).items()
     return [value for name, value in items if not name.startswith("__") or callable(value)]
 

@@ -11,7 +11,7 @@ from noughts.guests.answers import AnswerError, plain, weights_of
 
 
 def planes_of(observations: list[str], game: Game) -> NDArray[np.float32]:
-    """From observations that are spelled in the digits 0 and 1."""
+    """Makes a batch of planes from observations that are spelled in the digits 0 and 1."""
     digits = np.frombuffer("".join(observations).encode(), np.uint8) == ord("1")
     return np.array(digits, np.float32).reshape(len(observations), 3, game.side, game.side)
 
@@ -26,7 +26,9 @@ def evaluate(
     model: Any, planes: NDArray[np.float32], game: Game
 ) -> tuple[list[list[float]], list[float]]:
     """The priors and the value of each observation."""
-    count, masks = len(planes), planes[:, 2].reshape(len(planes), -1) > 0
+    count = len(planes)
+    # The third plane marks the legal moves.
+    masks = planes[:, 2].reshape(count, -1) > 0
     answer = model.evaluate(planes, masks.copy())
     try:
         priors, values = (np.array(plain(part), dtype=np.float64) for part in answer)

@@ -52,7 +52,7 @@ class Outline:
                     self._by_name[node.name].append(method)
 
     def function_at(self, place: str, first_line: int) -> Function | None:
-        """The one whose `def`, or whose first decorator, is on that line."""
+        """Finds the function whose `def`, or whose first decorator, is on that line."""
         for function, its_place in self.places.items():
             lines = [node.lineno for node in (function, *function.decorator_list)]
             if its_place == place and first_line in lines:
@@ -82,7 +82,7 @@ def nodes_run_by(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def last_name(node: ast.AST) -> str | None:
-    """That of `q` in `q`, `self.q`, `self.q[state][move]` and `self.q(state)`."""
+    """Gives the name `q` for each of `q`, `self.q`, `self.q[state][move]` and `self.q(state)`."""
     use = _use_in(node)
     return use.name if use else None
 

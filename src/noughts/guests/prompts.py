@@ -27,14 +27,16 @@ class Prompts:
         """Where the first prompt was, since this was last cleared."""
 
     def __call__(self, prompt: object = "") -> NoReturn:
-        """A loop that goes on asking meets ever stronger means."""
+        """Raises `EOFError`. If the code keeps asking, it raises what is ever harder to catch."""
         self.count += 1
         frame = inspect.currentframe()
         if self.latest is None:
             self.latest = _as_stack(traceback.walk_stack(frame))[::-1]
         if self.count % 50 == 0:
             leave(frame and frame.f_back, PromptError(_NOBODY))
-        raise (EOFError if self.count % 10 else PromptError)(_NOBODY)
+        if self.count % 10 == 0:
+            raise PromptError(_NOBODY)
+        raise EOFError(_NOBODY)
 
 
 def leave(frame: FrameType | None, error: BaseException) -> NoReturn:

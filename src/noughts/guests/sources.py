@@ -28,7 +28,7 @@ def names_used_by(adapter: Path) -> list[str]:
 
 
 def sources(path: Path) -> dict[str, bytes]:
-    """Its code, by where it stands: the file, or each of a notebook's cells."""
+    """Gives a file's code, by where it stands: the file, or each of a notebook's cells."""
     if path.suffix.lower() != ".ipynb":
         return {str(path): path.read_bytes()}
     import nbformat
@@ -49,7 +49,7 @@ def sources(path: Path) -> dict[str, bytes]:
 
 
 def _without_magics(cell: str) -> str:
-    """One that would run a file is made to fail, since what it did is then missing."""
+    """Takes out Jupyter's magics. One that runs a file is made to fail, as its work is missing."""
     cell = re.sub(r"(?m)^([ \t]*)%time +", r"\1", cell)
     cell = re.sub(_RUNS_A_FILE, r"\1raise NotImplementedError('\2 works only in Jupyter')", cell)
     return re.sub(_MAGIC, r"\1pass", cell)

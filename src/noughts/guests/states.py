@@ -35,7 +35,9 @@ class Event(NamedTuple):
 
 class States:
     def __init__(self, host: Host, seed: int) -> None:
-        self._host, self._seed = host, seed << 32
+        self._host = host
+        # Each request that draws adds 1, so the shift keeps the streams of two seeds apart.
+        self._seed = seed << 32
         total = host.allowance.total
         # Plain minimax spends a quarter of its time on the empty board.
         self.allowance = Allowance(total, one_request=total / 3, spent=host.allowance.spent)
@@ -43,7 +45,9 @@ class States:
         """Copies that are never asked, but only copied. The least recently used come first."""
         self._idle: dict[Past, Copy] = {}
         """Copies whose answers have changed nothing, and so can be asked again."""
-        self._hangs, self._slowest, self._isolates = 0, 0.0, False
+        self._hangs = 0
+        self._slowest = 0.0
+        self._isolates = False
         self.errors: dict[str, BaseException | None] = {}
         """What an object in the caller's process raised on each board."""
 
@@ -76,7 +80,9 @@ class States:
                 reply, is_spoiled = self._request(copy, [position], times, seed)
                 stack.pop_all()
         except CodeError as error:
-            reply, copy, is_spoiled = self._failure(position, error), None, True
+            reply = self._failure(position, error)
+            copy = None
+            is_spoiled = True
         changed = reply.changed or isolate or is_spoiled
         after = past
         if copy and (is_spoiled or any(answer.fault for answer in reply.answers)):
@@ -86,10 +92,13 @@ class States:
             self._keep(after, copy)
         elif copy:
             self._idle[past] = copy
-        return None if self._was_cut_off(reply) else (reply._replace(changed=changed), after)
+        if self._was_cut_off(reply):
+            return None
+        return reply._replace(changed=changed), after
 
     def ask_each(self, positions: Sequence[Position]) -> Generator[Reply, None, None]:
-        done, size = 0, BATCH
+        done = 0
+        size = BATCH
         while done < len(positions) and self.has_time:
             try:
                 with closing(self._host.copy()) as copy:
@@ -121,7 +130,8 @@ class States:
         event = past[-1]
         assert isinstance(event, Event)
         for _ in range(TRIES):
-            if (copy := self._new_copy(past[:-1])) is None:
+            copy = self._new_copy(past[:-1])
+            if copy is None:
                 return False
             reply, _ = self._request(copy, [event.position], 1, event.seed)
             if tuple(reply.answers[0].chances.items()) == event.chances:
@@ -158,7 +168,8 @@ class States:
         checkpoint()
         boards = [position.board for position in positions]
         request = ("ask", boards[0], times) if times else ("ask_each", boards)
-        began, spent = time.monotonic(), self.allowance.spent
+        began = time.monotonic()
+        spent = self.allowance.spent
         given = copy.call(self.allowance, *request, seed)
         # Nothing counts the time of an object in this very process.
         seconds = self.allowance.spent - spent or time.monotonic() - began
@@ -176,7 +187,8 @@ class States:
                 self.errors[position.board] = self._host.error_in(
                     one, f"the board {position.board}"
                 )
-        self._seed += reply.drew
+        if reply.drew:
+            self._seed += 1
         if last_fault and last_fault.hung:
             self._note_hang()
         else:
@@ -193,7 +205,7 @@ class States:
         return Reply([Answer({}, fault=fault)], [1], 0.0)
 
     def _note_hang(self) -> None:
-        """One that has hung once is not waited for so long again."""
+        """Counts a hang, and shortens the time that each later request may take."""
         self._hangs += 1
         enough = max(self.allowance.total / 300, 20 * self._slowest, SHORTEST_LIMIT)
         self.allowance.one_request = min(self.allowance.one_request, enough)
@@ -205,12 +217,14 @@ class States:
 
 
 def read_answer(given: dict[str, Any], position: Position, allowance: Allowance) -> Answer:
-    """Checks it again, since it comes from a process that the user's code could have changed."""
+    """Checks an answer again, since the user's code could have changed the process that sent it."""
     if "fault" in given:
         message = for_a_terminal(allowance.explain(str(given["fault"])))
         code = for_a_terminal(str(given.get("code", "")))
         return Answer({}, fault=Fault(position.board, message, code, bool(given.get("hung"))))
-    chances, unmasked, legal = given["chances"], given.get("unmasked"), position.legal
+    chances = given["chances"]
+    unmasked = given.get("unmasked")
+    legal = position.legal
     is_sound = all(move in legal and chance > 0 for move, chance in chances.items())
     if not is_sound or not math.isclose(sum(chances.values()), 1):
         raise ValueError(chances)

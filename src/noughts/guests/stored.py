@@ -25,7 +25,7 @@ DATASET = "dataset.parquet"
 
 class Files(NamedTuple):
     contents: dict[str, bytes]
-    """By their places in a result."""
+    """Each file's bytes, by its place in a result."""
     main: str
     """The place of the agent's own file, within `CODE`."""
 
@@ -65,7 +65,8 @@ def _saved_by(host: Remote) -> dict[str, bytes]:
 
 
 def to_stored(agent: OwnAgent, files: Files, search: dict[str, Any]) -> Stored:
-    host, contents = cast(Remote, agent.host), dict(files.contents)
+    host = cast(Remote, agent.host)
+    contents = dict(files.contents)
     if host.dataset:
         contents[DATASET] = host.dataset.read_bytes()
     details = {key: getattr(host, key) for key in ("member", "settings", "seed", "timeout")}
@@ -116,6 +117,7 @@ def from_stored(stored: Stored, game: GameName) -> Agent:
 
 
 def _inside(folder: Path, name: str) -> Path:
-    if not (file := (folder / name).resolve()).is_relative_to(folder):
+    file = (folder / name).resolve()
+    if not file.is_relative_to(folder):
         raise NoughtsError(f"its file {name!r} lies outside it.")
     return file

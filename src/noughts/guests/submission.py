@@ -49,8 +49,11 @@ class Submission:
         With `keep_errors`, a fault carries its exception.
         """
         self._for_learning = for_learning
-        self.agent, self._game, self._methods = agent, get_game(game), methods_of(agent)
-        self._name, self._keep_errors = name, keep_errors
+        self.agent = agent
+        self._game = get_game(game)
+        self._methods = methods_of(agent)
+        self._name = name
+        self._keep_errors = keep_errors
         self._reports = self._learning()
         self._watched: tuple[Memory, Chance] | None = None
 
@@ -69,17 +72,22 @@ class Submission:
         return self._watched
 
     def offers(self) -> list[str]:
-        """An update rule named `learn`, which needs arguments, is not ours to call."""
-        optional = {"learn": len(self._for_learning), "values": 1, "save": 1, "load": 1}.items()
-        return self._methods + [
-            name for name, count in optional if takes(getattr(self.agent, name, None), count)
-        ]
+        """Lists the agent's methods that we can call.
+
+        An update rule named `learn`, which needs arguments of its own, is not among them.
+        """
+        argument_counts = {"learn": len(self._for_learning), "values": 1, "save": 1, "load": 1}
+        offered = list(self._methods)
+        for name, count in argument_counts.items():
+            if takes(getattr(self.agent, name, None), count):
+                offered.append(name)
+        return offered
 
     def reseed(self, seed: int) -> None:
         self.chance.reseed(seed)
 
     def answer(self, board: str) -> Answer:
-        """One move of a game."""
+        """Asks the agent for one move of a game."""
         position = new_game(self._game.name, board=board)
         if self._watched is None:
             return self._answer(position)
@@ -87,14 +95,15 @@ class Submission:
             return self._answer(position)
 
     def ask(self, board: str, times: int, seed: int) -> dict[str, Any]:
-        """Up to that many answers, all given with its memory as it now stands."""
+        """Asks about a board up to that many times, all with its memory as it now stands."""
         position = new_game(self._game.name, board=board)
         self.chance.reseed(seed)
         with self.chance.watching():
             first = self._answer(position)
             changed = "fault" in first or self.memory.has_changed()
             repeats = [] if changed or times == 1 else self._repeat(position, times - 1)
-        answers, counts = zip((first, 1), *(repeats or []), strict=True)
+        counted = [(first, 1), *(repeats or [])]
+        answers, counts = zip(*counted, strict=True)
         return {
             "answers": answers,
             "counts": counts,
@@ -121,14 +130,16 @@ class Submission:
                 if time.monotonic() > deadline:
                     break
         except (Exception, SystemExit, InterruptionError) as error:
-            answers[error], counts[error] = self._fault(error), 1
+            answers[error] = self._fault(error)
+            counts[error] = 1
         if self.memory.has_changed():
             return None
         return [(answers[key], counts[key]) for key in counts]
 
     def ask_each(self, boards: list[str], seed: int) -> dict[str, Any]:
-        """An answer for each of the first few boards."""
-        answers, deadline = [], time.monotonic() + SLICE_SECONDS
+        """Asks about each board in turn, until a slice of time is used up or the agent hangs."""
+        answers = []
+        deadline = time.monotonic() + SLICE_SECONDS
         self.chance.reseed(seed)
         with self.chance.watching():
             for board in boards:
@@ -162,7 +173,8 @@ class Submission:
         weights = weights_of(answer, actions, self._game, "probabilities")
         total = sum(weights[action] for action in actions)
         # Chances that add up to 1 are kept to the last digit.
-        total = 1.0 if abs(total - 1) < 1e-12 else total
+        if abs(total - 1) < 1e-12:
+            total = 1.0
         chances = {self._game.moves[at]: weights[at] / total for at in actions if weights[at]}
         return {"chances": chances, "unmasked": weights}
 
@@ -177,7 +189,7 @@ class Submission:
         return fault
 
     def values(self, boards: list[str]) -> list[list[float]]:
-        """Of each action on each board. Those that are not legal get 0."""
+        """Gives the value of each action on each board. Those that are not legal get 0."""
         return [self._values(new_game(self._game.name, board=board)) for board in boards]
 
     def _values(self, position: Position) -> list[float]:
@@ -216,8 +228,12 @@ class Submission:
         if "learn" not in self.offers():
             return
         learning = self.agent.learn(**self._for_learning)
-        latest, reported = -1, set[str]()
-        for count, report in enumerate(learning if isinstance(learning, Iterator) else [], start=1):
+        if not isinstance(learning, Iterator):
+            # A `learn` with no `yield` has already run to its end.
+            return
+        latest = -1
+        reported: set[str] = set()
+        for count, report in enumerate(learning, start=1):
             frame = getattr(learning, "gi_frame", None)
             place = f"line {frame.f_lineno}: `learn`" if frame else "`learn`"
             step, metrics = _progress(report, place)

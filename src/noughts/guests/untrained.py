@@ -23,6 +23,8 @@ _LARGEST_BOARD = 81
 
 
 class Inspection:
+    """Compares what a loaded agent reads with what its file's code did and did not run."""
+
     def __init__(
         self,
         script: Script,
@@ -163,9 +165,8 @@ def _is_a_blank_table(value: Any) -> bool:
     numpy = sys.modules.get("numpy")
     is_a_large_array = numpy and isinstance(value, numpy.ndarray) and value.size > _LARGEST_BOARD
     is_a_long_list = isinstance(value, list) and len(value) > _LARGEST_BOARD
-    return bool(isinstance(value, Mapping) or is_a_large_array or is_a_long_list) and _is_blank(
-        value
-    )
+    is_a_table = bool(isinstance(value, Mapping) or is_a_large_array or is_a_long_list)
+    return is_a_table and _is_blank(value)
 
 
 def _is_blank(value: Any) -> bool:

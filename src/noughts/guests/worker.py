@@ -52,7 +52,8 @@ class Worker(Desk):
 
     def __init__(self, path: Path) -> None:
         super().__init__(path.name)
-        self._path, self._prompts = path, Prompts()
+        self._path = path
+        self._prompts = Prompts()
         self._others: dict[str, Any] = {}
         self._playing: list[Any] = []
         builtins.input = self._prompts
@@ -78,9 +79,11 @@ class Worker(Desk):
         except NoughtsError as error:
             return None if self._script.errors else f"class_name: in {self._path.name}, {error}"
         parameters = inspect.signature(found).parameters if inspect.isclass(found) else {}
-        if not any(one.kind is one.VAR_KEYWORD for one in parameters.values()):
-            for key in sorted(set(keys) - set(parameters)):
-                return f"settings.{key}: unknown setting. {suggest(key, parameters)}"
+        takes_any_setting = any(one.kind is one.VAR_KEYWORD for one in parameters.values())
+        unknown = set(keys) - set(parameters)
+        if unknown and not takes_any_setting:
+            key = min(unknown)
+            return f"settings.{key}: unknown setting. {suggest(key, parameters)}"
         return None
 
     def open(
@@ -99,8 +102,10 @@ class Worker(Desk):
         if adapter:
             self.submission = Submission(self._adapted(Path(adapter)), self._game, self._name)
             return {"taken": []}
-        found, taken = self._find(member), {}
-        agent, self._others = found.agent, found.others
+        found = self._find(member)
+        agent = found.agent
+        self._others = found.others
+        taken = {}
         data = {"dataset": _rows_in(dataset)} if dataset else {}
         for_learning = data if _takes_a_dataset(getattr(agent, "learn", None)) else {}
         if data and not for_learning and not (inspect.isclass(agent) and _takes_a_dataset(agent)):
@@ -108,8 +113,11 @@ class Worker(Desk):
         if inspect.isclass(agent):
             accepted = inspect.signature(agent).parameters
             taken = {key: value for key, value in optional.items() if key in accepted}
-            given = ({"seed": seed} if "seed" in accepted else {}) | settings | taken
-            given |= data if _takes_a_dataset(agent) else {}
+            given = settings | taken
+            if "seed" in accepted:
+                given = {"seed": seed} | given
+            if _takes_a_dataset(agent):
+                given |= data
             with self._seeding.in_force():
                 agent = _instance(agent, given, self._script.module)
         elif settings:
@@ -149,7 +157,8 @@ class Worker(Desk):
             raise
 
     def _adapted(self, file: Path) -> Any:
-        adapter, module = Script(file, self._prompts, "own_adapter"), self._script.module
+        adapter = Script(file, self._prompts, "own_adapter")
+        module = self._script.module
         adapter.run()
         move: Any = getattr(adapter.module, "move", None)
         if not takes(move, 2):
@@ -224,10 +233,11 @@ class Worker(Desk):
         self.submission.agent.save(Path(folder))
 
     def load(self, folder: str) -> None:
-        """`load` may be a class method, which gives a new agent."""
+        """Runs the agent's `load`, which may be a class method that gives a new agent."""
         agent = self.submission.agent
         loaded = agent.load(Path(folder))
-        agent = loaded if type(loaded) is type(agent) else agent
+        if type(loaded) is type(agent):
+            agent = loaded
         self.submission = Submission(agent, self._game, self._name)
 
 
@@ -242,13 +252,16 @@ def _takes_a_dataset(function: Any) -> bool:
 
 
 def _is_mostly_legal(rival: Submission, boards: list[str]) -> bool:
-    """A score of 0 or 1 is now and then a legal move, but an agent's answer nearly always is."""
+    """Whether most of its answers are legal moves, which tells an agent from a scoring function.
+
+    A score of 0 or 1 is now and then a legal move, but an agent's answer nearly always is.
+    """
     sample = boards[:: max(len(boards) // 20, 1)][:15]
     return sum("chances" in rival.answer(board) for board in sample) > 0.8 * len(sample)
 
 
 def _instance(kind: type, settings: dict[str, Any], module: Any) -> Any:
-    """The file's own object may be trained, so it is taken unless a new one is called for."""
+    """Gives an object of the class: the file's own, which may be trained, or else a new one."""
     made = {id(value): value for value in vars(module).values() if type(value) is kind}
     learns_by_seed = "seed" in settings and takes(getattr(kind, "learn", None), 1)
     is_new = learns_by_seed and takes(functools.partial(kind, **settings), 0)

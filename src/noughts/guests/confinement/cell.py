@@ -84,7 +84,8 @@ class Cell:
     @contextmanager
     def watch(self, group: int) -> Iterator[Callable[[], str | None]]:
         """Kills a group of processes once they pass a limit together, which the system can't do."""
-        self.breach, is_done = None, threading.Event()
+        self.breach = None
+        is_done = threading.Event()
         self._brought = self._brought or _size_of(self._home)
 
         def look() -> None:
@@ -126,13 +127,17 @@ def _groups(moment: int) -> dict[int, list[int]]:
 
 
 def _memory_of(pids: list[int]) -> int:
-    """Copies share most of their pages, which only Linux can count once, and only slowly."""
-    resident, shares = [0], 0
+    """Estimates the bytes of memory that the processes use together.
+
+    Copies share most of their pages, which only Linux can count once, and only slowly.
+    """
+    resident = [0]
     for pid in pids:
         with suppress(psutil.Error):
             resident.append(psutil.Process(pid).memory_info().rss)
     if sum(resident) <= MAX_MEMORY or sys.platform != "linux":
         return max(resident)
+    shares = 0
     for pid in pids:
         with suppress(psutil.Error):
             shares += psutil.Process(pid).memory_full_info().pss
@@ -140,7 +145,7 @@ def _memory_of(pids: list[int]) -> int:
 
 
 def _size_of(folder: Path) -> tuple[int, int]:
-    """Its bytes, and its files and folders."""
+    """Counts the bytes in a folder, and the files and folders in it."""
     size = count = 0
     for parent, folders, files in os.walk(folder):
         count += len(folders) + len(files)

@@ -63,7 +63,9 @@ def confine(home: Path, readable: list[Path]) -> None:
     rules = Landlock(strict=False)
     for path in (*readable, *filter(Path.exists, map(Path, _SYSTEM))):
         access = AccessFs.READ_FILE | AccessFs.EXECUTE
-        rules.add_path_rule(path, access=access | AccessFs.READ_DIR if path.is_dir() else access)
+        if path.is_dir():
+            access |= AccessFs.READ_DIR
+        rules.add_path_rule(path, access=access)
     rules.add_path_rule(os.devnull, access=AccessFs.READ_FILE | AccessFs.WRITE_FILE)
     rules.allow_read_write(home).add_path_rule(home, access=AccessFs.EXECUTE | AccessFs.REFER)
 
@@ -80,7 +82,7 @@ def confine(home: Path, readable: list[Path]) -> None:
 
 
 def _drop_capabilities() -> None:
-    """With them, code that root runs could lift its own limits."""
+    """Gives up all capabilities, with which code that root runs could lift its own limits."""
     header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
     nothing = (ctypes.c_uint32 * 6)()
     if ctypes.CDLL(None, use_errno=True).capset(header, nothing):
