@@ -55,7 +55,7 @@ def only_zip(files: Files) -> Entry | None:
 
 
 def copy(files: Files, folder: Path, scratch: Path) -> None:
-    """Writes nothing into `folder` unless the total is within the limits."""
+    """Copies the files into `folder`. Nothing is written unless the total is within the limits."""
     with contents(files, scratch) as items:
         for item in items:
             with _blaming(item.path, "copied"):
@@ -118,7 +118,7 @@ class _Survey:
         return items
 
     def _seekable(self, item: Item) -> IO[bytes]:
-        """A zip's index is at its end, so a zip inside another is set aside to be read."""
+        """Opens a zip. Its index is at its end, so one inside another is first copied out."""
         file = self._stack.enter_context(item.open())
         if item.archive is None:
             return file

@@ -98,13 +98,13 @@ class Assignment(Settings):
         return self
 
     def overridden(self, **options: Any) -> Self:
-        """With the options of the command line, where they are given."""
+        """Gives the assignment with the options of the command line, where they are given."""
         given = {key: value for key, value in options.items() if value is not None}
         return validate(self.model_dump() | given, "grade", type(self))
 
     @property
     def metrics(self) -> dict[str, str]:
-        """Those that a rubric can name, and what earns their points."""
+        """The metrics that a rubric can name, and what earns their points."""
         if not GAMES[self.game].solved:
             return SAMPLED_METRICS
         others = tuple(f"_{seat}" for seat in SEATS if seat not in self.seats)
@@ -150,6 +150,9 @@ def _share(metric: str, card: Mapping[str, Any]) -> float:
 
 
 def _points(worth: float, share: float) -> float:
-    """To the hundredth, and never rounded up to full marks."""
+    """Rounds the points earned to the hundredth, but never up to full marks."""
     points = round(worth * share, 2)
-    return max(round(worth - 0.01, 2), 0) if share < 1 - 1e-9 and points >= worth else points
+    is_flawed = share < 1 - 1e-9
+    if is_flawed and points >= worth:
+        return max(round(worth - 0.01, 2), 0)
+    return points

@@ -136,5 +136,5 @@ def _code_digests(hand_in: HandIn) -> set[str]:
 
 
 def _digest(data: bytes) -> str:
-    """Ignores line endings, which Git changes on Windows."""
+    """Hashes a file's bytes, but for the line endings, which Git changes on Windows."""
     return hashlib.sha256(data.replace(b"\r\n", b"\n")).hexdigest()

@@ -110,7 +110,7 @@ def _is_a_wrapper(
 
 
 def _say_if_in_doubt(folder: Path, inner: Tops, wanted: Sequence[str]) -> None:
-    """Several agents in the only folder may be one student's versions, or a whole class."""
+    """Warns if the only folder has several agents, since it may then hold a whole class."""
     code = [entry for entries in inner.values() for entry in entries if is_code(entry.path.name)]
     agents = [entry for entry in code if Code.of(source_of(entry)).defines(wanted)]
     if len(agents) > 1 and not is_moodles(folder.name):

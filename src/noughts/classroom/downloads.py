@@ -91,6 +91,7 @@ def members_of(archive: zipfile.ZipFile, source: Path) -> list[Entry]:
         # Some Windows tools put backslashes between folders.
         parts = re.sub(r"^[A-Za-z]:(?=[/\\])", "", info.filename).replace("\\", "/").split("/")
         kind: Kind = "file" if parts[-1] else "folder"
+        # A zip file keeps the Unix mode in the upper 16 bits.
         if stat.S_ISLNK(info.external_attr >> 16):
             kind = "link"
         path = PurePosixPath()
@@ -108,6 +109,7 @@ def members_of(archive: zipfile.ZipFile, source: Path) -> list[Entry]:
 
 def open_member(archive: zipfile.ZipFile, index: int) -> IO[bytes]:
     info = archive.infolist()[index]
+    # The lowest flag marks a member that is encrypted.
     if info.flag_bits & 1:
         raise RuntimeError("it needs a password")
     # With other methods zipfile puts no bound on the memory that one read takes.

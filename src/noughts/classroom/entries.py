@@ -23,7 +23,7 @@ class Work:
     """The digests of the code that the whole class was given."""
 
     def files(self) -> list[Path]:
-        """Those that may be the hand-in, the likeliest first. They are relative to a copy."""
+        """Lists the files that may be the hand-in, likeliest first, and relative to a copy."""
         with self._copy() as cell:
             wanted, name = self.assignment.wanted, self.assignment.file_name
             found = candidates(cell.files, wanted, name, self.starters)
@@ -78,7 +78,7 @@ def _may_be_an_agent(file: Path, wanted: Sequence[str]) -> bool:
 def class_entries(
     handed: Path, scratch: Path, assignment: Assignment, out: Path | None
 ) -> list[Work]:
-    """One for each student in a course platform's folder or zip file."""
+    """Gives the work of each student in a course platform's folder or zip file."""
     require_confinement()
     students = hand_ins(
         handed,

@@ -43,7 +43,7 @@ class Export:
     """Set to be written as the platform wants it uploaded."""
     people: list[Person]
     columns: list[Column]
-    """Those that can take points."""
+    """The columns that can take points."""
 
 
 def read_export(platform: Platform, path: Path) -> Export:
@@ -108,7 +108,8 @@ def _moodle_worksheet(sheet: Sheet, grade: int) -> Export:
     possible = None
     for at, row in enumerate(sheet.rows):
         identifier = _cell(sheet, row, "Identifier")
-        if not (number := re.search(r"\d+$", identifier)):
+        number = re.search(r"\d+$", identifier)
+        if not number:
             continue
         name = _cell(sheet, row, "Full name") or identifier
         email = _cell(sheet, row, "Email address")

@@ -4,7 +4,6 @@ import re
 import shlex
 from collections import defaultdict
 from dataclasses import dataclass
-from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -60,13 +59,18 @@ class Feedback:
         """The position after each move of the lost game."""
         if self.lost is None:
             return []
-        start = get_game(self.lost.game).start
-        return list(accumulate(self.lost.moves, lambda at, move: at.play(move), initial=start))[1:]
+        position = get_game(self.lost.game).start
+        boards = []
+        for move in self.lost.moves:
+            position = position.play(move)
+            boards.append(position)
+        return boards
 
 
 def feedback_on(mark: Mark, assignment: Assignment) -> Feedback:
     headline, next_step = main_weakness(mark)
-    if (table := mark.table) is None:
+    table = mark.table
+    if table is None:
         return Feedback(headline, next_step)
     crash = None
     if table.faults:
@@ -77,7 +81,8 @@ def feedback_on(mark: Mark, assignment: Assignment) -> Feedback:
         crash = Crash(new_game(table.game, board=fault.board), fault, command)
     if mark.row["status"] == "error":
         return Feedback(headline, next_step, crash)
-    lost, replay = lost_game(table), ""
+    lost = lost_game(table)
+    replay = ""
     if lost:
         # The agent's last move is the one to look at, or its next if it has none.
         moves = lost.moves if lost.forfeit else lost.moves[:-2]
@@ -164,7 +169,7 @@ def _weakness_in_games(row: dict[str, Any]) -> tuple[str, str]:
 
 
 def _first_mistakes(table: TableAgent) -> tuple[Mistake, ...]:
-    """The earliest, and before all others those that its own play leads to."""
+    """Lists the agent's earliest mistakes, starting with those that its own play leads to."""
     tree = get_game(table.game).tree
     solution = solve(tree)
     wrong = (table.probabilities > 0) & ~solution.optimal & table.graded[:, None]
@@ -173,7 +178,8 @@ def _first_mistakes(table: TableAgent) -> tuple[Mistake, ...]:
     mistakes = []
     for row in [row for row in rows if has_one[row]][:MISTAKES]:
         values = solution.move_value[row].tolist()
-        played, best = (flags[row].nonzero()[0].tolist() for flags in (wrong, solution.optimal))
+        played = wrong[row].nonzero()[0].tolist()
+        best = solution.optimal[row].nonzero()[0].tolist()
         by_result = defaultdict(list)
         for move in played:
             by_result[values[move]].append(str(move))
@@ -194,7 +200,7 @@ def _command(words: list[str], assignment: Assignment) -> str:
 
 
 def _quoted(word: str) -> str:
-    """Double quotes work in every shell, but are safe only around plain text."""
+    """Quotes a word. Double quotes work in every shell, but are safe only around plain text."""
     if word.startswith("-") and not word.startswith("--"):
         word = f"./{word}"
     is_plain = re.fullmatch(r"[\w ./()-]*", word)

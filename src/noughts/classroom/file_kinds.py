@@ -86,7 +86,9 @@ class Code:
                 for base in (folder, *folder.parents)
                 for name in (f"{path}/__init__.py", f"{path}.py")
             ]
-            found.update([place for place in places if place in files][:1])
+            present = [place for place in places if place in files]
+            if present:
+                found.add(present[0])
         return found
 
 
@@ -136,6 +138,7 @@ def is_a_table(entry: Entry) -> bool:
             if _TABLE_HEADER.issubset(re.sub(r"[\W_]", "", cell) for cell in row):
                 return True
         fit = [_is_a_row_of_chances(row) for row in rows]
+        # At least half of the rows must fit, counting from the first one that does.
         if any(fit) and 2 * sum(fit) >= len(fit) - fit.index(True):
             return True
     return False

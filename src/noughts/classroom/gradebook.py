@@ -49,7 +49,7 @@ class _Match:
 
     @property
     def name(self) -> str:
-        """Without the id that tells namesakes apart."""
+        """The letters of the student's name, without the id that tells namesakes apart."""
         return _letters(self.student.removesuffix(f" ({self.id})"))
 
 
@@ -118,7 +118,8 @@ class Gradebook:
             remarks[_REPLACED].append(f"{match.student} ({before})")
         if match.is_by_name:
             remarks[_BY_NAME].append(match.student)
-        if (status := match.mark.get("status")) and status != "ok":
+        status = match.mark.get("status")
+        if status and status != "ok":
             remarks[_NOT_OK].append(f"{match.student} ({status})")
         return True
 

@@ -144,7 +144,7 @@ class GradesFile:
         return next(iter(named or same), None)
 
     def _by_name(self, name: str, number: str) -> _Student | None:
-        """Among those whom no id tells apart from this student."""
+        """Finds a student by name, among those whom no id tells apart from this one."""
         others = self._students
         if number:
             others = [one for one in self._earlier() if not one.id or _ROUNDED_ID.fullmatch(one.id)]
@@ -277,5 +277,5 @@ def _stem(name: str) -> str:
 
 
 def _folded(page: str) -> str:
-    """The same for any two names that a file system may take for one."""
+    """Gives a key that is the same for any two names that a file system may take for one."""
     return unicodedata.normalize("NFKC", page).upper().casefold()

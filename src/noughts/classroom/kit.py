@@ -39,7 +39,7 @@ _NOT_FOR_GRADING = ("__pycache__", "weights", "scaffold", "web")
 
 
 def write_kit(folder: Path, game: GameName | None, adapter: str | None) -> list[str]:
-    """Gives sentences that say what was written."""
+    """Writes the kit into a folder, and gives sentences that say what was written."""
     _write_assignment(folder, game, adapter)
     assignment = Assignment.read(folder / ASSIGNMENT_FILE)
     kit = _Kit(folder)
@@ -83,7 +83,7 @@ class _Kit:
         return (self._folder / name).read_bytes()
 
     def write(self, name: str, content: bytes, *, is_a_program: bool = False) -> bytes:
-        """Gives what the file holds afterwards."""
+        """Writes a file unless the teacher has edited it, and gives what it holds afterwards."""
         path = self._folder / name
         ours = _digest(content), self._written.get(name)
         if path.exists() and _digest(self.read(name)) not in ours:
@@ -108,13 +108,19 @@ def _write_assignment(folder: Path, game: GameName | None, adapter: str | None) 
         return
     if adapter and adapter not in ADAPTERS:
         file = adapter_file(adapter)
-        _Kit(folder).write(adapter := file.name, file.read_bytes())
+        adapter = file.name
+        _Kit(folder).write(adapter, file.read_bytes())
+    if adapter and adapter not in ADAPTERS:
+        # A file's name is quoted, so that YAML reads it as it is.
+        adapter_in_yaml: str | None = json.dumps(adapter)
+    else:
+        adapter_in_yaml = adapter
     game = game or "tictactoe"
     text = render(
         ASSIGNMENT_FILE,
         game=game,
         file="tictactoe.py" if adapter == "cs50" else "agent.py",
-        adapter=adapter and (adapter if adapter in ADAPTERS else json.dumps(adapter)),
+        adapter=adapter_in_yaml,
         solved=GAMES[game].solved,
         metrics=Assignment(game=game).metrics,
     )
@@ -167,16 +173,18 @@ def _grader_wheel(game: GameName) -> bytes:
 
 
 def _zipped(files: Mapping[str, bytes]) -> bytes:
-    """With no dates, so that the same files give the same bytes."""
-    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+    """Zips the files with no dates, so that the same files give the same bytes."""
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w") as archive:
         for name, content in files.items():
             entry = zipfile.ZipInfo(name)
             mode = 0o100755 if content.startswith(b"#!") else 0o100644
+            # A zip file keeps the Unix mode in the upper 16 bits.
             entry.external_attr = mode << 16
             archive.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 
 
 def _digest(content: bytes) -> str:
-    """In the form that a wheel's RECORD has."""
+    """Hashes the bytes, in the form that a wheel's RECORD has."""
     return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()

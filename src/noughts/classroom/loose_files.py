@@ -22,7 +22,7 @@ DATA_FOLDERS = {"assets", "checkpoints", "data", "models", "weights"}
 
 
 def loose_attempts(tops: Tops, wanted: Sequence[str]) -> list[Attempt]:
-    """An attempt for each folder, zip, script or table. The rest is listed on standard error."""
+    """Makes an attempt of each folder, zip, script or table. The rest is named in notices."""
     loose = _LooseFiles(tops, wanted)
     needs = {top: loose.needed_by(top) for top in tops if loose.is_a_script(top)}
     needed = {other for others in needs.values() for other in others}
@@ -78,6 +78,7 @@ class _LooseFiles:
     def needed_by(self, script: str) -> list[str]:
         """The helper modules and the data that a script uses, directly or through a helper."""
         found = [script]
+        # The list grows as it is read, so that a helper's own helpers are found too.
         for top in found:
             for other in sorted(self._used_by(top)):
                 if other not in found and self._may_have(script, other):

@@ -61,7 +61,7 @@ def mark_agent(agent: Agent, assignment: Assignment) -> Mark:
 
 
 def mark_spec(spec: Spec, assignment: Assignment, project: Project | None) -> Mark:
-    """For an agent that the user has named, whose code is not confined."""
+    """Marks an agent that the user has named, whose code is not confined."""
     try:
         agent = load(spec, assignment.game, project)
         try:
@@ -81,16 +81,20 @@ def mark_entry(entry: Work) -> Mark:
     try:
         files = entry.files()
     except (NoughtsError, OSError) as error:
-        mark, label = _failure(str(error), assignment), hand_in.label
+        mark = _failure(str(error), assignment)
+        label = hand_in.label
     else:
         marks = {file: _mark_file(entry, file) for file in files[:MAX_RIVALS]}
         chosen = next((file for file in marks if marks[file].row["status"] != "error"), files[0])
-        mark, label = _among_rivals(marks, chosen, len(files)), hand_in.label_of(chosen)
+        mark = _among_rivals(marks, chosen, len(files))
+        label = hand_in.label_of(chosen)
         name = assignment.file_name
         if name and chosen.name.casefold() != Path(name).name.casefold():
             mark = mark.with_note(f"There is no {name}, so {chosen.as_posix()} was graded.")
-    late = ["It was handed in late."] if hand_in.late else []
-    mark = mark.with_note(*late, *hand_in.notes)
+    notes = list(hand_in.notes)
+    if hand_in.late:
+        notes.insert(0, "It was handed in late.")
+    mark = mark.with_note(*notes)
     who = {"student": hand_in.student, "id": hand_in.id, "agent": label}
     when = {"late": hand_in.late, "submitted": hand_in.submitted}
     return replace(mark, row=who | when | mark.row)
@@ -112,7 +116,8 @@ def _mark_file(entry: Work, file: Path) -> Mark:
 
 def _among_rivals(marks: dict[Path, Mark], chosen: Path, count: int) -> Mark:
     """The chosen file's mark, which is in doubt unless all the others play as it does."""
-    mark, name = marks[chosen], chosen.as_posix()
+    mark = marks[chosen]
+    name = chosen.as_posix()
     others = {file.as_posix(): other for file, other in marks.items() if file != chosen}
     if not others:
         return mark

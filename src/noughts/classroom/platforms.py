@@ -99,7 +99,8 @@ def take_attempts(
 def _take_moodle(tops: dict[str, list[Entry]]) -> list[Attempt]:
     attempts: dict[tuple[str, str], Attempt] = {}
     for top in list(tops):
-        if not (named := _MOODLE.fullmatch(top)):
+        named = _MOODLE.fullmatch(top)
+        if not named:
             continue
         entries = tops.pop(top)
         if is_a_folder(entries):
@@ -117,7 +118,8 @@ def _take_blackboard(tops: dict[str, list[Entry]]) -> list[Attempt]:
     attempts: dict[tuple[str, str], Attempt] = {}
     usernames = {}
     for top in list(tops):
-        if not (named := _BLACKBOARD.fullmatch(top)) or is_a_folder(tops[top]):
+        named = _BLACKBOARD.fullmatch(top)
+        if not named or is_a_folder(tops[top]):
             continue
         entry = tops.pop(top)[0]
         who, time = named["who"], named["time"]
@@ -129,7 +131,8 @@ def _take_blackboard(tops: dict[str, list[Entry]]) -> list[Attempt]:
             usernames[who] = username
     # Titles and usernames both have underscores. With no receipt, the title is what all share.
     title = _shared_start([who for who, _ in attempts], "_")
-    for who, username in usernames.items():
+    if usernames:
+        who, username = list(usernames.items())[-1]
         title = who.removesuffix(username)
     for (who, _), attempt in attempts.items():
         attempt.student = attempt.id = usernames.get(who) or who.removeprefix(title)
@@ -137,7 +140,7 @@ def _take_blackboard(tops: dict[str, list[Entry]]) -> list[Attempt]:
 
 
 def _username_in_receipt(receipt: Entry, who: str) -> str:
-    """Its first line is such as "Name: Jo Doe (jo_doe)"."""
+    """Reads the username from a receipt, whose first line is such as "Name: Jo Doe (jo_doe)"."""
     first_line = text_of(receipt, SAMPLE_BYTES).partition("\n")[0].strip()
     found = re.search(r"\(([^()]+)\)$", first_line)
     return found[1] if found and who.endswith(f"_{found[1]}") else ""
@@ -146,7 +149,8 @@ def _username_in_receipt(receipt: Entry, who: str) -> str:
 def _take_canvas(tops: dict[str, list[Entry]], file_name: str | None) -> list[Attempt]:
     uploads = defaultdict(list)
     for top in list(tops):
-        if (named := _canvas_name(top)) and not is_a_folder(tops[top]):
+        named = _canvas_name(top)
+        if named and not is_a_folder(tops[top]):
             uploads[named["id"]].append((named, tops.pop(top)[0]))
     attempts = []
     for number, files in uploads.items():
@@ -184,8 +188,8 @@ def _take_gradescope(tops: dict[str, list[Entry]]) -> list[Attempt]:
     attempts = []
     for top, details in _read_metadata(tops.pop(GRADESCOPE_METADATA)[0]).items():
         people = details.get(":submitters") if isinstance(details, dict) else None
-        is_a_team = isinstance(people, list) and all(isinstance(one, dict) for one in people)
-        if top not in tops or not people or not is_a_team or not is_a_folder(tops[top]):
+        is_well_formed = isinstance(people, list) and all(isinstance(one, dict) for one in people)
+        if top not in tops or not people or not is_well_formed or not is_a_folder(tops[top]):
             continue
         files = files_under(top, tops.pop(top))
         attempt = Attempt(top, "", top, files, time=_time(str(details.get(":created_at"))))
@@ -224,7 +228,8 @@ def _take_repositories(tops: dict[str, list[Entry]], folder: str) -> list[Attemp
         title = _shared_start(names, "-") if len(names) > 1 else ""
     attempts = []
     for top in names:
-        if title and (username := top.removeprefix(title)):
+        username = top.removeprefix(title)
+        if title and username:
             attempts.append(Attempt(username, username, top, files_under(top, tops.pop(top))))
     return attempts
 

@@ -26,7 +26,7 @@ class Lineup:
 
     @property
     def games(self) -> int:
-        """Between every two players by default: fewer in a large class, where matches are many."""
+        """The default number of games between two players, which is lower in a large class."""
         pairs = GAMES_FOR_EACH_PLAYER // (len(self.agents) - 1) // 2
         return 2 * min(max(pairs, 1), 50)
 
@@ -44,7 +44,8 @@ def line_up(entries: Sequence[Work], stack: ExitStack) -> Lineup:
             lineup.left_out[student] = str(error)
         else:
             lineup.agents.append(agent)
-            lineup.notes += [f"{student}: {' '.join(agent.doubts)}"] if agent.doubts else []
+            if agent.doubts:
+                lineup.notes.append(f"{student}: {' '.join(agent.doubts)}")
     return lineup
 
 
@@ -61,8 +62,9 @@ def _load(entry: Work, stack: ExitStack) -> Agent:
 
 
 def _require_a_move(agent: Agent) -> None:
-    """One that fails only now and then may play, and forfeits those games."""
-    start, rng = get_game(agent.game).start, generator(1, "entry")
+    """Refuses an agent that never moves. One that fails now and then only forfeits those games."""
+    start = get_game(agent.game).start
+    rng = generator(1, "entry")
     faults = []
     for plies in PLIES_TO_TRY:
         position = random_opening(start, plies, rng)[1]

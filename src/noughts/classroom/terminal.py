@@ -10,7 +10,8 @@ from noughts.support.text import lines_for_a_terminal, table
 
 
 def as_text(mark: Mark, assignment: Assignment, *, with_error: bool = True) -> str:
-    row, feedback = mark.row, feedback_on(mark, assignment)
+    row = mark.row
+    feedback = feedback_on(mark, assignment)
     parts = []
     if row["status"] != "error":
         parts += _exact(mark, mark.table.seats) if mark.table else _sampled(mark)
@@ -42,7 +43,8 @@ def _exact(mark: Mark, seats: tuple[Seat, ...]) -> list[str]:
     if card["slower_win_rate"] > 1e-9:
         lines[-1] += f" (and {card['slower_win_rate']:.2%} only won more slowly)"
     lines.append(f"Missed blocks that lose: {card['costly_missed_block_rate']:.2%}")
-    if (harmless := card["missed_block_rate"] - card["costly_missed_block_rate"]) > 1e-9:
+    harmless = card["missed_block_rate"] - card["costly_missed_block_rate"]
+    if harmless > 1e-9:
         lines[-1] += f" (and {harmless:.2%} in games that were lost anyway)"
     lines.append(f"Occupied cells picked before masking: {card['illegal_pick_rate']:.2%}")
     return [
@@ -53,8 +55,11 @@ def _exact(mark: Mark, seats: tuple[Seat, ...]) -> list[str]:
 
 
 def _worst_case(card: dict[str, Any], seat: Seat) -> str:
-    result, game = RESULTS[card[f"worst_case_{seat}"]], card[f"worst_game_{seat}"]
-    title = f"Worst case as {seat.upper()}" + ("" if card["exact"] else ", of the games played")
+    result = RESULTS[card[f"worst_case_{seat}"]]
+    game = card[f"worst_game_{seat}"]
+    title = f"Worst case as {seat.upper()}"
+    if not card["exact"]:
+        title += ", of the games played"
     if game is None:
         return f"{title}: not known, since it ran out of time"
     return f"{title}: {result}, as in the game {game}" if game else f"{title}: it has no first move"
