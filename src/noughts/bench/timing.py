@@ -16,7 +16,7 @@ Figures = dict[str, float | None]
 class Comparison(NamedTuple):
     ours: Work
     peer: Work | None
-    """The same work done by another, or None if that one is not installed."""
+    """The same work done by another library, or None if that one is not installed."""
 
 
 def is_installed(*packages: str) -> bool:

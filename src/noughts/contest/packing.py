@@ -34,7 +34,9 @@ def pack(weights: NDArray[np.int64]) -> str:
     state = LOWEST_STATE
     digits = []
     for bit, chance_of_no in reversed(list(_decisions(weights))):
-        start, width = (chance_of_no, CERTAIN - chance_of_no) if bit else (0, chance_of_no)
+        # A 0 takes the lower part of the range, and a 1 the rest.
+        start = chance_of_no if bit else 0
+        width = CERTAIN - chance_of_no if bit else chance_of_no
         while state >= LOWEST_STATE // CERTAIN * len(ALPHABET) * width:
             state, digit = divmod(state, len(ALPHABET))
             digits.append(digit)
