@@ -100,7 +100,7 @@ def test_own_agents_and_an_own_evaluator_are_carried_over(made, tmp_path, monkey
     project = copy_of(made["f0fdeed"], tmp_path)
     (project / "src/noughts/search/flat.py").write_text(GUIDE)
     (project / "src/noughts/search/levels.py").write_text("LEVEL = 0.0\n")
-    flat = "{net: models/none, book: models/none, guide: flat, caution: 1, threshold: 0.3}"
+    flat = "{net: models/none, book: models/none, guide: flat, caution: 1}"
     params = (project / "params.yaml").read_text().replace("search: {}", f"search:\n  flat: {flat}")
     (project / "params.yaml").write_text(params)
     commit(project)

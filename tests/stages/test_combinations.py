@@ -10,6 +10,8 @@ from ruamel.yaml import YAML
 
 from noughts.agents.names import CHAMPION_SETTINGS, champion_folder
 from noughts.agents.store import Stored
+from noughts.experiment.own_files import OwnFiles
+from noughts.experiment.project import Project
 from noughts.experiment.results import Record
 from noughts.support.files import digest
 from support import ALWAYS_RUN, ROOT, edit, noughts, noughts_json, repro, run, runs, write_params
@@ -162,3 +164,9 @@ print(*model.predict(pandas.DataFrame({"board": boards})))
 def test_an_edit_to_a_users_learner_runs_its_stage_and_no_other(project):
     edit(project / "agents/linear.py")
     assert repro(project, "torch@linear", "search@mobile") - ALWAYS_RUN == {"linear"}
+
+
+def test_whoever_plays_a_users_evaluator_depends_on_its_file(project):
+    for section, name in (("tabular", "exploiter"), ("tournaments", "mixed")):
+        assert OwnFiles(Project(project), section, name).declared == ["agents/mobility.py"]
+    assert OwnFiles(Project(project), "search", "hasty").declared == []

@@ -94,7 +94,7 @@ class Agent(ABC):
 
     def table(self, seats: Sequence[Seat] = SEATS) -> "TableAgent":
         """Its choice at every position of a solved game, to be graded in those seats."""
-        raise NoughtsError(f"{self.name} can't be asked about every position of {self.game}.")
+        raise NoughtsError(f"{self.game} is too big for a table of {self.name}'s every move.")
 
     def stored(self) -> "Stored":
         return self.table().stored()

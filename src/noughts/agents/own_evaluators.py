@@ -15,7 +15,7 @@ from noughts.agents.store import CodeError
 from noughts.support.choices import PARAMS, project_folder
 
 # A player of a tournament names one as in `mcts:guide=agents.mine:Guide,simulations=100`.
-_IN_A_PLAYER = re.compile(r"[:,]\s*guide\s*=\s*([^,\s]+)")
+GUIDE_IN_A_PLAYER = re.compile(r"[:,]\s*guide\s*=\s*([^,\s]+)")
 
 
 def require_declared(import_path: str) -> None:
@@ -50,4 +50,4 @@ def _guides_in(part: object, key: object = None) -> Iterator[object]:
     elif key == "guide":
         yield part
     elif isinstance(part, str):
-        yield from _IN_A_PLAYER.findall(part)
+        yield from GUIDE_IN_A_PLAYER.findall(part)

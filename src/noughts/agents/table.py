@@ -164,8 +164,8 @@ def from_stored(stored: Stored, game: GameName) -> TableAgent:
     for (_, row), turn in (table.played or {}).items():
         if not 0 <= row < len(legal) or (np.array(turn.probabilities) * ~legal[row]).any():
             raise NoughtsError("its games have moves that are not legal.")
-    if table.probabilities.shape == legal.shape:
-        totals = (table.probabilities * legal).sum(axis=1)
+    if table.probabilities.shape == legal.shape and not table.probabilities[~legal].any():
+        totals = table.probabilities.sum(axis=1)
         if table.fault:
             # The rows in which it fails are all 0.
             totals = totals[totals > 0]

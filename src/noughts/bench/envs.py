@@ -4,7 +4,7 @@ import os
 
 import numpy as np
 
-from noughts.agents.uniform import RandomAgent
+from noughts.agents import uniform
 from noughts.bench.timing import Comparison, Work, is_installed
 from noughts.envs.spaces import Setup
 from noughts.envs.vector import many_games
@@ -26,7 +26,7 @@ def comparisons() -> dict[str, Comparison]:
 
 
 def _ours(game: GameName) -> Work:
-    env = many_games(Setup(get_game(game), RandomAgent(game=game), illegal="raise"), GAMES)
+    env = many_games(Setup(get_game(game), uniform.random(get_game(game)), illegal="raise"), GAMES)
     env.reset(seed=1)
 
     def step() -> int:

@@ -12,4 +12,6 @@ def measure_speeds(project: Project) -> None:
     record = Record("speed", "benchmark", "speed", "all", {"rounds": ROUNDS})
     with publishing(project, project.report("speed"), record, ("*",)):
         for name, figures in (measure_all(ROUNDS) | measure_learning()).items():
-            record.metrics |= {f"{name}/{key}": value for key, value in figures.items() if value}
+            for key, value in figures.items():
+                if value is not None:
+                    record.metrics[f"{name}/{key}"] = value

@@ -66,7 +66,7 @@ Timeout = Annotated[
     typer.Option(
         min=0.1,
         max=SECONDS_IN_A_DAY,
-        help="CPU seconds for a Python file to load, and for each move.",
+        help="Seconds for a Python file to load, and for each move.",
     ),
 ]
 AssignmentFile = Annotated[

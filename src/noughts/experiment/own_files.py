@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+from noughts.agents.own_evaluators import GUIDE_IN_A_PLAYER
 from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
 from noughts.support.errors import NoughtsError
@@ -26,7 +27,27 @@ class OwnFiles:
 
     @property
     def declared(self) -> list[str]:
-        """Files and folders from the project's folder: its `deps`, adapter and named modules."""
+        """Files and folders from the project's folder: its own, and those of agents it plays."""
+        # A stored agent names a user's evaluator and does not hold it, so whoever plays that agent
+        # runs the evaluator's files too.
+        inherited = [
+            path
+            for entry in self._sources_of_agents()
+            if any(map(entry._module_file, entry._values("guide")))
+            for path in entry._own
+        ]
+        return sorted({*self._own, *inherited})
+
+    def _sources_of_agents(self) -> list["OwnFiles"]:
+        if self.section != "tournaments":
+            return self._upstream()
+        # A tournament may take all the project's agents.
+        home = Project(self.project.root) if self.project.is_benchmarks else self.project
+        return [OwnFiles(home, section, name) for name, section in home.section_of.items()]
+
+    @property
+    def _own(self) -> list[str]:
+        """Its `deps`, its adapter and the modules that it names."""
         paths = [*self.deps, *self._values("adapter")]
         if self.section == "custom":
             paths += self._values("dataset")
@@ -47,7 +68,7 @@ class OwnFiles:
         named = [text for key in _IMPORTING_KEYS for text in self._values(key)]
         # A tournament's player may have a setting, as in mcts:guide=agents.mine:Guide.
         for player in self._values("players"):
-            named += [part.partition(",")[0] for part in player.split("guide=")[1:]]
+            named += GUIDE_IN_A_PLAYER.findall(player)
         return [text for text in named if ":" in text or "." in text]
 
     def hashes(self) -> dict[str, str]:
@@ -96,7 +117,7 @@ class OwnFiles:
         waiting = [self]
         while waiting:
             entry = waiting.pop()
-            for path in (*entry.named, *entry.declared):
+            for path in (*entry.named, *entry._own):
                 maker = self._maker_of(path)
                 if maker is not None and maker not in found:
                     found[maker] = None

@@ -15,9 +15,8 @@ from noughts.support.files import digest
 
 def setup_of(tournament: Tournament, project: Project) -> str:
     """Hashes a tournament's terms and its players' recipes, which are alike on any machine."""
-    players = [
-        _making(Spec.parse(player).name, tournament.game, project) for player in tournament.players
-    ]
+    names = [Spec.parse(player).name for player in tournament.lineup(project)]
+    players = [_making(name, tournament.game, project) for name in names]
     described = json.dumps([tournament.model_dump(), players], sort_keys=True)
     return hashlib.sha256(described.encode()).hexdigest()[:12]
 

@@ -56,8 +56,8 @@ def perceptron(layers: Iterable[tuple[int, int]], dropout: float = 0.0) -> nn.Se
     return nn.Sequential(*parts[:-1])
 
 
-class Adam(torch.optim.Adam):
-    """torch's Adam over a network's weights. Its weight decay is decoupled, as in AdamW."""
+class Adam(torch.optim.AdamW):
+    """torch's AdamW over a network's weights. With no weight decay, it is plain Adam."""
 
     def __init__(
         self, network: nn.Module, rate: float, *, weight_decay: float = 0.0, beta2: float = 0.999
@@ -67,7 +67,6 @@ class Adam(torch.optim.Adam):
             lr=rate,
             betas=(0.9, beta2),
             weight_decay=weight_decay,
-            decoupled_weight_decay=True,
             fused=True,
         )
 

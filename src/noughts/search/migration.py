@@ -55,9 +55,10 @@ def upgrade_entry(section: str, entry: Map, params: Mapping[str, Any]) -> None:
                 if isinstance(settings, MutableMapping):
                     _upgrade_search(settings, {"guide": "value"})
     elif section == "tournaments":
-        players = entry.get("players", [])
-        for index, player in enumerate(players):
-            players[index] = upgrade_player(player, params)
+        # The players may also be the word `all`.
+        if isinstance(players := entry.get("players"), list):
+            for index, player in enumerate(players):
+                players[index] = upgrade_player(player, params)
         if entry.get("anchor"):
             entry["anchor"] = upgrade_player(entry["anchor"], params)
 

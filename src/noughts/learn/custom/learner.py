@@ -48,7 +48,7 @@ class Custom(Learner):
     simulations: Simulations | None = None
     """Search with its `evaluate`, for this many simulations a move."""
     timeout: float = Field(default=600, gt=0, le=86_400)
-    """The CPU seconds that it may take to learn and to answer, for each seed."""
+    """The seconds, on a CPU or asleep, that it may take to learn and answer, for each seed."""
     rating_games: Games = 40
     """In Ultimate, games against each fixed baseline at every `yield`."""
     baseline_games: Games = 100
