@@ -499,7 +499,8 @@ def test_runs_and_registered_models_follow_a_moved_folder(project, tmp_path, use
     for name in ("déjà vu", "once more"):
         folder = folder.rename(tmp_path / name)
         use_store(folder)
-        assert sync(Project(folder)) == "MLflow is up to date."
+        # This process has cached where the run's files were.
+        assert noughts("track", cwd=folder).stdout == "MLflow is up to date.\n"
         assert mlflow.artifacts.load_text(f"runs:/{a.info.run_id}/note.txt") == "a"
     assert mlflow.pyfunc.load_model("models:/best/1").predict(CORNER) == ["4"]
     assert not project.root.exists()

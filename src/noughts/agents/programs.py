@@ -183,7 +183,8 @@ class _Replayed:
 
     @property
     def share_of_time_used(self) -> float:
-        return self.hangs / MAX_HANGS
+        """A program has a limit for each move, and none for all of them."""
+        return 0.0
 
     def ask(
         self, past: Past, position: Position, times: int, *, isolate: bool

@@ -49,7 +49,8 @@ def question(
 ) -> TableAgent:
     """Builds the table of an agent by asking it.
 
-    With no `survey` only its own games count. With no `sample` each turn is asked only once.
+    With no `survey` only its own games count. With no `sample`, which is for a point of a learning
+    curve, each turn is asked only once, and games are played only if the survey leaves a doubt.
     """
     return _Questioning(game, subject, seats).run(survey=survey, sample=sample)
 
@@ -75,8 +76,14 @@ class _Questioning:
     def run(self, *, survey: bool, sample: bool) -> TableAgent:
         # The last plies come first, so that a slow search gets as far as it can.
         every = self._game.tree.open_positions[::-1] if survey else []
+        if not sample and self._survey_tells_all(every):
+            return self._table(survey)
         late = [position for position in every if _ply(position) >= OPENING_PLIES]
         self._survey(late, until=SHARE_BEFORE_THE_GAMES)
+        if self._hanging_plies:
+            # Its games may hang until no time is left, so the opening can't wait for them.
+            opening = [position for position in every if _ply(position) < OPENING_PLIES]
+            self._survey(opening, until=SHARE_BEFORE_THE_GAMES)
         self._explorer.play_every_line(self._seats)
         slow = {step.position for step in self._explorer.steps if step.seconds > SLOW_SECONDS}
         quick = [position for position in every if position not in slow]
@@ -92,6 +99,13 @@ class _Questioning:
         if sample and self._changed:
             self._confirm_the_surveys_mistakes()
         return self._table(survey)
+
+    def _survey_tells_all(self, positions: list[Position]) -> bool:
+        """Whether it answers everywhere, and alike in two orders if it has a memory."""
+        self._survey(positions)
+        if self._changed:
+            self._survey(positions[::-1])
+        return bool(positions) and not self._faults() and not self._boards_that_differ()
 
     def _survey(self, positions: list[Position], until: float = 1.0) -> None:
         """Asks a fresh copy for each seat, until the agent has used that share of its time."""

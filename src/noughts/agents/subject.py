@@ -45,7 +45,7 @@ class Subject(Protocol):
 
     @property
     def share_of_time_used(self) -> float:
-        """From 0 to 1."""
+        """From 0 to 1. Time that was lost in hangs is left out."""
 
     def ask(
         self, past: Past, position: Position, times: int, *, isolate: bool

@@ -46,6 +46,7 @@ class States:
         self._idle: dict[Past, Copy] = {}
         """Copies whose answers have changed nothing, and so can be asked again."""
         self._hangs = 0
+        self._seconds_in_hangs = 0.0
         self._slowest = 0.0
         self._isolates = False
         self.errors: dict[str, BaseException | None] = {}
@@ -57,7 +58,7 @@ class States:
 
     @property
     def share_of_time_used(self) -> float:
-        return self.allowance.spent / self.allowance.total
+        return (self.allowance.spent - self._seconds_in_hangs) / self.allowance.total
 
     def close(self) -> None:
         for past in sorted(self._kept.keys() | self._idle.keys(), key=len, reverse=True):
@@ -207,6 +208,7 @@ class States:
     def _note_hang(self) -> None:
         """Counts a hang, and shortens the time that each later request may take."""
         self._hangs += 1
+        self._seconds_in_hangs += self.allowance.one_request
         enough = max(self.allowance.total / 300, 20 * self._slowest, SHORTEST_LIMIT)
         self.allowance.one_request = min(self.allowance.one_request, enough)
 
