@@ -316,7 +316,8 @@ class Mine:
         agent.at = int((folder / helper.NAME).read_text()) - 1
         return agent
 """)
-    result = snapshots(Custom(source="mine.py", game="ultimate"), source=tmp_path / "mine.py")[-1]
+    entry = Custom(source="mine.py", game="ultimate", deps=["helper.py"])
+    result = snapshots(entry, source=tmp_path / "mine.py")[-1]
     assert result.files.keys() == {"source.py", "code/mine.py", "code/helper.py", "saved/at.txt"}
     result.stored.save(tmp_path / "model.npz")
     (tmp_path / "helper.py").unlink()
