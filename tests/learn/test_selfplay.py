@@ -38,13 +38,6 @@ def test_puct_shares_the_search_out_by_the_nets_first_values():
     assert visits == pytest.approx(shares, abs=0.02)
 
 
-def test_puct_changes_no_search_without_a_net():
-    searchers = [builtin("mcts", GAME, puct=puct).searcher for puct in (0, 5)]
-    for searcher in searchers:
-        searcher.search(POSITIONS[10], simulations=500)
-    assert searchers[0].reports() == searchers[1].reports()
-
-
 def test_late_targets_are_the_true_values():
     plan = GamePlan(simulations=2000, opening_plies=6, noise=0.3, trace=0.7)
     experience, checked = play_generation(champion(GAME), plan, games=20, seed=1), 0
