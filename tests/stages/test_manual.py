@@ -20,7 +20,7 @@ pytestmark = pytest.mark.slow
 LEARNER = {"algorithm": "q_learning", "opponent": "models/self", "episodes": 5000, "alpha": 0.1}
 LEARNER |= {"snapshots": 2}
 NAMES = "q_learning", "q_learning_classic", "quick_q", "quick_sarsa"
-BOT = f"""#!{sys.executable}
+BOT = f"""#!{sys.executable} -IS
 while True:
     input()
     print([input() for _ in range(int(input()))][0], flush=True)
