@@ -12,12 +12,7 @@ SCRIPTS = ROOT / ".venv" / ("Scripts" if sys.platform == "win32" else "bin")
 TASKS = {
     "repro": ["python -m pipeline check", "dvc repro --keep-going"],
     "bench": ["python -m pipeline check", "dvc repro benchmarks/dvc.yaml"],
-    # The tests of users' agents fork their process thousands of times, which is quick only if it
-    # has not imported what all the other tests need.
-    "test": [
-        "pytest -n 2 tests/guests",
-        "pytest -n 2 --dist loadfile --no-loadscope-reorder --ignore tests/guests",
-    ],
+    "test": ["pytest -n 2 --dist loadfile --no-loadscope-reorder"],
     "quick": ["pytest -n 2 --dist loadfile -m not(slow)"],
     "lint": ["ruff check .", "ruff format --check .", "mypy", "lint-imports"],
     "ui": ["noughts ui"],

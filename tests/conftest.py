@@ -72,5 +72,7 @@ def pytest_collection_modifyitems(items):
         "test_released.py",
         "test_upgrade.py",
         "test_third_game.py",
+        "test_playing.py",
+        "test_long_runs.py",
     ]
     items.sort(key=lambda item: [*first, item.path.name].index(item.path.name))
