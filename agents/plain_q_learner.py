@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import noughts
+from noughts.learn.learner import snapshot_steps
 
 SNAPSHOTS = 10
 
@@ -44,11 +45,12 @@ class PlainQLearner:
 
     def learn(self) -> Iterator[tuple[int, dict[str, float]]]:
         start = noughts.new_game()
+        due = set(snapshot_steps(self.episodes, SNAPSHOTS))
         for episode in range(1, self.episodes + 1):
             position = start
             while position.result is None:
                 position = self.step(position)
-            if episode % max(self.episodes // SNAPSHOTS, 1) == 0 or episode == self.episodes:
+            if episode in due:
                 yield episode, {"boards_seen": len(self.q)}
 
     def step(self, position: noughts.Position) -> noughts.Position:

@@ -293,7 +293,7 @@ def test_a_phone_on_its_side_shows_the_board_and_the_status(page):
 
 def test_sliding_through_the_sweeps_of_value_iteration(page):
     page.select_option("#learner", "vi")
-    expect(page.locator("#step")).to_contain_text("After 1 sweep:")
+    expect(page.locator("#step")).to_contain_text("After 0 sweeps:")
     expect(page.locator('[data-move="0"]')).to_contain_text("0.00")
     page.press("#snapshot", "End")
     expect(page.locator("#step")).to_have_text("After 5 sweeps: 99.6% optimal moves")

@@ -120,12 +120,12 @@ def test_compare_at_a_step(project, runs):
     curve = dict(Record.load(project.model("many")).curves[RATE])
     for many in ("many", runs["many"].info.run_id):
         early = noughts_json("compare", many, "twin", "--at", "3999", cwd=project.root)
-        assert (early["at"]["a"], early["metrics"][0]["a"]) == (2000, pytest.approx(curve[2000]))
-        assert early["learning_a"]["area_under_curve"] == pytest.approx(curve[2000])
-    said = noughts("compare", "many", "twin", "--at", "5", cwd=project.root, status=2).stderr
-    assert "first measured at step 2,000" in said
+        assert (early["at"]["a"], early["metrics"][0]["a"]) == (1000, pytest.approx(curve[1000]))
+        assert early["learning_a"]["area_under_curve"] == pytest.approx(curve[1000])
+    untrained = noughts_json("compare", "many", "twin", "--at", "5", cwd=project.root)
+    assert (untrained["at"]["a"], untrained["metrics"][0]["a"]) == (0, pytest.approx(curve[0]))
     assert runs["many"].data.metrics["learning/area_under_curve"] == pytest.approx(
-        np.mean(list(curve.values()))
+        (curve[1000] + 3 * curve[4000]) / 4
     )
 
 

@@ -19,6 +19,7 @@ from noughts.games.catalog import get_game
 from noughts.games.registry import GAMES
 from noughts.guests.opening import load_agent
 from noughts.learn.custom.learner import Custom
+from noughts.learn.learner import snapshot_steps
 from support import ROOT, builtin, noughts_json, random_game, snapshots
 
 EXAMPLE = ROOT / "agents/plain_q_learner.py"
@@ -179,7 +180,7 @@ def test_a_loss_that_is_no_number_is_left_out_and_learning_goes_on(tmp_path, cap
     learn = "def learn(s):\n    yield 1, {'loss': float('nan')}\n    yield 2, {'loss': 3}"
     (tmp_path / "mine.py").write_text(f"class A:\n  {FIRST}\n  {learn}")
     history = snapshots(Custom(source="mine.py"), source=tmp_path / "mine.py")
-    assert [snapshot.metrics for snapshot in history[:2]] == [{}, {"train/loss": 3}]
+    assert [snapshot.metrics for snapshot in history[:3]] == [{}, {}, {"train/loss": 3}]
     assert "line 4: `learn` gave nan for train/loss at step 1" in capfd.readouterr().err
 
 
@@ -282,7 +283,7 @@ def test_a_file_is_graded_on_ultimate_by_games_and_endgames(tmp_path):
 def test_the_worked_example_learns_to_be_unbeatable_and_is_kept_with_its_q():
     *history, result = snapshots(Custom(source=EXAMPLE.name), source=EXAMPLE)
     first, last = (grade(snapshot.model).figures for snapshot in (history[0], result))
-    assert [snapshot.step for snapshot in history] == list(range(15_000, 150_001, 15_000))
+    assert [snapshot.step for snapshot in history] == snapshot_steps(150_000, 10)
     assert first["optimal_move_rate"] < last["optimal_move_rate"]
     assert last["unbeatable"]
     assert json.loads(result.files["saved/q.json"])["." * 9]["4"] == result.model.values[0, 4]

@@ -77,6 +77,7 @@ def test_a_learner(algorithm, tmp_path):
     ]
     steps = [one.step for one, _ in history if one.step is not None]
     assert steps == sorted(set(steps))
+    assert not steps or steps[0] == 0, "its curves should start with the untrained agent"
     for snapshot, data in history:
         assert snapshot.model.stored().as_bytes() == data, "later training changed a snapshot"
         assert isinstance(snapshot.model, Agent) == (entry.about.makes == "agent")

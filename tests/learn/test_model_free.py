@@ -87,7 +87,7 @@ def test_the_kernel_agrees_with_a_plain_loop(settings):
 def test_snapshots_do_not_change_what_is_learned():
     once = final(entry("sarsa", episodes=5000))
     often = snapshots(entry("sarsa", episodes=5000, snapshots=3))
-    assert [snapshot.step for snapshot in often] == [1667, 3334, 5000]
+    assert [snapshot.step for snapshot in often] == [0, 371, 2500, 5000]
     assert np.array_equal(once.model.values, often[-1].model.values)
 
 

@@ -66,16 +66,16 @@ def test_self_play_learns():
 
     untrained = trained(generations=1, games=1, learning_rate=1e-9)[-1].model
     history = trained(generations=4, games=400)
-    assert [snapshot.step for snapshot in history] == [1, 2, 3, 4, None]
-    assert [snapshot.rival and snapshot.rival[0] for snapshot in history] == [None, 1, 2, 2, None]
-    assert history[3].rival[1].stored().as_bytes() == history[1].model.stored().as_bytes()
+    assert [snapshot.step for snapshot in history] == [0, 1, 2, 3, 4, None]
+    assert [one.rival and one.rival[0] for one in history] == [None, None, 1, 2, 2, None]
+    assert history[4].rival[1].stored().as_bytes() == history[2].model.stored().as_bytes()
     after, before = (agent.changed(simulations=20) for agent in (history[-1].model, untrained))
     assert against(after, replace(before, name="before"), 200, 1)["vs_before/score_low"] > 0.7
 
 
 def test_the_search_in_training_is_not_the_one_that_is_stored():
     learner = SelfPlay(start="", hidden=8, generations=1, games=1, training_search={"puct": 0.25})
-    assert [one.model.config.search.puct for one in snapshots(learner)] == [0.25, 0.7]
+    assert [one.model.config.search.puct for one in snapshots(learner)] == [0.25, 0.25, 0.7]
 
 
 @pytest.mark.parametrize("game", RULE_SETS)

@@ -19,7 +19,7 @@ def values_of(agent, tree):
 
 
 def test_vi_classic_settles_in_four_sweeps(tree):
-    history = sweeps("vi_classic")
+    _untrained, *history = sweeps("vi_classic")
     changed = [snapshot.step for snapshot in history if snapshot.metrics["train/largest_change"]]
     assert changed == [1, 2, 3, 4]
     assert values_of(history[-1].model, tree)[0] == pytest.approx(0.7134328125, abs=1e-12)
@@ -79,7 +79,7 @@ def test_safe_exploiter_wins_most_among_those_that_never_lose():
 
 def test_each_values_file_is_one_plain_sweep_on_from_the_last():
     old = None
-    for index, snapshot in enumerate(sweeps("vi_classic")):
+    for index, snapshot in enumerate(sweeps("vi_classic")[1:]):
         header, *lines = snapshot.files[f"SynchVI{index}.csv"].decode().splitlines()
         assert (header, len(lines)) == ("state, P, V", 5890)
         cells = [line.split(",") for line in lines]

@@ -76,7 +76,7 @@ def record(project, name):
 def test_a_new_torch_learner_is_graded_and_is_reproducible(project):
     linear = record(project, "linear")
     losses = [loss for _, loss in linear.curves["train/loss"]]
-    assert len(linear.curves["grade/optimal_move_rate"]) == 20
+    assert len(linear.curves["grade/optimal_move_rate"]) == 21
     assert losses[-1] < losses[0] / 2
     assert linear.metrics["train/loss_ci_low"] < linear.metrics["train/loss"], "its seeds differ"
     before = digest(project / "models/linear/record.json")
@@ -129,6 +129,7 @@ def test_maskable_ppo_lands_in_mlflow_beside_the_built_in_learners(project):
     ]
     assert grades[0] == grades[1]
     assert [step for step, _ in record(project, "ppo").curves["grade/win_rate_x"]] == [
+        0,
         500,
         1000,
         1500,

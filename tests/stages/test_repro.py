@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from noughts.experiment.project import Project
+from noughts.learn.learner import snapshot_steps
 from noughts.report.lab import Lab
 from noughts.support.files import digest
 from support import (
@@ -112,7 +113,7 @@ def test_a_run_holds_params_grades_curves_and_artifacts(project, tmp_path):
         assert found.data.metrics[f"grade/{key}"] == card[key]
     for key in ("grade/optimal_move_rate", "train/exploring_return_x"):
         curve = client(project).get_metric_history(found.info.run_id, key)
-        assert sorted(point.step for point in curve) == list(range(150, 3001, 150))
+        assert sorted(point.step for point in curve) == snapshot_steps(3000, 20)
     assert sorted(found.data.metrics)[:2] == ["0_main/optimal_move_rate", "0_main/unbeatable"]
     table = noughts("export", "q", "--values", cwd=project).stdout
     assert (project / "models/q/q_table.csv").read_text() == table

@@ -45,7 +45,8 @@ def _simulations() -> Work:
 def _episodes() -> int:
     learner = ModelFree(algorithm="q_learning", opponent="", episodes=500_000, snapshots=1)
     context = Context(get_game("tictactoe"), 1, {"opponent": None})
-    return next(learner.learn(context)).step or 0
+    *_, trained = learner.learn(context)
+    return trained.step or 0
 
 
 def _games(workers: int) -> Work:

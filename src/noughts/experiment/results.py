@@ -67,8 +67,12 @@ class Record:
             self.inputs[role] = {"name": folder.name, "fingerprint": fingerprint(folder)}
 
     def add_point(self, step: int, metrics: Mapping[str, float]) -> None:
+        """Adds a point to each metric's curve. It replaces an earlier point at the same step."""
         for key, value in metrics.items():
-            self.curves.setdefault(key, []).append((step, float(value)))
+            curve = self.curves.setdefault(key, [])
+            if curve and curve[-1][0] == step:
+                curve.pop()
+            curve.append((step, float(value)))
 
     def finish(self, metrics: Metrics) -> None:
         """Adds the final figures. They are the more thorough, so the curves end at them."""

@@ -4,6 +4,7 @@ The methods of `Submission` take and give plain values, so that they work from a
 """
 
 import base64
+import inspect
 import math
 import pickle
 import time
@@ -218,6 +219,10 @@ class Submission:
 
     def has_drawn(self) -> bool:
         return self.chance.has_moved()
+
+    def learns_in_steps(self) -> bool:
+        """Says whether it has a `learn` that yields."""
+        return "learn" in self.offers() and inspect.isgeneratorfunction(self.agent.learn)
 
     def learn(self) -> tuple[int, Metrics] | None:
         """Runs its `learn` to the next `yield`. None means that it has finished."""

@@ -6,9 +6,11 @@ a user's is named by its import path. The training stage does the rest: it loads
 snapshot, and stores the last.
 """
 
+import math
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
@@ -27,7 +29,15 @@ if TYPE_CHECKING:
     from noughts.search.settings import SearchConfig
 
 Arrays = dict[str, NDArray[Any]]
-Snapshots = Annotated[int, Field(ge=1, le=1000)]
+Snapshots = Annotated[
+    int,
+    Field(
+        ge=1,
+        le=1000,
+        description="How many points the learning curves have after the untrained one at step 0. "
+        "Half of them fall in the first quarter of the run.",
+    ),
+]
 Opponent = Annotated[str, Input(("agent",), blank=ITSELF)]
 """A setting whose input is an `Agent`, or None for self-play."""
 Data = Annotated[str, Input(("dataset",), same_rules=False)]
@@ -46,7 +56,11 @@ class Context:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """The agent part of the way through. The last snapshot is the result."""
+    """The agent part of the way through.
+
+    A learner that learns step by step starts with the untrained agent at step 0, and
+    `snapshot_steps` says when to take the others. The last snapshot is the result.
+    """
 
     step: int | None
     """Sweeps, episodes or epochs so far. With None, it is no point of the learning curves."""
@@ -121,5 +135,17 @@ class Learner(Experiment):
 
 
 def snapshot_steps(total: int, snapshots: int) -> list[int]:
-    """Evenly spread steps that end with the last."""
-    return sorted({-(-total * part // snapshots) for part in range(1, snapshots + 1)})
+    """Lists when to take snapshots: at step 0, and at that many later steps up to `total`.
+
+    A learner gains fastest at the start, so half of the snapshots fall in the first quarter of the
+    run, with gaps that widen as it goes. The other half are spread evenly over the rest, since the
+    last mistakes may go at any time.
+    """
+    steps = []
+    for number in range(min(snapshots, total) + 1):
+        part = Fraction(number, snapshots)
+        # The cubic reaches 1/4 at the halfway part, and the line goes on from there at its slope.
+        share = 2 * part**3 if 2 * part <= 1 else (3 * part - 1) / 2
+        # In a short run, snapshots that would fall on one step take the next steps.
+        steps.append(max(math.ceil(share * total), number))
+    return steps

@@ -87,7 +87,7 @@ class Training:
 
     def run(self, inputs: Mapping[str, Any]) -> None:
         record = self.trial.record
-        history = History()
+        history: dict[int, TableAgent] = {}
         last = None
         for snapshot, seconds in self._snapshots(inputs):
             agent = self._agent_of(snapshot)
@@ -98,14 +98,14 @@ class Training:
             if snapshot.step is not None:
                 record.add_point(snapshot.step, metrics)
                 if self.trial.plays and isinstance(agent, TableAgent):
-                    history.append((snapshot.step, agent))
+                    history[snapshot.step] = agent
             self._write_files(snapshot)
             if snapshot.checkpoint is not None:
                 self._save_checkpoint(snapshot, metrics)
             last = snapshot, agent
         if last is None:
             raise NoughtsError(f"{self._learners_name}.learn yielded no snapshot.")
-        self._finish(*last, history)
+        self._finish(*last, list(history.items()))
 
     def _snapshots(self, inputs: Mapping[str, Any]) -> Iterator[tuple[Snapshot, float]]:
         """Starts or resumes the learner. Each snapshot comes with the CPU time spent learning."""

@@ -107,12 +107,17 @@ class Custom(Learner):
         search = {"simulations": self.simulations} if self.simulations else {}
         plain = OwnAgent(host, game=self.game, name=path.name)
         is_solved, has_curves = context.game.solved, False
+
+        def as_it_stands() -> Agent:
+            is_quick = is_solved and not search
+            return plain.table(sample=False) if is_quick else plain.changed(**search)
+
+        if host.call("learns_in_steps") and _can_move(plain.changed(**search), context):
+            yield Snapshot(0, as_it_stands())
         while report := host.call("learn"):
             require_declared()
             step, metrics = report
-            is_quick = is_solved and not search
-            shown = plain.table(sample=False) if is_quick else plain.changed(**search)
-            yield Snapshot(step, shown, metrics)
+            yield Snapshot(step, as_it_stands(), metrics)
             has_curves = True
 
         plain = inspected(plain, host)
@@ -124,6 +129,16 @@ class Custom(Learner):
         files = stored.files_of(host, root, [root / dep for dep in self.deps])
         kept = None if is_solved else stored.to_stored(plain, files, search)
         yield Snapshot(None if has_curves else 0, final, files=files.contents | source, stored=kept)
+
+
+def _can_move(agent: Agent, context: Context) -> bool:
+    """Says whether it can play yet. An agent may leave it to `learn` to make its model."""
+    try:
+        with closing(agent.fresh(context.seed)) as player:
+            player.legal_choice(context.game.start, None)
+    except NoughtsError:
+        return False
+    return True
 
 
 def _table_of(agent: Agent) -> Agent:

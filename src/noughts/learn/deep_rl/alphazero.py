@@ -88,6 +88,7 @@ class AlphaZero(DeepRl):
         rng = generator(context.seed, "noise")
         symmetries = torch.tensor(context.game.symmetries, device=play.device)
         batches = math.ceil(self.passes * self.rollout * self.environments / self.batch_size)
+        yield Snapshot(0, self._agent(network))
 
         for due in self.rounds(self.rollout, optimiser):
             replay.add(*self._play_itself(play, network, searches, rng))

@@ -37,6 +37,7 @@ class Dqn(DeepRl):
     def learn(self, context: Context) -> Iterator[Snapshot]:
         play, network, optimiser = self.start(context)
         target, replay = copy.deepcopy(network), Replay(self.replay)
+        yield Snapshot(0, network.as_agent(self.game, gives_values=True))
 
         for number, due in enumerate(self.rounds(1, optimiser)):
             with torch.no_grad():

@@ -62,7 +62,6 @@ class DeepRl(Learner):
     batch_size: int = Field(default=512, ge=1, le=65_536)
     """Moves in each step of Adam."""
     snapshots: Snapshots = 20
-    """How many points the learning curves have."""
     rating_games: Games = 40
     """In Ultimate, games against each fixed baseline at every snapshot."""
     baseline_games: Games = 100

@@ -41,6 +41,7 @@ class Ppo(DeepRl):
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
         play, network, optimiser = self.start(context)
+        yield Snapshot(0, network.as_agent(self.game))
 
         for due in self.rounds(self.rollout, optimiser):
             seen, actions, old_log_chances, advantages, returns = self._roll_out(play, network)

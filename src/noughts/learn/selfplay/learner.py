@@ -130,6 +130,8 @@ class SelfPlay(Learner):
             done, arrays = context.checkpoints[-1]
             model.set_floats(arrays)
             rival.set_floats(arrays, "rival_")
+        else:
+            yield Snapshot(0, self._player(model, RATING_SIMULATIONS))
 
         for generation in range(done + 1, self.generations + 1):
             # Generations 1, 2, 4, 8 and so on are what the later ones are rated against.

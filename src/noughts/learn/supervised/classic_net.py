@@ -87,11 +87,7 @@ class ClassicNetwork(Learner):
             loss = nn.functional.cross_entropy(outputs, labels(self.kind, batch).to(device))
             return BatchLoss(loss, len(batch))
 
-        for epoch in progress(range(1, self.epochs + 1), "Training"):
-            order = rng.permutation(len(training))
-            batches = np.split(order, range(self.batch_size, len(order), self.batch_size))
-            metrics = {"train/loss": finite_loss(fit_batches(batches, loss_of, optimiser), epoch)}
-
+        def snapshot(epoch: int, order: NDArray[np.int64], metrics: Metrics) -> Snapshot:
             # A sample of the training rows says as much as all of them, in a tenth of the time.
             parts = {"train": training[order[: len(held_out)]], "held_out": held_out}
             for part, examples in parts.items():
@@ -102,7 +98,14 @@ class ClassicNetwork(Learner):
 
             details = {"shape": shape.model_dump()}
             stored = Stored(self.kind, context.game.name, details, weights_of(network))
-            yield Snapshot(epoch, stored, metrics)
+            return Snapshot(epoch, stored, metrics)
+
+        yield snapshot(0, seeds.generator(context.seed, "sample").permutation(len(training)), {})
+        for epoch in progress(range(1, self.epochs + 1), "Training"):
+            order = rng.permutation(len(training))
+            batches = np.split(order, range(self.batch_size, len(order), self.batch_size))
+            loss = finite_loss(fit_batches(batches, loss_of, optimiser), epoch)
+            yield snapshot(epoch, order, {"train/loss": loss})
 
     def examples(self, rows: pd.DataFrame, seed: int) -> tuple["Examples", "Examples"]:
         """Splits the moves of the won games into training rows and held-out rows."""

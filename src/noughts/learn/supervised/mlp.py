@@ -58,7 +58,6 @@ class Mlp(Supervised):
     """Leave occupied cells out of the softmax in training."""
     device: Device = "auto"
     snapshots: Snapshots = 20
-    """How many points the learning curves have."""
 
     def fit(self, examples: Examples, seed: int) -> "Perceptron":
         device = pick_device(self.device)
@@ -74,6 +73,7 @@ class Mlp(Supervised):
         def loss_of(rows: Tensor) -> BatchLoss:
             return BatchLoss(self._loss(layers, inputs[rows], targets[rows]), len(rows))
 
+        model.snapshots.append(Snapshot(0, model.table()))
         for epoch in progress(range(1, self.epochs + 1), "Training"):
             layers.train()
             batches = torch.split(torch.randperm(len(inputs)).to(device), self.batch_size)

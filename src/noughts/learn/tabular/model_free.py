@@ -68,7 +68,6 @@ class ModelFree(Tabular):
     loss_reward: Reward = -10.0
     """The reward for a loss."""
     snapshots: Snapshots = 20
-    """How many points the learning curves have."""
 
     @model_validator(mode="after")
     def _only_q_learning_takes_a_max(self) -> Self:

@@ -41,6 +41,10 @@ class ValueIteration(Tabular):
         reward = np.where(tree.result == 0, self.draw_reward, np.stack([tree.result, -tree.result]))
         values = np.zeros_like(reward)
 
+        # Before the first sweep, all moves look alike.
+        untrained = TableAgent(lowest(allowed), np.zeros(allowed.shape), game=self.game)
+        yield Snapshot(0, untrained)
+
         for sweep in range(1, self.sweeps + 1):
             # What a move is worth: the result if it ends the game, else the old V after the reply.
             after_move = reward.copy()
