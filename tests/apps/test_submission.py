@@ -1,87 +1,255 @@
-"""`noughts submission`, built as the contest builds it."""
+"""`noughts submission`, built as the contest builds it, and `noughts bot` in the same leagues."""
 
+import functools
+import math
 import platform
+import random
 import shutil
+import subprocess
+from collections import deque
+from contextlib import contextmanager
+from dataclasses import replace
+from fractions import Fraction
+from pathlib import Path
 
+import codingame_referee as referee
 import numpy as np
 import pytest
 
+import plain_tictactoe as plain
+import plain_ultimate
+from in_process import command_json, refusal
+from noughts.agents.protocols.bot import Bot
 from noughts.agents.protocols.codingame import read_move, turn_lines
 from noughts.agents.searching import SearchAgent
-from noughts.contest.source import source_of
+from noughts.cli.recognising import SUBMISSION
+from noughts.contest import source
 from noughts.games.catalog import new_game
-from noughts.games.ultimate.grid import MOVE_OF_TEXT, TEXT_OF_MOVE
 from noughts.search.evaluator import Net
 from noughts.search.nnue.shape import Shape
-from support import builtin, noughts, noughts_json, random_game, root_children, run
+from support import builtin, noughts, random_game, run
 
 GAME = "ultimate-count"
+SIMULATIONS = 1500
 can_build = shutil.which("g++") and (platform.system(), platform.machine()) == ("Linux", "x86_64")
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not can_build, reason="needs g++ on x86 Linux")]
 
-# For each move that it reads, the values of the moves before that one is played.
-VALUES = """#define main bot
-#include "bot.cpp"
-#undef main
-int main() {
-    State start = new_game(), s = start;
-    unpack(), fill_tables();
-    for (int move; scanf("%d", &move) == 1; puts("")) {
-        Node root = {};
-        used = 1, my_side = s.mover, expand(root, s, s.free);
-        children_of(root) printf("%d:%.7f:%.7f ", child->move, child->estimate, child->prior);
-        printf("%d", book_move(s, s.free));
-        s.play(move);
-        if (s.result != ONGOING) s = start;
-    }
-}
-"""
+# `Node` in search.cpp, under the names that Python gives its fields.
+NODE = np.dtype(
+    [
+        *((name, "f4") for name in ("score", "uncertainty", "average", "prior", "estimate")),
+        *((name, "i4") for name in ("visits", "first_child")),
+        *((name, "i1") for name in ("children", "move", "proof")),
+    ],
+    align=True,
+)
+
+
+@contextmanager
+def started(program):
+    """Yields a running program as a player of the referee's. A busy machine fails no test."""
+    with subprocess.Popen([program], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
+
+        def player(lines, seconds):
+            process.stdin.write("".join(f"{line}\n" for line in lines).encode())
+            process.stdin.flush()
+            return process.stdout.readline().decode().removesuffix("\n")
+
+        player.output = process.stdout
+        yield player
+
+
+class Probe:
+    """The submission inside submission_probe.cpp, as a player that also shows its `tree`."""
+
+    def __init__(self, program):
+        self._program = program
+
+    def new_game(self, moves=()):
+        self._before_the_turn = [str(len(moves)), *map(" ".join, moves)]
+        return self
+
+    def __call__(self, lines, seconds):
+        answer = self._program([*self._before_the_turn, *lines], seconds)
+        self._before_the_turn = ["-1"]
+        size = int(self._program.output.readline())
+        self.tree = np.frombuffer(self._program.output.read(size * NODE.itemsize), NODE)
+        return answer
+
+
+@contextmanager
+def probing(folder):
+    shutil.copy(Path(__file__).with_name("submission_probe.cpp"), folder)
+    run("g++", "-std=gnu++17", "submission_probe.cpp", "-o", "probe", cwd=folder)
+    with started(folder / "probe") as program:
+        yield Probe(program)
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("submission")
-    done = noughts("submission", "champion", "--out", "bot.cpp", "--move-time", "5", cwd=folder)
+    options = "--out", "bot.cpp", "--move-time", "5"
+    done = noughts("submission", f"champion:simulations={SIMULATIONS}", *options, cwd=folder)
     assert done.stderr == "", "the champion fits with no rounding"
     assert len((folder / "bot.cpp").read_text("utf-8").encode("utf-16-le")) <= 2 * 100_000
     run("g++", "-std=gnu++17", "bot.cpp", "-o", "bot", cwd=folder)
     return folder
 
 
-def assert_same_values(agent, folder):
-    (folder / "values.cpp").write_text(VALUES)
-    run("g++", "-std=gnu++17", "values.cpp", "-o", "values", cwd=folder)
-    games = [random_game(agent.game, seed) for seed in range(6)]
-    asked = " ".join(str(MOVE_OF_TEXT[move]) for moves, _ in games for move in moves)
-    lines = run(str(folder / "values"), cwd=folder, stdin=asked).stdout.splitlines()
-    for line, position in zip(lines, [at for _, seen in games for at in seen[:-1]], strict=True):
-        *children, book_move = line.split()
-        given = {TEXT_OF_MOVE[int(m)]: rest for m, *rest in (one.split(":") for one in children)}
-        wanted = root_children(agent, position)
-        assert given.keys() == wanted.keys()
-        for move, (value, prior) in given.items():
-            assert float(value) == pytest.approx(wanted[move].estimate, abs=1e-5)
-            assert float(prior) == pytest.approx(wanted[move].prior, rel=0.01, abs=1e-5)
-        assert int(book_move) == MOVE_OF_TEXT.get(agent.book.get(position.board), -1)
+@pytest.fixture(scope="module")
+def probe(folder):
+    with probing(folder) as probe:
+        yield probe
 
 
-def test_it_values_positions_as_the_champion_does(folder):
-    assert_same_values(builtin("champion", GAME), folder)
-
-
-@pytest.mark.parametrize("shape", [{"hidden": 20}, {"hidden": 70, "second_layer": True}])
-def test_a_small_net_for_the_other_rules_does_too(tmp_path, shape):
+def random_agent(shape, **settings):
     shape, rng = Shape(**shape), np.random.default_rng(1)
     arrays = {
         name: rng.normal(0, 30 if kind == np.int16 else 0.1, size).astype(kind)
         for name, (kind, size) in shape.layout().items()
     }
     net = Net("value", shape.model_dump(), arrays)
-    book = {at.board: at.legal[-1] for at in random_game("ultimate", 2)[1][:9]}
-    config = builtin("champion", GAME, contempt=0.3, free_move_penalty=1, second_look=0.5).config
-    agent = SearchAgent(config, net, book, game="ultimate")
-    (tmp_path / "bot.cpp").write_text(source_of(agent, 5), "utf-8")
-    assert_same_values(agent, tmp_path)
+    book = {at.board: at.legal[-1] for at in random_game("ultimate", 2)[1][:12]}
+    config = builtin("champion", GAME).config
+    return SearchAgent(config, net, book, game="ultimate").changed(**settings)
+
+
+def assert_same_turn(probe, agent, game):
+    """Both search the game's position. Their trees must be the same, node for node."""
+    move = referee.ask(probe, game, random.Random(1))
+    position = new_game(agent.game, moves=game.moves)
+    agent.searcher.search(position, simulations=agent.config.search.simulations)
+    tree = agent.searcher.tree
+    wanted = tree.nodes[: tree.size[0]]
+    assert len(probe.tree) == len(wanted), game.moves
+    for name in NODE.names:
+        # With no `puct`, Python does not work out the priors.
+        if name != "prior" or agent.config.search.puct:
+            np.testing.assert_array_equal(probe.tree[name], wanted[name], f"{name} {game.moves}")
+    assert move == agent.book.get(position.board, agent.searcher.best_move)
+    return move
+
+
+def assert_same_search(probe, agent, games):
+    """Compares them on each position of a random game, and over whole games with one tree."""
+    count_rules = agent.game == GAME
+    moves, _ = random_game(agent.game, 2)
+    for ply in range(len(moves)):
+        probe.new_game(moves[:ply][:-1])
+        assert_same_turn(probe, agent.fresh(1), plain_ultimate.Game(count_rules, moves[:ply]))
+
+    for seed in range(games):
+        # Mostly the reply is the one that it expects, so that much of the tree is kept.
+        rng, rival = random.Random(seed), replace(agent.changed(simulations=100), book={})
+        game, player = plain_ultimate.Game(count_rules, ["44"][: seed % 2]), agent.fresh(1)
+        probe.new_game()
+        while not game.result():
+            game = game.play(assert_same_turn(probe, player, game))
+            if not game.result():
+                reply = rival.move(new_game(agent.game, moves=game.moves))
+                game = game.play(reply if rng.random() < 0.9 else rng.choice(game.legal()))
+
+
+def test_it_searches_as_the_champion_does_visit_for_visit(probe):
+    assert_same_search(probe, builtin("champion", GAME, simulations=SIMULATIONS), games=6)
+
+
+@pytest.mark.parametrize(
+    ("shape", "settings"),
+    [
+        (
+            {"hidden": 20},
+            {"puct": 0, "exploration": 0.5, "confidence_bound": 0, "prior_visits": 0}
+            | {"expand_after": 2, "keep_after": 0, "nodes": 500, "burst": 0.7},
+        ),
+        (
+            {"hidden": 70, "second_layer": True},
+            {"contempt": 0.3, "free_move_penalty": 1, "second_look": 0.5, "reuse": False},
+        ),
+    ],
+)
+def test_so_do_other_nets_and_settings_under_the_other_rules(tmp_path, shape, settings):
+    agent = random_agent(shape, simulations=300, **settings)
+    (tmp_path / "bot.cpp").write_text(source.source_of(agent, 5), "utf-8")
+    with probing(tmp_path) as probe:
+        assert_same_search(probe, agent, games=2)
+
+
+def test_a_net_that_is_too_long_is_rounded_until_it_fits_with_its_signature(monkeypatch, capsys):
+    agent = random_agent({"hidden": 4})
+    limit = len(SUBMISSION.signed(source.source_of(agent, 5))) - 1
+    monkeypatch.setattr(source, "MAX_LENGTH", limit)
+    assert len(SUBMISSION.signed(source.source_of(agent, 5))) <= limit
+    assert "Rounding weights to multiples of 2" in capsys.readouterr().err
+
+
+def python_bot():
+    """A new `noughts bot` as a player of the referee's."""
+    unread = deque()
+    agent = builtin("mcts", GAME, simulations=20, nodes=1000)
+    answers = Bot(agent, None).answers("codingame", iter(unread.popleft, None))
+
+    def player(lines, seconds):
+        unread.extend(lines)
+        return next(answers)
+
+    return player
+
+
+@pytest.fixture(params=["submission", "bot"])
+def new_player(request, probe):
+    return probe.new_game if request.param == "submission" else python_bot
+
+
+@functools.cache
+def most_wins(board, seat):
+    """The greatest chance of beating random play, for a player who makes only optimal moves."""
+    if not plain.moves(board):
+        return Fraction(plain.winner(board) == seat)
+    if plain.mover(board) == seat:
+        return max(most_wins(plain.play(board, cell), seat) for cell in plain.optimal_moves(board))
+    replies = plain.uniformly(board).items()
+    return sum(chance * most_wins(plain.play(board, cell), seat) for cell, chance in replies)
+
+
+@pytest.mark.parametrize(("seat", "wins"), [("x", Fraction(191, 192)), ("o", Fraction(866, 945))])
+def test_in_the_lowest_league_it_never_loses_and_sets_the_most_traps(new_player, seat, wins):
+    chances = {seat: 0, "draw": 0}
+    for game in referee.every_lowest_league_game(new_player, seat):
+        assert game.result() in chances, game.moves
+        choices = [9 - ply for ply in range(len(game.moves)) if "xo"[ply % 2] != seat]
+        chances[game.result()] += Fraction(1, math.prod(choices))
+    assert chances == {seat: wins, "draw": 1 - wins}
+    assert wins == most_wins(plain.EMPTY, seat)
+
+
+def test_after_any_forced_opening_it_plays_the_best_trap(new_player):
+    start = referee.start_of(1)
+    openings = [start.play(move) for move in start.legal()]
+    for game in [opening.play(move) for opening in openings for move in opening.legal()]:
+        player = new_player()
+        forced = " ".join(game.moves[0])
+        assert player(["-1 -1", "1", forced], 1) == forced
+        board = game.play(referee.ask(player, game, random.Random(1))).board
+        assert plain.minimax(board) == plain.minimax(game.board)
+        assert most_wins(board, "x") == most_wins(game.board, "x")
+
+
+@pytest.mark.parametrize("first", referee.start_of(1).legal())
+def test_as_o_it_tells_ultimate_from_the_lowest_league(new_player, first):
+    def choose(game):
+        return game.legal()[-1] if game.moves else first
+
+    game = referee.play(2, new_player(), "o", choose)
+    assert first != "00" or game.moves[1] == "11"
+
+
+@pytest.mark.parametrize(("league", "seat"), [(1, "x"), (1, "o"), (2, "x"), (2, "o")])
+def test_the_one_file_beats_a_careless_player_in_every_league(folder, league, seat):
+    with started(folder / "bot") as player:
+        game = referee.play(league, player, seat, lambda game: game.legal()[0])
+    assert game.result() == seat
+    assert seat == "x" or game.moves[:2] == ("00", "11")
 
 
 def test_it_plays_only_what_is_offered(folder):
@@ -92,13 +260,12 @@ def test_it_plays_only_what_is_offered(folder):
     assert second in new_game(GAME, moves="00 01").legal
 
 
-def test_it_plays_whole_games_and_beats_random_play(folder):
+def test_it_takes_the_openings_of_a_match_and_beats_random_play(folder):
     terms = "--games", "4", "--margin", "30000"
-    report = noughts_json("match", "codingame:./bot", "random", *terms, cwd=folder)
-    assert report["wins"] == 4
+    report = command_json("match", "codingame:./bot", "random", *terms, cwd=folder)
+    assert (report["wins"], report["opening_plies"]) == (4, 3)
 
 
 def test_an_agent_with_no_self_play_net_is_refused(tmp_path):
-    done = noughts("submission", "mcts", "--out", "bot.cpp", cwd=tmp_path, status=2)
-    assert "has no self-play net" in done.stderr
+    assert "has no self-play net" in refusal("submission", "mcts", "--out", "bot.cpp", cwd=tmp_path)
     assert not any(tmp_path.iterdir())

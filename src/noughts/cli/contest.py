@@ -65,7 +65,7 @@ def submission(
     ] = 88,
     force: Force = False,
 ) -> None:
-    """Write a self-play agent as one C++ file for CodinGame."""
+    """Write a self-play agent as one C++ file that plays every league of CodinGame."""
     from noughts.agents.names import Spec
     from noughts.cli.recognising import SUBMISSION
     from noughts.contest.source import MAX_LENGTH, source_of
@@ -80,10 +80,7 @@ def submission(
     project = Project.nearest()
     games = games_of(spec, project)
     rules = game or ("ultimate-count" if "ultimate-count" in games else games[0])
-    source = source_of(load(spec, rules, project), move_time)
-    # The contest's limit comes before the signature.
-    if len(SUBMISSION.signed(source)) <= MAX_LENGTH:
-        source = SUBMISSION.signed(source)
+    source = SUBMISSION.signed(source_of(load(spec, rules, project), move_time))
     write_text(out, source)
     print(f"Wrote {out}: {len(source):,} of the {MAX_LENGTH:,} characters allowed.")
     if rules != "ultimate-count":

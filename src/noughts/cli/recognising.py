@@ -32,7 +32,7 @@ def _is_our_game(line: str) -> bool:
 
 
 def _is_an_unsigned_submission(source: str) -> bool:
-    """Ours starts and ends in its own way, and has no comments and no indented lines."""
+    """Earlier releases signed none. Theirs start and end alike, and have no comment or indent."""
     code = re.sub(r'"[^"\n]*"', '""', source)
     return (
         source.startswith('#pragma GCC optimize("O3,inline,no-math-errno")\n')

@@ -1,4 +1,4 @@
-"""An opening book as text. `book_move` in search.cpp reads it."""
+"""An opening book as text. `book_move` in book.cpp reads it."""
 
 from collections.abc import Mapping
 

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from noughts.search.nnue.features import input_counts
+
 # These are all the characters of one UTF-16 unit, except ASCII, controls, spaces, line breaks and
 # non-characters.
 ALPHABET = [*range(0x100, 0x2000), *range(0x2100, 0xD800), *range(0xE000, 0xFDD0)]
@@ -23,7 +25,7 @@ SIGN_CONTEXT = SIZES
 # The questions about a weight's second bit are numbered from here, after those about its length.
 SECOND_BIT = 20
 # A weight often has the sign of those this many rows up: the board before, and the cells before.
-ALIKE = (71, 2, 1)
+ALIKE = (input_counts()[0], 2, 1)
 
 Decision = tuple[int, int]
 """A bit, and the chance that it had of being 0."""

@@ -1,5 +1,6 @@
 // The search, as in search/mcts.py. A node's figures are from the side of whoever moved into it.
-const int UNPROVEN = 2, POOL = 2000000;
+// Given the same simulations, the two grow the same tree, so the order of each sum matters.
+const int UNPROVEN = 2;
 // `uncertainty` is 1 / sqrt(visits).
 struct Node {
     float score, uncertainty, average, prior, estimate;
@@ -9,12 +10,21 @@ struct Node {
     void prove(int result, float draw_value) {
         proof = result;
         estimate = result ? result : draw_value;
-        score = result < 0 ? -1e9 : estimate;
+        score = result < 0 ? HOPELESS : estimate;
         uncertainty = 0;
     }
 } pools[2][POOL], *nodes = pools[0];
 int used, my_side;
+// This is sqrt(ln(visits + 1)), for the small counts of visits that most nodes have.
+float sqrt_log[1024];
 #define children_of(node) for (Node *child = nodes + node.first, *end = child + node.children; child < end; child++)
+
+// Draws a whole number from 0 to `bound - 1`, as in kernels/rng.py.
+unsigned long long rng = SEED;
+int below(int bound) {
+    rng = rng * 6364136223846793005 + 1442695040888963407;
+    return (rng >> 32) * bound >> 32;
+}
 
 void prove_from_children(Node& node) {
     int best = -1;
@@ -40,25 +50,31 @@ float minimax(Node& node) {
 // `allowed` has the cells of each small board that may get a child.
 void expand(Node& node, State& s, Bits* allowed) {
     Rating ratings[81];
-    float volatility;
+    float priors[81], volatility, best = -2, total = 0;
     float draw_value = s.mover == my_side ? -CONTEMPT : CONTEMPT;
+    int count = rate_moves(s, allowed, ratings, volatility);
     node.first = used;
-    node.children = rate_moves(s, allowed, ratings, volatility);
-    used += node.children;
-    each(i, node.children) {
-        float value = ratings[i].value + draw_value * ratings[i].draw;
-        float penalty = FREE_MOVE_PENALTY * ratings[i].gives_free_move;
-        nodes[node.first + i] = {value, FIRST_UNCERTAINTY, value, -penalty, value, 0, 0, 0, (signed char)ratings[i].move, UNPROVEN};
+    node.children = count;
+    used += count;
+    each(i, count) {
+        float value = ratings[i].value += draw_value * ratings[i].draw;
+        best = value > best ? value : best;
     }
     // The priors are a softmax of the values.
     float scale = 1 + VOLATILITY * (volatility - 1);
     float inverse_temperature = 1 / (TEMPERATURE * scale);
-    float best = -minimax(node), total = 0;
-    children_of(node) {
-        child->prior = __builtin_expf(child->prior + (child->estimate - best) * inverse_temperature);
-        total += child->prior;
+    each(i, count) {
+        float penalty = FREE_MOVE_PENALTY * ratings[i].gives_free_move;
+        priors[i] = __builtin_expf((ratings[i].value - best) * inverse_temperature - penalty);
+        total += priors[i];
     }
-    children_of(node) child->prior *= scale / total;
+    // Starting the list at a random move keeps ties from always going to the top left.
+    int i = below(count);
+    children_of(node) {
+        float value = ratings[i].value;
+        *child = {value, FIRST_UNCERTAINTY, value, priors[i] * (scale / total), value, 0, 0, 0, (signed char)ratings[i].move, UNPROVEN};
+        i = i + 1 < count ? i + 1 : 0;
+    }
     if (!s.may_end()) return;
     children_of(node) {
         State after = s;
@@ -71,7 +87,7 @@ void expand(Node& node, State& s, Bits* allowed) {
 Node& choose(Node& node) {
     float visits = node.visits + 1;
     float puct = PUCT * root_of(visits);
-    float ucb = EXPLORATION ? EXPLORATION * root_of(__builtin_logf(visits)) : 0;
+    float ucb = EXPLORATION * (node.visits < 1024 ? sqrt_log[node.visits] : root_of(__builtin_logf(visits)));
     Node* best = 0;
     float top = -2e9;
     children_of(node) {
@@ -85,23 +101,24 @@ Node& choose(Node& node) {
 
 // Runs a burst of at most `most` simulations. Returns how many, and the total of their values.
 int simulate(Node& node, State& s, int most, float& total) {
-    int done = 0, quota = 1 + node.visits * BURST;
+    int done = 0, quota = 1 + int(node.visits * BURST);
     if (quota > most) quota = most;
     total = 0;
     if (node.proof == UNPROVEN && node.children) {
         while (done < quota && node.proof == UNPROVEN) {
             Node& child = choose(node);
             State after = s;
-            float below;
+            float its_total;
             after.play(child.move);
-            int ran = simulate(child, after, quota - done, below);
+            int ran = simulate(child, after, quota - done, its_total);
             done += ran;
             node.visits += ran;
-            total -= below;
+            total -= its_total;
             if (child.proof != UNPROVEN) prove_from_children(node);
         }
     } else {
-        if (node.proof == UNPROVEN && node.visits >= EXPAND_AFTER && used < POOL - 81) expand(node, s, s.free);
+        bool is_due = node.visits >= EXPAND_AFTER || &node == nodes;
+        if (node.proof == UNPROVEN && is_due && used + 81 <= POOL) expand(node, s, s.free);
         done = 1;
         node.visits++;
         total = minimax(node);
@@ -118,45 +135,40 @@ int simulate(Node& node, State& s, int most, float& total) {
     return done;
 }
 
-// An entry of the book is two characters of a board's hash, and a move. See book.py.
-int book_move(State& s, Bits* offered) {
-    unsigned hash = s.forced;
-    each(side, 2) each(board, 9) hash = (hash ^ (hash >> 15)) * 2654435761u + s.marks[side][board];
-    hash = ((hash ^ (hash >> 15)) * 2654435761u) >> 2;
-    for (const char16_t* entry = u"BOOK"; *entry; entry += 3) {
-        int move = entry[2] - 0x4E00;
-        unsigned its_hash = ((entry[0] - 0x4E00) << 15) + (entry[1] - 0x4E00);
-        if (its_hash == hash && ((offered[move / 9] >> (move % 9)) & 1)) return move;
-    }
-    return -1;
+// Orders the root's moves by the proof, then the lower bound or else the visits, and then the score.
+int proof_rank(Node& node) { return node.proof == UNPROVEN ? 0 : node.proof; }
+double merit(Node& node) { return CONFIDENCE_BOUND ? node.score - CONFIDENCE_BOUND * node.uncertainty : node.visits; }
+bool outranks(Node& one, Node& other) {
+    if (proof_rank(one) != proof_rank(other)) return proof_rank(one) > proof_rank(other);
+    if (merit(one) != merit(other)) return merit(one) > merit(other);
+    return one.score > other.score;
 }
 
 // Returns a proven win, or else the best move not lost, unless a sure draw looks better.
 int best_move() {
-    Node* best = 0;
-    double top = -1e30;
-    children_of(nodes[0]) {
-        double merit = CONFIDENCE_BOUND ? child->score - CONFIDENCE_BOUND * child->uncertainty : child->visits;
-        merit += child->proof == UNPROVEN ? 0 : 1e10 * child->proof;
-        if (merit > top) {
-            top = merit;
-            best = child;
-        }
-    }
+    Node* best = nodes + nodes[0].first;
+    children_of(nodes[0]) if (outranks(*child, *best)) best = child;
     if (best->proof == UNPROVEN) children_of(nodes[0]) if (!child->proof && best->average < child->estimate) return child->move;
     return best->move;
 }
 
-// Roots the tree at a child.
-void advance(State& s, int move) {
-    Node root = {};
-    root.proof = UNPROVEN;
-    children_of(nodes[0]) if (child->move == move) root = *child;
-    nodes[0] = root;
-    s.play(move);
+void clear_tree() {
+    nodes[0] = {};
+    nodes[0].proof = UNPROVEN;
+    used = 1;
 }
 
-// Moves what is still of use to the other pool.
+// Plays a move, and roots the tree at its child, if it has one.
+void advance(State& s, int move) {
+    s.play(move);
+    children_of(nodes[0]) if (child->move == move) {
+        nodes[0] = *child;
+        return;
+    }
+    clear_tree();
+}
+
+// Moves what is still of use to the other pool, as `reroot` does in search/tree.py.
 void compact() {
     Node* fresh = pools[nodes == pools[0]];
     fresh[0] = nodes[0];
@@ -176,55 +188,23 @@ double now() {
     return time.tv_sec * 1e3 + time.tv_nsec / 1e6;
 }
 
-void use_large_pages(void* start, long size) {
-    // Adding 4095 and clearing the lowest 12 bits rounds the address up to a whole page.
-    long first_page = ((long)start + 4095) & -4096;
-    madvise((void*)first_page, size - 4096, MADV_HUGEPAGE);
-}
-
-int read_move() {
-    int row, column;
-    if (scanf("%d%d", &row, &column) < 2) _exit(0);
-    return row < 0 ? -1 : row / 3 * 27 + column / 3 * 9 + row % 3 * 3 + column % 3;
-}
-
-int main() {
-    double first_deadline = now() + FIRST_MOVE_TIME;
-    State s = new_game();
-    use_large_pages(pools, sizeof pools);
-    use_large_pages(boards, sizeof boards);
-    unpack();
-    fill_tables();
-    // A virtual machine can take tens of milliseconds to supply a page, which only the first move can spare.
-    for (int at = 0; at < POOL && now() < first_deadline; at += 128) each(pool, 2) ((volatile Node*)pools[pool])[at].visits = 0;
-    for (int turn = 0;; turn++) {
-        int last = read_move(), count = 0, legal = 0;
-        double deadline = turn ? now() + MOVE_TIME : first_deadline;
-        Bits offered[9] = {};
-        if (last >= 0) advance(s, last);
-        my_side = s.mover;
-        if (used > POOL / 2) compact();
-        if (scanf("%d", &count) < 1) return 0;
-        each(i, count) {
-            int move = read_move();
-            offered[move / 9] |= 1 << (move % 9);
-        }
-        each(board, 9) if ((s.playable() >> board) & 1) legal += ones(s.free[board]);
-        // A referee forces an opening by offering fewer moves.
-        if (!nodes[0].children || count < legal) {
-            nodes[0] = {};
-            nodes[0].proof = UNPROVEN;
-            used = 1;
-            expand(nodes[0], s, offered);
-        }
-        // It searches in the book and on a forced move too, since the tree is kept for the next move.
-        float total;
-        while (nodes[0].proof == UNPROVEN && now() < deadline) simulate(nodes[0], s, 128, total);
-        int move = book_move(s, offered);
-        if (move < 0) move = best_move();
-        // The width makes the space, since those beside a symbol are taken out of the file.
-        printf("%d%2d\n", move / 27 * 3 + move % 9 / 3, move / 9 % 3 * 3 + move % 3);
-        fflush(stdout);
-        advance(s, move);
+// Searches the moves on offer, until the time or the simulations are spent or the result is proven.
+void search(State& s, Bits* offered, double deadline) {
+    my_side = s.mover;
+    if (REUSE) compact();
+    else clear_tree();
+    // A referee forces an opening by offering fewer moves.
+    bool is_forced = false;
+    each(board, 9) if ((s.playable() >> board) & 1) is_forced |= offered[board] != s.free[board];
+    if (is_forced) {
+        clear_tree();
+        expand(nodes[0], s, offered);
+    }
+    // One simulation runs even if the time is up, since the root needs children to choose from.
+    int left = SIMULATIONS;
+    float total;
+    while (nodes[0].proof == UNPROVEN && left) {
+        left -= simulate(nodes[0], s, left < LONGEST_BURST ? left : LONGEST_BURST, total);
+        if (now() >= deadline) break;
     }
 }

@@ -5,31 +5,34 @@ import re
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from noughts.agents.agent import Agent
 from noughts.agents.searching import SearchAgent
+from noughts.contest import constants
 from noughts.contest.book import book_text
 from noughts.contest.packing import pack
 from noughts.search.nnue.evaluator import Nnue
-from noughts.search.nnue.shape import SECOND_UNITS, Shape
+from noughts.search.nnue.shape import SECOND_UNITS, Arrays, Shape
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import notice
 
 MAX_LENGTH = 100_000
+# This much is left for the comment that the command signs the file with.
+ROOM_TO_SIGN = 40
 MOST_BOARDS = 15_000
-# The contest gives no -O flag.
+# The contest gives no -O flag. Fused multiply-adds are left out, since they round differently from
+# Python's search.
 HEAD = """\
 #pragma GCC optimize("O3,inline,no-math-errno")
-#pragma GCC target("avx2,fma,bmi,bmi2,popcnt")
+#pragma GCC target("avx2,bmi,bmi2,popcnt")
 #include <immintrin.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 """
-PARTS = ("unpack", "rules", "net", "search")
-# The first move has ten times as long, of which starting the program takes some.
-FIRST_MOVE_TURNS = 7
+PARTS = ("unpack", "rules", "net", "search", "book", "lowest_league", "main")
 # A space must stay between two words, and between two signs, as in `a - -b`.
 _NEEDLESS_SPACES = re.compile(
     r"""
@@ -58,49 +61,45 @@ def source_of(agent: Agent, move_time: float) -> str:
     shape = Shape(**agent.net.shape)
     hidden = math.ceil(shape.hidden / SECOND_UNITS) * SECOND_UNITS
     weights = shape.filled_out(agent.net.arrays, hidden)
-    # The bias and the output weights have a row for each layer, padded to the first one's width.
-    both_layers = np.vstack([weights["bias"], *weights["heads"]])
-    by_layer = np.pad(both_layers, ((0, 0), (0, hidden - SECOND_UNITS))).reshape(-1, hidden)
     head_bias = f"const float HEAD_BIAS[]={{{','.join(map(str, weights['head_bias'].ravel()))}}};"
+    numbers = constants.of_net(hidden, second_layer=shape.second_layer)
+    numbers |= constants.of_search(agent, move_time)
 
     code = "".join(Path(__file__).with_name(f"{part}.cpp").read_text("utf-8") for part in PARTS)
     code = _minified(code).replace("BOOK", book_text(agent.book))
-    constants = _constants(agent, shape, hidden, move_time)
     step = 1
     while True:
-        rows = np.vstack([np.rint(weights["rows"] / step), weights["second"], by_layer])
-        text = pack(rows.astype(np.int64))
-        declarations = _declarations(constants | {"STEP": step})
-        source = f"{HEAD}{declarations}{head_bias}{code.replace('WEIGHTS', text)}\n"
-        if len(source) <= MAX_LENGTH:
+        matrix, layout = _weight_matrix(weights, step)
+        declarations = constants.declarations(numbers | layout)
+        source = f"{HEAD}{declarations}{head_bias}{code.replace('WEIGHTS', pack(matrix))}\n"
+        if len(source) + ROOM_TO_SIGN <= MAX_LENGTH:
             return source
         step += 1
         notice(f"{len(source):,} characters are too many. Rounding weights to multiples of {step}.")
 
 
-def _constants(agent: SearchAgent, shape: Shape, hidden: int, move_time: float) -> dict[str, float]:
-    """Return the agent's settings and sizes, under the names that the C++ gives them."""
-    config = agent.config
-    settings = config.tuning
-    del settings["estimate_weight"]
-    settings |= config.evaluator.model_dump(include={"second_look", "free_move_penalty"})
-    return {
-        **{key.upper(): value for key, value in settings.items()},
-        "SECOND_LAYER": int(shape.second_layer),
-        "HIDDEN": hidden,
-        "COUNT_RULES": int(agent.game == "ultimate-count"),
-        "MOVE_TIME": move_time,
-        "FIRST_MOVE_TIME": FIRST_MOVE_TURNS * move_time,
-        "KEEP_AFTER": config.search.keep_after,
-        "FIRST_UNCERTAINTY": max(config.search.prior_visits, 1) ** -0.5,
+def _weight_matrix(weights: Arrays, step: int) -> tuple[NDArray[np.int64], constants.Constants]:
+    """Stack the weights, those of the inputs in units of `step`, and say where each kind starts."""
+    hidden = weights["rows"].shape[1]
+
+    def by_layer(array: NDArray[np.int16]) -> NDArray[np.int16]:
+        """Give each layer's units a row of their own, padded to the first one's width."""
+        vectors = array.reshape(-1, hidden + SECOND_UNITS)
+        return np.pad(vectors, ((0, 0), (0, hidden - SECOND_UNITS))).reshape(-1, hidden)
+
+    blocks = {
+        "INPUT_ROW": np.rint(weights["rows"] / step),
+        "SECOND_ROW": weights["second"],
+        "BIAS_ROW": by_layer(weights["bias"]),
+        "HEADS_ROW": by_layer(weights["heads"]),
     }
-
-
-def _declarations(constants: dict[str, float]) -> str:
-    # C++ has the same names as Python for `int` and `float`.
-    return "".join(
-        f"const {type(value).__name__} {name}={value};" for name, value in constants.items()
-    )
+    layout: constants.Constants = {"STEP": step}
+    rows = 0
+    for name, block in blocks.items():
+        layout[name] = rows
+        rows += len(block)
+    layout["ROWS"] = rows
+    return np.vstack(list(blocks.values())).astype(np.int64), layout
 
 
 def _minified(code: str) -> str:

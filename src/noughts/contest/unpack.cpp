@@ -22,9 +22,7 @@ int decide(int context, int question) {
     return bit;
 }
 
-// The inputs' rows, the second layer's, the bias, and four outputs for each forced board.
-// The bias and the outputs have a row for each layer.
-const int SECOND = 885, BIAS = 917, HEADS = 919, ROWS = 999;
+// `_weight_matrix` in source.py says which rows hold what.
 alignas(32) short weights[ROWS][HIDDEN];
 
 int sign(int row, int column) { return row < 0 || !weights[row][column] ? 1 : weights[row][column] > 0 ? 2 : 0; }
@@ -44,9 +42,9 @@ void unpack() {
             in_row += weight;
             in_column[column] += weight;
             in_all += weight;
-            int signs_above = sign(row - 71, column) + 3 * sign(row - 2, column) + 9 * sign(row - 1, column);
+            int signs_above = sign(row - BOARD_INPUTS, column) + 3 * sign(row - 2, column) + 9 * sign(row - 1, column);
             if (weight && decide(24, signs_above)) weight = -weight;
-            weights[row][column] = weight * (row < SECOND ? STEP : 1);
+            weights[row][column] = weight * (row < SECOND_ROW ? STEP : 1);
         }
     }
 }

@@ -42,7 +42,7 @@ from noughts.search.nnue.shape import (
     CORRECTION,
     DRAW,
     HIDDEN_ONE,
-    OUTPUT_ONE,
+    OUTPUT_SCALE,
     SECOND_SHIFT,
     SUMS,
     VALUE,
@@ -53,7 +53,6 @@ from noughts.support.settings import validate
 
 Integers = NDArray[np.int16]
 
-_OUTPUT_SCALE = single(1 / (HIDDEN_ONE**2 * OUTPUT_ONE))
 # This many units fill a line of the processor's cache.
 LINE_UNITS = 32
 _ONE_TABLE_AT_A_TIME = threading.Lock()
@@ -325,7 +324,7 @@ def _output(net: ValueNet, index: int, output: int, layers: tuple[int, ...]) -> 
     for unit in _starts(layers):
         weights = vectors.load(net.heads[forced, output], unit)
         totals = vectors.add_squares(totals, vectors.load(net.units[index], unit), weights)
-    return single(single(vectors.total(totals)) * _OUTPUT_SCALE + net.head_bias[forced, output])
+    return single(single(vectors.total(totals)) * OUTPUT_SCALE + net.head_bias[forced, output])
 
 
 @inline

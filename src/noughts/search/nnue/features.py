@@ -7,6 +7,8 @@ That number is its key. The search works with keys alone, so an input costs it n
     2 goals          the small boards that would win each side the game
     the turn         the forced board, how it stands, and who threatens to win the game
     the exits        where the forced board's free cells would send the opponent
+
+`_parts` declares the inputs and their order, for training, the search and the C++ submission alike.
 """
 
 import functools
@@ -22,10 +24,12 @@ from noughts.games.ultimate.state import ANYWHERE, State
 from noughts.kernels.compiling import inline, kernel
 from noughts.kernels.structs import Structs
 from noughts.search.nnue.patterns import (
+    DISTANCES,
     FACTS,
     FULL,
     PATTERNS,
     STANDINGS,
+    Blocks,
     Facts,
     pattern,
     pattern_inputs,
@@ -39,12 +43,13 @@ MY_GOALS, YOUR_GOALS, TURN, EXITS = range(9, PARTS)
 # The turn is the forced board, its standing, and whether each side could win at once.
 TURN_SHAPE = (HEADS, STANDINGS, 2, 2)
 # The exits are the forced board, three counts of its free cells, and how safely it can be taken.
-EXITS_SHAPE = (HEADS, 4, 4, 4, 3)
+EXIT_COUNTS, TAKING_LEVELS = 4, 3
+EXITS_SHAPE = (HEADS, EXIT_COUNTS, EXIT_COUNTS, EXIT_COUNTS, TAKING_LEVELS)
 _STATES = [*[PATTERNS] * 9, 512, 512, math.prod(TURN_SHAPE), math.prod(EXITS_SHAPE)]
 FIRST_KEY = np.cumsum([0, *_STATES[:-1]])
 KEYS = sum(_STATES)
 # This counts a mask's cells, and stops at three.
-UP_TO_THREE = np.minimum(np.bitwise_count(np.arange(512)), 3)
+UP_TO_THREE = np.minimum(np.bitwise_count(np.arange(512)), EXIT_COUNTS - 1)
 # This is where each nine-bit mask ends up under each symmetry.
 MASK_IMAGES = ((1 << CELL_IMAGES) @ cells_of(np.arange(512)).T).astype(np.uint16)
 
@@ -94,12 +99,12 @@ def forced_keys(seen: Survey, sent_to: int, facts: Facts) -> tuple[int, int, int
     # A confining cell gives no free move, and a safe one gives no board to take either.
     confining = free & seen.open
     safe = confining & ~seen.your_threats
-    exits = forced * 4 + UP_TO_THREE[unsigned(confining)]
-    exits = exits * 4 + UP_TO_THREE[unsigned(safe)]
-    exits = exits * 4 + UP_TO_THREE[unsigned(confining & ~seen.my_threats)]
+    exits = forced * EXIT_COUNTS + UP_TO_THREE[unsigned(confining)]
+    exits = exits * EXIT_COUNTS + UP_TO_THREE[unsigned(safe)]
+    exits = exits * EXIT_COUNTS + UP_TO_THREE[unsigned(confining & ~seen.my_threats)]
     # Taking a board with the cell of its own number gives a free move, so that cell is left out.
     takes = facts.takes & ~(1 << sent_to)
-    exits = exits * 3 + ((takes & confining) != 0) + ((takes & safe) != 0)
+    exits = exits * TAKING_LEVELS + ((takes & confining) != 0) + ((takes & safe) != 0)
     return forced, FIRST_KEY[TURN] + turn, FIRST_KEY[EXITS] + exits
 
 
@@ -135,30 +140,57 @@ def _transform(state: State, symmetry: int, image: State) -> None:
     image.count_rules = state.count_rules
 
 
+def _parts() -> list[Blocks]:
+    goals = cells_of(np.arange(512))
+    boards = [pattern_inputs()] * 9
+    return [*boards, {"my_goals": goals}, {"your_goals": goals}, _turn_inputs(), _exit_inputs()]
+
+
 @functools.cache
 def part_inputs() -> list[NDArray[np.bool_]]:
     """Return, for each part, the inputs that each of its states switches on."""
-    goals = cells_of(np.arange(512))
-    return [*[pattern_inputs()] * 9, goals, goals, _turn_inputs(), _exit_inputs()]
+    return [np.hstack(list(blocks.values())) for blocks in _parts()]
 
 
 def input_counts() -> tuple[int, ...]:
     return tuple(inputs.shape[1] for inputs in part_inputs())
 
 
-def _turn_inputs() -> NDArray[np.bool_]:
+def first_inputs() -> dict[str, int]:
+    """Return the number of each block's first input. Of the small boards, it is the first one's."""
+    firsts: dict[str, int] = {}
+    count = 0
+    for blocks in _parts():
+        for name, block in blocks.items():
+            firsts.setdefault(name, count)
+            count += block.shape[1]
+    return firsts
+
+
+def _turn_inputs() -> Blocks:
     forced, standing, i_win, you_win = np.indices(TURN_SHAPE).reshape(len(TURN_SHAPE), -1)
-    my_distance, your_distance = np.divmod(standing, 4)
+    my_distance, your_distance = np.divmod(standing, DISTANCES)
     where = _one_hot(forced, 9)
-    flags = np.column_stack([forced == ANYWHERE, i_win == 1, you_win == 1])
-    distances = [_for_each_board(forced, d, 4) for d in (my_distance, your_distance)]
-    return np.hstack([where, where & (my_distance == 0)[:, None], flags, *distances])
+    return {
+        "forced": where,
+        "forced_to_take": where & (my_distance == 0)[:, None],
+        "free_move": (forced == ANYWHERE)[:, None],
+        "i_can_win": (i_win == 1)[:, None],
+        "you_can_win": (you_win == 1)[:, None],
+        "my_distance": _for_each_board(forced, my_distance, DISTANCES),
+        "your_distance": _for_each_board(forced, your_distance, DISTANCES),
+    }
 
 
-def _exit_inputs() -> NDArray[np.bool_]:
-    forced, *facts = np.indices(EXITS_SHAPE).reshape(len(EXITS_SHAPE), -1)
-    sizes = zip(facts, EXITS_SHAPE[1:], strict=True)
-    return np.hstack([_for_each_board(forced, fact, size) for fact, size in sizes])
+def _exit_inputs() -> Blocks:
+    states = np.indices(EXITS_SHAPE).reshape(len(EXITS_SHAPE), -1)
+    forced, confining, safe, unthreatened, taking = states
+    return {
+        "confining_exits": _for_each_board(forced, confining, EXIT_COUNTS),
+        "safe_exits": _for_each_board(forced, safe, EXIT_COUNTS),
+        "unthreatened_exits": _for_each_board(forced, unthreatened, EXIT_COUNTS),
+        "taking_exits": _for_each_board(forced, taking, TAKING_LEVELS),
+    }
 
 
 def _for_each_board(forced: NDArray[Any], fact: NDArray[Any], size: int) -> NDArray[np.bool_]:

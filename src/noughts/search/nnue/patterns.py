@@ -13,7 +13,11 @@ from noughts.kernels.compiling import inline
 from noughts.kernels.structs import Structs, allocate
 
 WON, LOST, FULL, FIRST_OPEN = range(4)
-STANDINGS = 16
+DISTANCES = 4
+STANDINGS = DISTANCES * DISTANCES
+
+Blocks = dict[str, NDArray[np.bool_]]
+"""Named blocks of inputs, in their order. Each has a row for each state, and a column an input."""
 
 
 def _marks_on_lines(own: NDArray[Any], other: NDArray[Any]) -> NDArray[np.int64]:
@@ -38,7 +42,7 @@ _ON_LINES = [_marks_on_lines(own, other) for own, other in _SIDES]
 # A side's distance from taking a board is 0, 1 or 2 marks before the one that takes it, or 3 for
 # never. A pattern's standing is 4 * my distance + yours.
 _my_distance, _your_distance = (2 - marks.max(axis=1) for marks in _ON_LINES)
-_STANDING = 4 * _my_distance + _your_distance
+_STANDING = DISTANCES * _my_distance + _your_distance
 
 
 class Facts:
@@ -77,15 +81,21 @@ def pattern(mine: int, yours: int) -> int:
     return unsigned(_PATTERN[unsigned(number)])
 
 
-def pattern_inputs() -> NDArray[np.bool_]:
-    """Return the inputs that each pattern switches on, as (patterns, inputs)."""
+def pattern_inputs() -> Blocks:
+    """Return the inputs that each pattern switches on."""
 
-    def if_open(*blocks: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        return np.pad(np.hstack(blocks), ((FIRST_OPEN, 0), (0, 0)))
+    def if_open(block: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        return np.pad(block, ((FIRST_OPEN, 0), (0, 0)))
 
-    marks = if_open(*(cells_of(own) for own, _ in _SIDES))
-    taking_cells = if_open(*(cells_of(COMPLETING[own] & ~other) for own, other in _SIDES))
-    how_closed = np.eye(PATTERNS, FIRST_OPEN, dtype=np.bool_)
-    lines_begun = if_open(*(marks == 1 for marks in _ON_LINES))
-    standing = if_open(_STANDING[:, None] == np.arange(STANDINGS))
-    return np.hstack([marks, taking_cells, how_closed, lines_begun, standing])
+    mine, yours = _SIDES[0]
+    my_marks_on_lines, your_marks_on_lines = _ON_LINES
+    return {
+        "my_marks": if_open(cells_of(mine)),
+        "your_marks": if_open(cells_of(yours)),
+        "my_taking_cells": if_open(cells_of(COMPLETING[mine] & ~yours)),
+        "your_taking_cells": if_open(cells_of(COMPLETING[yours] & ~mine)),
+        "how_closed": np.eye(PATTERNS, FIRST_OPEN, dtype=np.bool_),
+        "my_lines_begun": if_open(my_marks_on_lines == 1),
+        "your_lines_begun": if_open(your_marks_on_lines == 1),
+        "standing": if_open(_STANDING[:, None] == np.arange(STANDINGS)),
+    }

@@ -23,6 +23,8 @@ VALUE, VOLATILITY, CORRECTION, DRAW = range(len(OUTPUTS))
 # These stand for 1.0 in an accumulator, and in the output weights.
 HIDDEN_ONE = 255
 OUTPUT_ONE = 128
+# This turns a sum of weighted squares into an output.
+OUTPUT_SCALE = np.float32(1 / (HIDDEN_ONE**2 * OUTPUT_ONE))
 # The second layer's sums are shifted down by this many bits, which sets the scale of its weights.
 SECOND_SHIFT = 14
 SECOND_ONE = 2 ** (SECOND_SHIFT + 1) / HIDDEN_ONE
