@@ -5,43 +5,26 @@ from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from noughts.datasets.dataset import Dataset
-from noughts.datasets.readers.findings import Findings, refuse_problems
-from noughts.datasets.readers.formats import Format, ReadOptions
+from noughts.datasets.readers.findings import Findings
+from noughts.datasets.readers.options import ReadOptions
 from noughts.datasets.readers.read import read_data
 from noughts.datasets.readers.text import visible_files
 from noughts.games.record import ROWS_FILE
-from noughts.games.registry import GameName
 from noughts.support.files import writing
 from noughts.support.metrics import Metrics
 from noughts.support.progress import notice
 from noughts.support.settings import Input
 
 
-class FileDataset(Dataset):
+class FileDataset(ReadOptions, Dataset):
     """Your own data, of either game."""
 
     kind: Literal["file"]
     source: Annotated[str, Input(("file",))]
     """A file, or a folder of files in one format, such as `imports/games.txt`."""
-    format: Format | None = None
-    """Its format, where the content leaves that in doubt."""
-    game: GameName | None = None
-    """Its game, where the content leaves that in doubt."""
-    mover: Literal["counts", 1, -1] | None = None
-    """Who moves on a board of 1 and -1: `counts` if 1 is X, or the mark that is always to move."""
-    first_cell: Literal[0, 1] | None = None
-    """The number of the top left cell."""
-    move_column: str | int | None = None
-    """The name of the column that holds the move, or its number, from 1."""
-    skip_bad: bool = False
-    """Leave out rows that are damaged or break the rules, and list them, instead of stopping."""
 
     def build(self, source: Path, seed: int, folder: Path) -> tuple[Metrics, dict[str, Any]]:
-        column = None if self.move_column is None else str(self.move_column)
-        options = ReadOptions(self.format, self.game, self.mover, self.first_cell, column)
-        contents, findings = read_data(source, options)
-        if not self.skip_bad:
-            refuse_problems(findings, "Mend them, or leave them out with `skip_bad: true`.")
+        contents, findings = read_data(source, self)
         _report(findings, folder / "findings.txt")
         contents.dataset().to_parquet(folder / ROWS_FILE)
         # As an output, each version of the original is in DVC's cache and on its remote.

@@ -23,6 +23,8 @@ class Findings:
     """Rows that can't be read, or that break the rules. They are left out."""
     notes: dict[str, list[int]] = field(default_factory=dict)
     """What the format allows but a reader should know."""
+    reading: list[str] = field(default_factory=list)
+    """What the columns were taken to mean."""
 
     def problem(self, lines: ArrayLike, message: str) -> None:
         known = message in self.problems or len(self.problems) < MAX_MESSAGES

@@ -1,22 +1,8 @@
-"""What a user may say of a file. The command line needs this without the readers."""
+"""The names of the formats and of the ways to write a move, which the command line offers."""
 
-from dataclasses import dataclass
-from typing import Literal, get_args
-
-from noughts.games.registry import GameName
+from typing import Literal
 
 Format = Literal[
     "states", "values", "moves", "endgame", "labelled", "games", "positions", "replay", "table"
 ]
-FORMATS: tuple[Format, ...] = get_args(Format)
-
-
-@dataclass(frozen=True)
-class ReadOptions:
-    """What a user says about how to read a file. `datasets/file.py` explains each option."""
-
-    format: Format | None = None
-    game: GameName | None = None
-    mover: Literal["counts", 1, -1] | None = None
-    first_cell: Literal[0, 1] | None = None
-    move_column: str | None = None
+Notation = Literal["cell", "keypad", "row-column", "column-row", "board-cell", "four-digits"]

@@ -4,118 +4,132 @@ from dataclasses import replace
 
 import numpy as np
 
-from noughts.datasets.readers.board_tables import OCCUPIED, UNREACHABLE, board_facts, contents_of
-from noughts.datasets.readers.contents import Contents
+from noughts.datasets.readers import cells
+from noughts.datasets.readers.contents import Contents, of_boards
+from noughts.datasets.readers.facts import OCCUPIED, UNREACHABLE, board_facts
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings
-from noughts.datasets.readers.formats import ReadOptions
-from noughts.datasets.readers.layouts import MARK
-from noughts.datasets.readers.placement import Placement
-from noughts.datasets.readers.sheet import Sheet
-from noughts.games.tictactoe import rules
-from noughts.games.tictactoe.rules import CELLS, Boards, X
-from noughts.games.tree import Flags, Ints
-from noughts.search.minimax import solve
+from noughts.datasets.readers.formats import Notation
+from noughts.datasets.readers.layout import OUTCOME_NAME, Layout, holds_nine
+from noughts.datasets.readers.mover import whose_move
+from noughts.datasets.readers.notation import NO_MOVE, move_reader, usual_notation
+from noughts.datasets.readers.options import MisreadError, ReadOptions, spelled
+from noughts.datasets.readers.table import Field, Table
+from noughts.games.tictactoe.rules import EMPTY, PLACE_VALUES, O, X
+from noughts.games.tree import Flags
 from noughts.support.errors import NoughtsError
 
-_NO_MOVES = {"score", "value", "eval", "minimax", "result", "outcome", "winner", "reward"}
-_SAY_WHO = "--mover counts, 1 or -1, or `mover:` in an entry, says who moves"
+_NAME_THE_COLUMN = f"Name the move's column with {spelled('move_column')}."
 
 
-def labelled(
-    sheet: Sheet, placement: Placement, options: ReadOptions, findings: Findings
-) -> Contents:
+def labelled(table: Table, layout: Layout, options: ReadOptions, findings: Findings) -> Contents:
     known = board_facts()
-    marks = sheet.values[:, :CELLS]
-    moves = _moves(sheet, placement, options, findings)
-    faults = {
-        "its move is no cell": ~moves.any(axis=1),
-        OCCUPIED: (moves & (marks != 0)).any(axis=1),
-    }
-    # Of all boards, 54% have counts that differ by two or more. A slip in a few rows is not that.
-    is_classic = (np.abs(marks.sum(axis=1)) > 1).sum() > max(len(marks) / 5, 10)
-    if is_classic and options.mover != "counts":
-        codes = rules.encode(marks * (-1 if options.mover == -1 else 1) % 3)
-        sound = findings.sift(sheet.lines, faults)
-        movers = np.full(len(codes), X)
-        real = known.reachable[codes] & ~known.finished[codes] & (known.mover[codes] == X)
-        findings.note(
-            sheet.lines[sound & ~real],
-            "X is never to move on this board. The classic data labels all boards, so it is kept",
-        )
+    board = Field(layout.board, cells.board(layout.marks))
+    fields = [board, _move_field(table, layout, board, options, findings)]
+    if options.mover_column is not None:
+        marks = {"x": X, "o": O, layout.marks.x: X, layout.marks.o: O}
+        mover = cells.one_of(marks | {layout.marks.empty: EMPTY}, f"a mark ({layout.marks})")
+        fields.append(Field(table.find(options.mover_column)[:1], mover))
+    lines, values = table.read(fields, findings)
+    codes, labels, *named_movers = values.astype(np.int64).T
+    moves = known.cells[labels] == X
+    has_move = moves.any(axis=1)
+
+    # A finished board needs no move, so such a row is sound, though it teaches nothing.
+    is_end = ~has_move & known.finished[codes]
+    findings.note(lines[is_end], "has no move, so there is nothing to learn from it")
+    faults = {f"{table.describe(layout.columns)} holds no move": ~has_move & ~is_end}
+    any_board = False
+    if options.after_move:
+        movers = (known.cells[codes] * moves).max(axis=1, initial=EMPTY).astype(np.int64)
+        faults["has several moves, but a board can hold only one"] = moves.sum(axis=1) > 1
+        faults["the board does not hold its move"] = has_move & (movers == EMPTY)
+        codes = codes - (known.cells[codes] * moves) @ PLACE_VALUES
     else:
-        is_lettered = placement.layout.cells[0] is MARK
-        mover = options.mover or _mover(marks, moves, is_lettered, findings)
-        codes, possible = _boards(marks, mover)
-        faults |= {UNREACHABLE: ~possible, "the game is over": known.finished[codes]}
-        sound = findings.sift(sheet.lines, faults)
-        movers = known.mover[codes]
-    row, move = np.nonzero(moves & sound[:, None])
-    return replace(
-        contents_of("labelled", codes[row], mover=movers[row], move=move), rows=int(sound.sum())
+        faults[OCCUPIED] = (moves & (known.cells[codes] != EMPTY)).any(axis=1)
+        if named_movers:
+            movers = named_movers[0]
+            faults["names no player to move"] = has_move & (movers == EMPTY)
+        else:
+            movers, any_board = whose_move(codes, moves, layout.marks, options, findings)
+
+    # From here on X is whoever moved first, whatever mark the file gives that player.
+    as_x = known.as_x(codes, movers)
+    movers = np.where((known.lead[as_x] == 0) | any_board, X, O)
+    codes = known.as_x(as_x, movers)
+    is_reachable = known.reachable[codes] & (known.mover[codes] == movers)
+    if not any_board:
+        faults[f"{UNREACHABLE} with that player to move"] = has_move & ~is_reachable
+        faults["the game is over"] = has_move & known.finished[codes]
+    sound = findings.sift(lines, faults)
+    findings.note(
+        lines[sound & has_move & (~is_reachable | known.finished[codes])],
+        "X is never to move on this board. The file labels any board for one player, so it is kept",
     )
+    row, move = np.nonzero(moves & sound[:, None])
+    contents = of_boards("labelled", lines[row], codes[row], move, movers[row])
+    return replace(contents, rows=int(sound.sum()))
 
 
-def _moves(sheet: Sheet, placement: Placement, options: ReadOptions, findings: Findings) -> Flags:
-    """Return a flag for each cell of each row, which is set where the row names that move."""
-    free = sheet.values[:, :CELLS] == 0
-    labels = sheet.values[:, CELLS:]
-    if labels.shape[1] == CELLS:
-        return np.asarray(labels == 1)
-    readings = [labels - first == np.arange(CELLS) for first in (0, 1)]
-    misses = [int((~(moves & free).any(axis=1)).sum()) for moves in readings]
-    few = max(len(labels) / 5, 3)
-    first = options.first_cell
-    if first is None:
-        mostly_legal_only_from_1 = misses[0] > few and misses[1] <= few
-        all_legal_only_from_1 = misses[0] > 0 and misses[1] == 0
-        first = 1 if mostly_legal_only_from_1 or all_legal_only_from_1 else 0
-    name = placement.header[placement.columns[-1]] if placement.header else ""
-    if (misses[first] > few or name in _NO_MOVES) and not (options.move_column or options.format):
+def _move_field(
+    table: Table, layout: Layout, board: Field, options: ReadOptions, findings: Findings
+) -> Field:
+    """Makes the field of the moves. Its number is the code of a board with X on each of them."""
+    columns = layout.columns
+    if not columns:
         raise NoughtsError(
-            f"{findings.file}: column {name or placement.columns[-1] + 1} is no move. It is a free "
-            f"cell in {len(labels) - misses[first]} of {len(labels)} rows. Name the move's column "
-            "with --move-column, or `move_column:` in an entry."
+            f"{table.path} has a board in {table.describe(board.columns)}, but column "
+            f"{max(board.columns) + 2} is empty or missing, so it has no move or result."
         )
-    if first and options.first_cell is None:
-        findings.note(
-            WHOLE_FILE, "its moves are legal only if cells count from 1, as with --first-cell 1"
+    written = [" ".join(row) for row in zip(*map(table.column, columns), strict=True)]
+    if not any(map(cells.tidy, written)):
+        raise NoughtsError(f"{table.path}: {table.describe(columns)} is empty. {_NAME_THE_COLUMN}")
+    if len(columns) == 9 or holds_nine(table, columns[0]):
+        findings.reading.append(f"a flag for each move in {table.describe(columns)}")
+        return Field(columns, cells.flags)
+    if len(columns) > 2:
+        raise NoughtsError("A move is in one column, in two, or in nine columns of flags.")
+
+    notation = options.notation or usual_notation("tictactoe", written)
+    firsts = (0, 1) if options.first_cell is None else (options.first_cell,)
+    fields = {first: Field(columns, _reader(notation, first)) for first in firsts}
+    legal = {first: _legal_rows(table, board, fields[first], options) for first in firsts}
+    misses = {first: int((~legal[first]).sum()) for first in firsts}
+    few = max(len(written) / 5, 3)
+    first = firsts[0]
+    if len(firsts) == 2 and (misses[0] > few >= misses[1] or misses[0] > 0 == misses[1]):
+        first = 1
+        findings.note(WHOLE_FILE, "its moves are legal only if they count from 1 (--first-cell 1)")
+    findings.reading.append(f"the move in {table.describe(columns)}, as `{notation}` from {first}")
+
+    is_an_outcome = bool(OUTCOME_NAME.fullmatch(table.names[columns[0]]))
+    if (misses[first] > few or is_an_outcome) and not (options.move_column or options.format):
+        raise MisreadError(
+            f"{table.path}: {table.describe(columns)} is no move on a board with {layout.marks}. "
+            f"It is legal in {legal[first].sum()} of the first {len(written)} rows.",
+            f"{_NAME_THE_COLUMN} If the marks mean something else, give --marks.",
         )
-    return np.asarray(readings[first])
+    return fields[first]
 
 
-def _boards(marks: Boards, mover: object) -> tuple[Ints, Flags]:
-    """Their codes, and which of them a game can reach with that player to move."""
-    own = -marks if mover == -1 else marks
-    codes, lead = rules.encode(own % 3), own.sum(axis=1)
-    if mover == "counts":
-        return codes, board_facts().reachable[codes]
-    codes = np.where(lead == 0, codes, board_facts().swapped[codes])
-    return codes, board_facts().reachable[codes] & (lead <= 0)
+def _reader(notation: Notation, first_cell: int) -> cells.Reader:
+    action_of = move_reader("tictactoe", notation, first_cell)
+
+    def read(*parts: str) -> float:
+        if all(NO_MOVE.fullmatch(cells.tidy(part)) for part in parts):
+            return 0
+        action = action_of(parts[0] if len(parts) == 1 else " ".join(map(cells.tidy, parts)))
+        if action is None:
+            raise cells.BadCellError(f"a move, written as `{notation}` from {first_cell}")
+        return float(PLACE_VALUES[action])
+
+    return read
 
 
-def _mover(marks: Boards, moves: Flags, is_lettered: bool, findings: Findings) -> object:
-    lead = marks.sum(axis=1)
-    tree = rules.game_tree()
-    if (lead == -1).sum() > (lead == 1).sum():
-        findings.note(
-            WHOLE_FILE, f"1 is taken to be the mover, since -1 has more marks. {_SAY_WHO}"
-        )
-        return 1
-
-    def optimal(mover: object) -> Flags:
-        rows = board_facts().position[_boards(marks, mover)[0]].clip(0, tree.decisions - 1)
-        return np.asarray(~(moves & ~solve(tree).optimal[rows]).any(axis=1) & (lead == 0))
-
-    # "1 is X" and "-1 is always to move" both fit the counts. They differ where those are equal.
-    as_x, as_other = optimal("counts"), optimal(-1)
-    for_x, for_other = (as_x & ~as_other).sum(), (as_other & ~as_x).sum()
-    if not is_lettered and for_other > 2 * for_x + 2:
-        findings.note(
-            WHOLE_FILE, f"-1 is taken to be the mover, since the moves are then good. {_SAY_WHO}"
-        )
-        return -1
-    if not is_lettered and for_x <= 2 * for_other + 2 and marks[lead == 0].any():
-        findings.note(
-            WHOLE_FILE, f"1 is taken to be X, though -1 could always be to move. {_SAY_WHO}"
-        )
-    return "counts"
+def _legal_rows(table: Table, board: Field, move: Field, options: ReadOptions) -> Flags:
+    """Gives a flag for each row of the sample, which is set if its move can be made."""
+    known = board_facts()
+    values = table.only_head().read([board, move], Findings("")).values
+    codes, labels = values.astype(np.int64).T
+    is_taken = (known.cells[codes] * known.cells[labels]).any(axis=1)
+    is_legal = np.where(labels == 0, known.finished[codes], is_taken == options.after_move)
+    return np.append(is_legal, np.zeros(len(table.sample) - len(codes), np.bool_))

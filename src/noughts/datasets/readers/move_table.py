@@ -1,23 +1,25 @@
 """Checks the `moves` format: tic-tac-toe games, with a row for each move."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from noughts.datasets.readers.board_tables import OCCUPIED, UNFINISHED, UNREACHABLE, board_facts
-from noughts.datasets.readers.contents import Contents
+from noughts.datasets.readers import cells
+from noughts.datasets.readers.contents import Contents, of_boards
+from noughts.datasets.readers.facts import OCCUPIED, UNFINISHED, UNREACHABLE, board_facts
 from noughts.datasets.readers.findings import Findings
-from noughts.datasets.readers.sheet import Sheet
+from noughts.datasets.readers.layout import Layout
+from noughts.datasets.readers.table import Field, Sheet, Table
 from noughts.games.tictactoe.rules import PLACE_VALUES, O, X
 
 
-def moves(sheet: Sheet, findings: Findings) -> Contents:
-    sheet = _in_order_of_play(sheet)
+def moves(table: Table, layout: Layout, findings: Findings) -> Contents:
     known = board_facts()
-    table = sheet.values
-    held_by_x, held_by_o = table[:, 2:20:2], table[:, 3:20:2]
-    both = (held_by_x & held_by_o).any(axis=1)
-    codes = np.where(both, 0, (held_by_x * X + held_by_o * O) @ PLACE_VALUES)
-    number, ply, row, column, winner = table[:, [0, 1, 20, 21, 22]].astype(np.int64).T
+    sheet = _in_order_of_play(table.read(_fields(layout), findings))
+    number, ply, held_by_x, held_by_o, row, column, winner = sheet.values.astype(np.int64).T
+    both = (known.cells[held_by_x] & known.cells[held_by_o]).any(axis=1)
+    codes = np.where(both, 0, held_by_x * X + held_by_o * O)
     move = np.where((row < 0) | (column < 0), -1, 3 * row + column)
     taken = known.taken(codes, move)
     after = codes + np.where((move < 0) | taken, 0, known.mover[codes] * PLACE_VALUES[move])
@@ -66,10 +68,25 @@ def moves(sheet: Sheet, findings: Findings) -> Contents:
         }
         return pd.DataFrame(columns)[sound & (move >= 0)].reset_index(drop=True)
 
-    x_wins = int((winner[~goes_on] == X).sum())
-    games = int((~goes_on).sum())
-    boards = np.unique(codes[sound])
-    return Contents("moves", "tictactoe", int(sound.sum()), boards, x_wins, games, dataset)
+    return replace(
+        of_boards("moves", lines[sound], codes[sound], move[sound]),
+        x_wins=int((winner[~goes_on] == X).sum()),
+        games=int((~goes_on).sum()),
+        dataset=dataset,
+    )
+
+
+def _fields(layout: Layout) -> list[Field]:
+    game, ply, *flags, row, column, winner = layout.columns
+    return [
+        Field((game,), cells.whole(0, 10**9)),
+        Field((ply,), cells.whole(0, 9)),
+        Field(tuple(flags[0::2]), cells.flags),
+        Field(tuple(flags[1::2]), cells.flags),
+        Field((row,), cells.whole(-1, 2)),
+        Field((column,), cells.whole(-1, 2)),
+        Field((winner,), cells.whole(0, 2)),
+    ]
 
 
 def _in_order_of_play(sheet: Sheet) -> Sheet:

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from noughts.games.registry import GameName
 from noughts.games.tree import Flags, Ints
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 MAX_MOVES = 20_000_000
 IMPOSSIBLE_START = -1
@@ -27,6 +30,8 @@ class Games:
     """The winner that the file names."""
     may_stop: Flags
     """Whether that winner counts if the moves stop short, as after a forfeit."""
+    may_forecast: Flags | bool = False
+    """Whether that winner is only who would win if the moves stop short, as with an opening."""
     move_lines: Ints | None = None
     """Where each move has a line of its own."""
     first_marks: NDArray[np.uint8] | None = None
@@ -48,5 +53,7 @@ class Followed:
     first_boards: Ints
     boards: Ints
     """A number for the board after each move."""
-    rows: Callable[[], pd.DataFrame]
+    rows: Callable[[], "pd.DataFrame"]
     """Builds a row for each move."""
+    optimal: Flags
+    """Whether each move is optimal. It is empty for a game that is not solved."""

@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from noughts.datasets.readers.board_tables import UNFINISHED, board_facts
-from noughts.datasets.readers.contents import Contents
+from noughts.datasets.readers.contents import ROWS_SHOWN, Contents, Shown
+from noughts.datasets.readers.facts import UNFINISHED, board_facts
 from noughts.datasets.readers.findings import Findings
 from noughts.datasets.readers.played import IMPOSSIBLE_START, Followed, Games
-from noughts.games.tictactoe.rules import CELLS, PLACE_VALUES, X
+from noughts.games.tictactoe.rules import CELLS, PLACE_VALUES, SYMBOLS, X
 from noughts.games.tree import Flags
+from noughts.games.ultimate.grid import GRID
 
 
 def check_games(name: str, games: Games, findings: Findings) -> tuple[Contents, Flags]:
@@ -21,7 +22,11 @@ def check_games(name: str, games: Games, findings: Findings) -> tuple[Contents, 
         followed = follow_ultimate(games)
     sound = _sift(games, followed, findings)
     finished = followed.winner != UNFINISHED
-    winner = np.where(finished, followed.winner, games.claimed)
+    is_forecast = ~finished & ~games.may_stop & (games.claimed != UNFINISHED)
+    winner = np.where(finished | is_forecast, followed.winner, games.claimed)
+    findings.note(
+        games.lines[sound & is_forecast], "has a result but no end, so the result is not used"
+    )
     findings.note(
         games.lines[sound & ~finished & (winner == UNFINISHED)],
         "the game is cut short. Its moves are kept, with no winner",
@@ -41,7 +46,19 @@ def check_games(name: str, games: Games, findings: Findings) -> tuple[Contents, 
     seen = [followed.first_boards[sound], followed.boards[np.repeat(sound, games.lengths)]]
     count, x_wins = int(sound.sum()), int((winner[sound] == X).sum())
     boards = pd.unique(np.concatenate(seen))
-    return Contents(name, games.game, count, boards, x_wins, count, dataset), sound
+    shown = [_last_board(games, game) for game in np.flatnonzero(sound)[:ROWS_SHOWN].tolist()]
+    is_optimal = followed.optimal[np.repeat(sound, games.lengths)[: len(followed.optimal)]]
+    labels = len(is_optimal), int(is_optimal.sum())
+    return Contents(name, games.game, count, boards, x_wins, count, dataset, shown, *labels), sound
+
+
+def _last_board(games: Games, game: int) -> Shown:
+    marks = np.zeros(GRID.size, np.uint8) if games.first_marks is None else games.first_marks[game]
+    marks = marks.copy()
+    for move in games.moves[games.starts[game] :][: games.lengths[game]]:
+        marks[move] = X + np.count_nonzero(marks) % 2
+    squares = marks[:CELLS] if games.game == "tictactoe" else marks[GRID.ravel()]
+    return Shown(int(games.lines[game]), "".join(SYMBOLS[mark] for mark in squares))
 
 
 def _sift(games: Games, followed: Followed, findings: Findings) -> Flags:
@@ -60,11 +77,12 @@ def _sift(games: Games, followed: Followed, findings: Findings) -> Flags:
     finished = followed.winner != UNFINISHED
     wrong = claims & finished & (games.claimed != followed.winner)
     other = "ultimate" if games.game == "ultimate-count" else "ultimate-count"
+    may_stop = games.may_stop | games.may_forecast
     faults = {
         f"the result holds only with --game {other}, or `game: {other}` in an entry": wrong
         & (games.claimed == followed.other_winner),
         "the result is not the one that the moves lead to": wrong,
-        "has a result, but neither an end nor a forfeit": claims & ~finished & ~games.may_stop,
+        "has a result, but neither an end nor a forfeit": claims & ~finished & ~may_stop,
     }
     return np.asarray(legal & findings.sift(games.lines, faults))
 
@@ -92,4 +110,5 @@ def _follow_tictactoe(games: Games) -> Followed:
         )
 
     winner = known.winner[code]
-    return Followed(legal, winner, winner, np.zeros_like(code), after, rows)
+    optimal = known.is_optimal(before, known.mover[before], moves)
+    return Followed(legal, winner, winner, np.zeros_like(code), after, rows, optimal)

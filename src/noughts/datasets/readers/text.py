@@ -1,8 +1,6 @@
-"""A data file's lines, however they were saved."""
+"""Opens data files as text, and refuses those that are past the limits."""
 
-import io
 import json
-import re
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
@@ -14,9 +12,6 @@ MAX_BYTES = 1_000_000_000
 MAX_LINE = 100_000
 MAX_LINES = 10_000_000
 MAX_FILES = 100_000
-SAMPLE_LINES = 200
-MAX_TITLES = 20
-BLOCK = 4_000_000  # characters
 
 Line = tuple[int, str]
 """A line's number, from 1, and its text."""
@@ -33,40 +28,25 @@ def open_text(path: Path, max_bytes: int = MAX_BYTES) -> TextIO:
     return path.open(encoding=encoding, errors="replace")
 
 
-def blocks_of_lines(path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Some lines at a time, with the number of the first."""
-    first = 1
-    with open_text(path) as file:
-        while text := file.read(BLOCK) + file.readline(MAX_LINE + 1):
-            block = (
-                (_arff_as_csv(text, path) if first == 1 else text).removesuffix("\n").split("\n")
-            )
-            longest = max(block, key=len)
-            if len(longest) > MAX_LINE:
-                where = f"{path}, line {first + block.index(longest)}"
+def check_limits(path: Path, max_bytes: int = MAX_BYTES) -> None:
+    """Measures the lines before any is parsed, and stops as soon as a limit is passed."""
+    count = 0
+    with open_text(path, max_bytes) as file:
+        while block := file.read(1_000_000) + file.readline(MAX_LINE + 1):
+            if "\0" in block:
+                raise NoughtsError(f"{path} is not text. Save it as CSV.")
+            lengths = list(map(len, block.removesuffix("\n").split("\n")))
+            if max(lengths) > MAX_LINE:
+                where = f"{path}, line {count + lengths.index(max(lengths)) + 1}"
                 raise NoughtsError(f"{where}: a line may have {MAX_LINE:,} characters.")
-            if first + len(block) - 1 > MAX_LINES:
+            count += len(lengths)
+            if count > MAX_LINES:
                 raise NoughtsError(f"{path} has over {MAX_LINES:,} lines. Split it.")
-            yield first, block
-            first += len(block)
-
-
-def _arff_as_csv(text: str, path: Path) -> str:
-    """Its rows are CSV already. They keep their line numbers, under a header of its attributes."""
-    if not (data := re.search(r"(?im)^@data.*", text)):
-        return text
-    from scipy.io import arff
-
-    try:
-        names = arff.loadarff(io.StringIO(text[: data.end()]))[1].names()
-    except (ValueError, OSError, NotImplementedError, StopIteration) as error:
-        raise NoughtsError(f"{path} is ARFF, but its attributes can't be read: {error}") from None
-    return "\n" * text.count("\n", 0, data.start()) + ",".join(names) + text[data.end() :]
 
 
 def numbered_lines(path: Path) -> Iterator[Line]:
-    for first, block in blocks_of_lines(path):
-        yield from enumerate(block, start=first)
+    with open_text(path) as file:
+        yield from enumerate(file, start=1)
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -85,20 +65,3 @@ def visible_files(folder: Path) -> list[Path]:
     if not files or len(found) > MAX_FILES:
         raise NoughtsError(f"{folder} should hold from 1 to {MAX_FILES:,} files.")
     return files
-
-
-def first_lines(path: Path) -> list[Line]:
-    filled = (line for line in numbered_lines(path) if line[1].strip(" \t\n,;"))
-    sample = list(islice(filled, SAMPLE_LINES))
-    if not sample:
-        raise NoughtsError(f"{path} is empty.")
-    if any("\0" in text for _, text in sample):
-        raise NoughtsError(f"{path} is not text. Save it as CSV.")
-    return sample
-
-
-def looks_like_data(line: str) -> bool:
-    """Mostly numbers or marks, some of them the same, which is true of no title or header."""
-    words = re.findall(r"[\w.-]+", line.lower())
-    marks = [word for word in words if re.fullmatch(r"-?[\d.]+|[xob]|true|false", word)]
-    return 2 * len(marks) > len(words) and len(set(marks)) < len(marks)

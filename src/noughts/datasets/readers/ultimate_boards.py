@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from noughts.datasets.readers.board_tables import UNFINISHED
+from noughts.datasets.readers import cells
 from noughts.datasets.readers.contents import Contents
+from noughts.datasets.readers.facts import UNFINISHED, board_facts
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings
+from noughts.datasets.readers.layout import Layout
 from noughts.datasets.readers.played import Games
 from noughts.datasets.readers.refereeing import check_games
-from noughts.datasets.readers.sheet import Sheet
+from noughts.datasets.readers.table import Field, Table
 from noughts.datasets.readers.text import open_text
 from noughts.games.registry import GameName
 from noughts.games.ultimate.grid import GRID
@@ -26,14 +28,14 @@ _IN_MOVE_ORDER = np.argsort(GRID.ravel())
 _REPLAY_WINNERS = {"player1": [1], "player2": [2], "0": [0, 1], "1": [1, 2], "2": [2], "draw": [0]}
 
 
-def positions(sheet: Sheet, game: GameName | None, findings: Findings) -> Contents:
-    table = sheet.values.view(np.uint8)
-    ones, twos = ((table[:, :81] == mark).sum(axis=1, dtype=np.int8) for mark in (1, 2))
+def positions(table: Table, layout: Layout, game: GameName | None, findings: Findings) -> Contents:
+    lines, marks, winner = _read_positions(table, layout, findings)
+    ones, twos = ((marks == mark).sum(axis=1, dtype=np.int8) for mark in (1, 2))
     unfair = (twos - ones < 0) | (twos - ones > 1)
     message = "no game reaches this board, given that 2 is whoever moved last"
-    sound = findings.sift(sheet.lines, {message: unfair})
-    lines, ply = sheet.lines[sound], (ones + twos)[sound].astype(np.int64)
-    marks, winner = table.take(_IN_MOVE_ORDER, axis=1)[sound], table[sound, 81].astype(np.int64)
+    sound = findings.sift(lines, {message: unfair})
+    lines, marks, winner = lines[sound], marks[sound], winner[sound]
+    ply = (ones + twos)[sound].astype(np.int64)
     # After X's move, X is 2. XOR with 3 swaps 1 and 2.
     swap = (3 * (ply % 2)).astype(np.uint8)
     marks ^= swap[:, None] * (marks > 0)
@@ -76,6 +78,18 @@ def positions(sheet: Sheet, game: GameName | None, findings: Findings) -> Conten
     # The empty board, whose number is 0, counts only if the file has a row for it.
     boards = contents.boards if (ply == 0).any() else contents.boards[contents.boards != 0]
     return replace(contents, rows=int(sound[game_of_row].sum()), boards=boards)
+
+
+def _read_positions(
+    table: Table, layout: Layout, findings: Findings
+) -> tuple[NDArray[np.int64], NDArray[np.uint8], NDArray[np.int64]]:
+    """Gives each row's line, its 81 marks and its winner. It reads a small board at a time."""
+    small_boards = np.array(layout.columns)[_IN_MOVE_ORDER].reshape(9, 9).tolist()
+    read_board = cells.board(cells.DIGITS)
+    fields = [Field(tuple(columns), read_board) for columns in small_boards]
+    lines, values = table.read([*fields, Field(layout.columns[81:], cells.whole(0, 2))], findings)
+    marks = board_facts().cells[values[:, :9].astype(np.int16)].reshape(-1, 81)
+    return lines, marks.view(np.uint8), values[:, 9].astype(np.int64)
 
 
 def replay(path: Path, game: GameName | None, findings: Findings) -> Contents:

@@ -48,7 +48,8 @@ def follow_ultimate(games: Games) -> Followed:
         return pd.DataFrame(columns | {"move": np.array(TEXT_OF_MOVE, dtype=object)[games.moves]})
 
     winner, other_winner = _WINNERS[log.results].T
-    return Followed(log.legal, winner, other_winner, log.first_boards, log.boards, rows)
+    unjudged = np.zeros(0, np.bool_)
+    return Followed(log.legal, winner, other_winner, log.first_boards, log.boards, rows, unjudged)
 
 
 def _play_through(games: Games, *, keep_marks: bool) -> _Log:

@@ -1,0 +1,274 @@
+"""A text file as a table. `csv.reader` splits its rows, and nothing here knows of any format."""
+
+import csv
+import functools
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from noughts.datasets.readers.cells import BadCellError, Reader, tidy
+from noughts.datasets.readers.findings import Findings
+from noughts.datasets.readers.text import MAX_BYTES, Line, check_limits, numbered_lines
+from noughts.games.tree import Floats, Ints
+from noughts.support.errors import NoughtsError, suggest
+
+HEAD_LINES = 1000
+MAX_TITLES = 30
+BATCH_ROWS = 500
+# A spreadsheet's errors, such as #N/A and #REF!, are bad cells and not comments.
+_COMMENT = re.compile(r'[ \t"\ufeff]*(%|@|```|#(?!N/A|[A-Z/0]+[!?]))')
+_ARFF_ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
+_VALUE = re.compile(r"[-+\d.?_:]+(e[-+]\d+)?%?|[xob]|true|false")
+_COUNTING_HEADER = re.compile(r"(\w* )?(0 1 2 3 4 5 6 7 8|1 2 3 4 5 6 7 8 9)\b")
+
+Row = list[str]
+Columns = tuple[int, ...]
+
+
+class Field(NamedTuple):
+    """Some columns that together give one number, such as the nine cells of a board."""
+
+    columns: Columns
+    read: Reader
+
+
+class Sheet(NamedTuple):
+    """The rows that could be read: the line of each, and its number for each field."""
+
+    lines: Ints
+    values: Floats
+
+
+@dataclass(frozen=True)
+class Table:
+    path: Path
+    separator: str
+    header: Row
+    """The names of the columns. It is empty if the file gives none."""
+    header_line: int | None
+    titles: list[int]
+    """The lines of prose above the rows, other than the header."""
+    head: list[Line]
+    """The first lines, without the titles and the header."""
+    is_cut: bool = False
+    """Whether the table ends with its head."""
+
+    def only_head(self) -> "Table":
+        return replace(self, is_cut=True)
+
+    def lines(self) -> Iterator[Line]:
+        """Yields every line but the titles and the header."""
+        yield from self.head
+        if self.head and not self.is_cut:
+            yield from islice(numbered_lines(self.path), self.head[-1][0], None)
+
+    def rows(self) -> Iterator[tuple[int, Row]]:
+        """Yields the line and the cells of each row. Comments and blank rows are left out."""
+        above = len(self.titles) + bool(self.header_line)
+        texts = ("\n" if _COMMENT.match(text) else text for _, text in self.lines())
+        # Spaces at the start of a cell are kept if possible, since they may be empty squares.
+        is_padded = any(f'{self.separator} "' in text for _, text in self.head)
+        reader = csv.reader(
+            texts,
+            delimiter=self.separator,
+            skipinitialspace=is_padded or self.separator == " ",
+            strict=True,
+        )
+        number = above + 1
+        try:
+            for row in reader:
+                if any(map(tidy, row)):
+                    yield number, row
+                number = above + reader.line_num + 1
+        except csv.Error:
+            # The head may end in the middle of a cell that takes several lines.
+            if not (self.is_cut and reader.line_num >= HEAD_LINES - above):
+                where = f"{self.path}, line {number}"
+                raise NoughtsError(f"{where}: its quotes don't pair up. Mend them.") from None
+
+    @functools.cached_property
+    def sample(self) -> list[Row]:
+        """The rows of the head."""
+        return [row for _, row in self.only_head().rows()]
+
+    def column(self, at: int) -> list[str]:
+        """Gives a column's cells in the sample."""
+        return [row[at] if at < len(row) else "" for row in self.sample]
+
+    @functools.cached_property
+    def width(self) -> int:
+        """The usual number of cells in a row, without the blank columns that end it."""
+        lengths = Counter(map(len, self.sample))
+        width = max(len(self.header), max(lengths, key=lengths.__getitem__, default=0))
+        while width > len(self.header):
+            filled = sum(bool(tidy(cell)) for cell in self.column(width - 1))
+            if 10 * filled > len(self.sample):
+                break
+            width -= 1
+        return width
+
+    @functools.cached_property
+    def names(self) -> list[str]:
+        """Each column's name in small letters and digits, which is empty if it has none."""
+        return [_plain(name) for name in self.header] + [""] * (self.width - len(self.header))
+
+    def describe(self, columns: Columns) -> str:
+        """Names some columns for a message."""
+        names = [repr(self.header[at][:30]) if self.names[at] else str(at + 1) for at in columns]
+        if len(names) == 1:
+            return f"column {names[0]}"
+        return f"columns {names[0]} {'and' if len(names) == 2 else 'to'} {names[-1]}"
+
+    def find(self, wanted: str | int) -> Columns:
+        """Finds the columns that a user lists by name or by number, as in `a,b` or `2..10`."""
+        columns: list[int] = []
+        for part in str(wanted).split(","):
+            first, _, last = part.partition("..")
+            start, end = self._find_one(first), self._find_one(last or first)
+            step = 1 if start <= end else -1
+            columns += range(start, end + step, step)
+        return tuple(columns)
+
+    def _find_one(self, name: str) -> int:
+        if _plain(name) and _plain(name) in self.names:
+            return self.names.index(_plain(name))
+        numbers = [str(at + 1) for at in range(self.width)]
+        if name.strip() in numbers:
+            return numbers.index(name.strip())
+        choices = filter(None, self.header) if self.header else numbers
+        raise NoughtsError(f"{self.path} has no column {name!r}. {suggest(name, choices)}")
+
+    def read(self, fields: Sequence[Field], findings: Findings) -> Sheet:
+        """Reads the fields of every row, and reports the rows in which that fails."""
+        # Files repeat the same few boards and moves, so each is worked out only once.
+        readers = {field.read: _remembering(field.read) for field in fields}
+        lines, values = [np.zeros(0, np.int64)], [np.zeros((0, len(fields)))]
+        rows = self._even_rows(findings)
+        while batch := list(islice(rows, BATCH_ROWS)):
+            columns = list(zip(*(row for _, row in batch), strict=False))
+            numbers = np.empty((len(batch), len(fields)))
+            for at, field in enumerate(fields):
+                cells = [columns[column] for column in field.columns]
+                numbers[:, at] = list(map(readers[field.read], *cells))
+            is_bad = np.isnan(numbers).any(axis=1)
+            for at in np.flatnonzero(is_bad).tolist():
+                self._report(*batch[at], fields, findings)
+            lines.append(np.array([number for number, _ in batch])[~is_bad])
+            values.append(numbers[~is_bad])
+        return Sheet(np.concatenate(lines), np.concatenate(values))
+
+    def _even_rows(self, findings: Findings) -> Iterator[tuple[int, Row]]:
+        """Fills up the rows that are too short, and reports those that are too long."""
+        for number, row in self.rows():
+            if len(row) < self.width:
+                yield number, row + [""] * (self.width - len(row))
+            elif len(row) > self.width and any(map(tidy, row[self.width :])):
+                findings.problem(number, f"has {len(row)} cells, not {self.width}")
+            else:
+                yield number, row
+
+    def is_header(self, row: Row) -> bool:
+        """Tells whether a row repeats the header, as it does in files that were joined."""
+        return bool(self.header) and _trimmed(row) == self.header
+
+    def _report(self, number: int, row: Row, fields: Sequence[Field], findings: Findings) -> None:
+        if self.is_header(row):
+            return
+        for field in fields:
+            try:
+                field.read(*(row[at] for at in field.columns))
+            except BadCellError as error:
+                at = field.columns[error.place]
+                given = f"holds {row[at].strip()[:30]!r}" if row[at].strip() else "is empty"
+                message = f"{self.describe((at,))} {given}, and should be {error.expected}"
+                findings.problem(number, message)
+                return
+
+
+def _remembering(read: Reader) -> Reader:
+    """Wraps a reader so that it remembers its answers, and gives NaN for a bad cell."""
+
+    @functools.lru_cache(50_000)
+    def remembered(*cells: str) -> float:
+        try:
+            return read(*cells)
+        except BadCellError:
+            return math.nan
+
+    return remembered
+
+
+def open_table(path: Path, max_bytes: int = MAX_BYTES) -> Table:
+    """Finds where a file's rows start, what separates their cells, and its header."""
+    check_limits(path, max_bytes)
+    head = list(islice(numbered_lines(path), HEAD_LINES))
+    if len(head) < HEAD_LINES and not any(tidy(text) for _, text in head):
+        raise NoughtsError(f"{path} is empty.")
+    filled = [(number, text) for number, text in head if tidy(text) and not _COMMENT.match(text)]
+    prose_count = next((at for at, line in enumerate(filled) if _is_data(line[1])), len(filled))
+    prose = filled[: min(prose_count, MAX_TITLES)]
+    separator = _separator([text for _, text in filled[len(prose) :] or prose])
+
+    # The header is the line with the most different names. Of several, it is the lowest.
+    cells = {
+        number: _trimmed(next(csv.reader([text], delimiter=separator, skipinitialspace=True)))
+        for number, text in reversed(prose)
+    }
+    header_line = max(cells, key=lambda number: len(set(cells[number])), default=None)
+    rest = [line for line in head if line[0] not in cells]
+    titles = sorted(cells.keys() - {header_line})
+    attributes = [_ARFF_ATTRIBUTE.match(text) for _, text in head]
+    header = cells[header_line] if header_line else [tidy(one[1]) for one in attributes if one]
+    table = Table(path, separator, header, header_line, titles, rest)
+
+    # A line with far fewer cells than the first row is a title after all.
+    first_row = filled[len(prose)][1] if len(prose) < len(filled) else ""
+    row_width = len(_trimmed(next(csv.reader([first_row], delimiter=separator), [])))
+    if header_line and 2 * len(header) < row_width:
+        return replace(table, header=[], header_line=None, titles=sorted(cells))
+    # R gives no name at all to its column of row numbers.
+    if len(header) == row_width - 1 and header_line and table.column(0)[:3] == ["1", "2", "3"]:
+        return replace(table, header=["", *header])
+    return table
+
+
+def _is_data(line: str) -> bool:
+    """Tells a row of marks or moves from a title or a header."""
+    words = re.findall(r"[^\s,;|\"'\[\]()]+", line.partition(" #")[0].lower())
+    is_pandas_header = re.match(r'"*[,;\t]0[,;\t]1([,;\t]2|$)', line)
+    if is_pandas_header or _COUNTING_HEADER.match(" ".join(words)):
+        return False
+    kinds = "".join("v" if _VALUE.fullmatch(word) else "w" for word in words)
+    has_a_board = any(len(word) == 9 and len(set(word)) <= 3 for word in words)
+    repeats_three_marks = len(words) >= 9 and len(set(words)) <= 5
+    is_mostly_values = "vvvv" in kinds or kinds.count("v") > kinds.count("w")
+    return has_a_board or repeats_three_marks or is_mostly_values
+
+
+def _separator(lines: Sequence[str]) -> str:
+    """Gives the first of the separators that most lines have outside their quotes."""
+    bare = [re.sub(r'"[^"]*"', "q", line).rstrip(",; \t\n") for line in lines]
+    for separator in "\t;,|":
+        if 2 * sum(separator in line for line in bare) > len(bare):
+            return separator
+    # Rows with one filled cell, or with a cell that takes several lines, show it at their end.
+    has_spaces = any(" " in line.strip() for line in bare)
+    return " " if has_spaces and not any(line.count('"') % 2 for line in lines) else ","
+
+
+def _trimmed(row: Row) -> Row:
+    cells = [tidy(cell) for cell in row]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
