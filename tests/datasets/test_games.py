@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 import data_samples as samples
-from noughts.datasets.readers.formats import ReadOptions
 from noughts.datasets.readers.game_list import saved_games
+from noughts.datasets.readers.options import ReadOptions
 from noughts.datasets.readers.read import read_data
 from noughts.games.record import GameRecord
 from noughts.support.errors import NoughtsError
@@ -15,16 +15,6 @@ NO_LINE = (
     "74 43 31 03 12 56 62 18 47 33 02 16 30 11 45 36 22 77 34 24 73 32 07 05 08 17 54 65 51 63 46 "
     "50 71 53 80 66 75 57 52 68 38 14 48 88 40 41 13 25"
 )
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(text, game=None, **options):
-        (tmp_path / "data").write_text(text)
-        contents, (findings,) = read_data(tmp_path / "data", ReadOptions(game=game, **options))
-        return contents, findings
-
-    return read
 
 
 def generated_rows():
@@ -50,7 +40,7 @@ def test_a_list_of_games(read, game, tagged):
     contents, findings = read("Our games\n# a comment\n\n" + "".join(lines))
     boards = {position.board[:81] for _, positions in played for position in positions}
     assert (contents.format, contents.game, findings.problems) == ("games", game, {})
-    assert list(contents.figures().values()) == [12, len(boards), samples.won_by_x(game), 12]
+    assert list(contents.figures().values())[:4] == [12, len(boards), samples.won_by_x(game), 12]
     rows = contents.dataset()
     assert list(map(str, rows["move"])) == [move for moves, _ in played for move in moves]
     assert list(rows["board"]) == [p.board[:81] for _, seen in played for p in seen[:-1]]
@@ -62,7 +52,7 @@ def test_every_ultimate_format_gives_the_rows_of_a_generated_dataset(read, tmp_p
     (tmp_path / "replays/.DS_Store").write_text("\0")
     for number, (_, positions) in enumerate(played):
         (tmp_path / f"replays/{number:02}.json").write_text(samples.replay(positions))
-    replays = read_data(tmp_path / "replays")[0]
+    replays = read_data(tmp_path / "replays", ReadOptions())[0]
     assert (replays.format, replays.rows, replays.x_wins) == (
         "replay",
         12,
@@ -79,6 +69,7 @@ def test_every_ultimate_format_gives_the_rows_of_a_generated_dataset(read, tmp_p
         ("4 0 4", "move 3 is not legal"),
         ("0 3 1 4 2 5", "move 6 is not legal"),
         ("0 1 2 3 4 5 7 6 8 8", "move 10 is not legal"),
+        ("4,,8", "'' is not a move of tictactoe"),
         ("4 9", "'9' is not a move of tictactoe"),
         ('0 3 1 4 2 # {"result": "o"}', "the result is not the one that the moves lead to"),
         ('0 3 # {"result": "o"}', "has a result, but neither an end nor a forfeit"),
@@ -95,19 +86,18 @@ def test_a_move_in_the_wrong_small_board_is_reported(read):
     assert read("44 33\n44 00\n")[1].problems == {"move 2 is not legal": [2]}
     first, second = ["0"] * 82, ["0"] * 82
     first[40], second[40], second[0] = "2", "1", "2"
-    (message,), (lines,) = zip(
-        *read(samples.text(None, [first, second]))[1].problems.items(), strict=True
-    )
-    assert ("not legal" in message, lines) == (True, [2])
+    with pytest.raises(NoughtsError, match="line 2: the move to this board is not legal"):
+        read(samples.text(None, [first, second]))
 
 
 def test_the_rule_set_is_never_guessed_in_silence(read):
     contents, findings = read(NO_LINE)
     assert set(contents.dataset()["winner"]) == {0}
     assert "--game" in next(iter(findings.notes))
-    contents, findings = read(NO_LINE, "ultimate-count")
+    contents, findings = read(NO_LINE, game="ultimate-count")
     assert (set(contents.dataset()["winner"]), findings.notes) == ({2}, {})
-    assert "--game ultimate-count" in next(iter(read(NO_LINE + ' # {"result": "o"}')[1].problems))
+    with pytest.raises(NoughtsError, match="--game ultimate-count"):
+        read(NO_LINE + ' # {"result": "o"}')
 
 
 def test_positions_with_a_gap(read):
@@ -136,14 +126,14 @@ def test_a_folder_holds_one_format(tmp_path):
     (tmp_path / "a").write_text("4 0\n")
     (tmp_path / "b").write_text("44 33\n")
     with pytest.raises(NoughtsError, match="a folder of its own"):
-        read_data(tmp_path)
+        read_data(tmp_path, ReadOptions())
 
 
 def test_a_damaged_file_in_a_folder_is_a_problem_of_its_own(tmp_path):
     whole = samples.replay(samples.games("ultimate")[0][1])
     (tmp_path / "a.json").write_text(whole[:99])
     (tmp_path / "b.json").write_text(whole)
-    contents, findings = read_data(tmp_path)
+    contents, findings = read_data(tmp_path, ReadOptions(skip_bad=True))
     assert (contents.rows, [one.problem_count for one in findings]) == (1, [1, 0])
 
 

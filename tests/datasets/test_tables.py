@@ -13,7 +13,7 @@ from noughts.datasets import classic_files, enumeration
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.labelled import LabelledDataset
 from noughts.datasets.readers import text as limits
-from noughts.datasets.readers.formats import ReadOptions
+from noughts.datasets.readers.options import ReadOptions
 from noughts.datasets.readers.read import read_data
 from noughts.datasets.table_games import play_games
 from noughts.support.errors import NoughtsError
@@ -62,17 +62,6 @@ SAVED = {
 }
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, format=None, **options):
-        path = tmp_path / "data.txt"
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        contents, (findings,) = read_data(path, ReadOptions(format, **options))
-        return contents, findings
-
-    return read
-
-
 @pytest.mark.parametrize("saved", SAVED)
 @pytest.mark.parametrize("name", TABLES)
 def test_a_file_as_people_save_it_gives_the_same(read, name, saved):
@@ -113,7 +102,7 @@ def test_our_own_files_come_back_as_the_rows_that_made_them(read):
     ("name", "row", "column", "cell", "message"),
     [
         ("states", 0, 9, "1", "the result is not the board's"),
-        ("states", 5, 3, "7", "column 4 holds '7', and should be a whole number from 0 to 2"),
+        ("states", 5, 3, "7", "column 4 holds '7', and should be a mark ('1' for X, '2' for O"),
         ("states", 0, 3, "", "column 4 is empty"),
         ("states", 3, 9, "0,0", "has 11 cells, not 10"),
         ("values", 2, 0, "111110000", "no game reaches this board"),
@@ -149,7 +138,8 @@ def test_any_change_to_a_final_board_is_either_sound_or_reported(read):
         for line, row in enumerate(rows, start=2)
         if ("".join(row[:9]).replace("b", "."), row[9] == "positive") not in sound
     ]
-    reported = [n for lines in read(text(header, rows))[1].problems.values() for n in lines]
+    findings = read(text(header, rows))[1]
+    reported = [line for lines in findings.problems.values() for line in lines]
     assert sorted(reported) == wrong != []
 
 
@@ -171,14 +161,14 @@ def test_a_row_from_another_game_is_reported(read):
 def test_ambiguous_rows_say_which_option_settles_it(read):
     with pytest.raises(NoughtsError, match=r"`states` or `labelled`.*--format"):
         read("0 0 0 0 1 0 0 0 0 0\n")
-    assert read("0 0 0 0 1 0 0 0 0 0\n", "labelled")[0].dataset()["move"].tolist() == [0]
+    assert read("0 0 0 0 1 0 0 0 0 0\n", format="labelled")[0].dataset()["move"].tolist() == [0]
 
 
 @pytest.mark.parametrize(
     ("content", "message"),
     [
         ("", "is empty"),
-        ("name,age\nAda,36\n", "in none of the formats"),
+        ("name,age\nAda,36\n", "has no rows of marks or moves"),
         (b"PK\x03\x04\x00\x00\x01", "is not text"),
         ("[" * 100_000, "nested too deeply"),
         ('{"matchData": {"states": [{"field": "1,2"}]}}', "81 integers"),
@@ -195,7 +185,7 @@ def test_a_huge_file_is_refused_unread(tmp_path):
     with (tmp_path / "huge").open("wb") as file:
         file.truncate(limits.MAX_BYTES + 1)
     with pytest.raises(NoughtsError, match="larger than 1,000 MB"):
-        read_data(tmp_path / "huge")
+        read_data(tmp_path / "huge", ReadOptions())
 
 
 @pytest.mark.slow
@@ -251,8 +241,8 @@ def test_a_missing_or_empty_column_is_named(read):
     with pytest.raises(NoughtsError, match="lacks a column: winner"):
         read(text(header[:-1], [row[:-1] for row in rows]))
     header, rows, _ = samples.endgame()
-    (message,) = read(text(header, [[*row[:-1], ""] for row in rows]))[1].problems
-    assert message.startswith("column 10 is empty, and should be positive")
+    with pytest.raises(NoughtsError, match="column 'class' is empty"):
+        read(text(header, [[*row[:-1], ""] for row in rows]))
 
 
 BOARDS = [at.board for _, seen in samples.games("tictactoe", 30) for at in seen[:-1]]

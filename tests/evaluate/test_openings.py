@@ -50,7 +50,12 @@ def test_each_opening_of_a_file_is_played_from_both_seats_before_any_repeats(tmp
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("4 0\n4 4", "line 2"), ("# none", "has no opening"), ("0 3 1 4 2", "this game is over")],
+    [
+        ("4 0\n4 4", "line 2"),
+        ("4,,8", "line 1"),
+        ("# none", "has no opening"),
+        ("0 3 1 4 2", "this game is over"),
+    ],
 )
 def test_a_bad_file_is_refused(tmp_path, text, message):
     (tmp_path / "lines.txt").write_text(text)
@@ -63,3 +68,9 @@ def test_a_misspelt_name_and_a_length_beside_a_list_are_refused():
         listed_openings("balance", ULTIMATE)
     with pytest.raises(NoughtsError, match="only to random openings"):
         validate({"openings": "balanced", "opening_plies": 2}, "match", Terms)
+
+
+def test_openings_that_went_through_a_spreadsheet(tmp_path):
+    (tmp_path / "lines.csv").write_text("My openings\nmove1;move2\n3;11.0\n44;\n")
+    found = listed_openings(str(tmp_path / "lines.csv"), get_game("ultimate"))
+    assert found == (("03", "11"), ("44",))

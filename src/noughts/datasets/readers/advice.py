@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import permutations, product
-from typing import Any, get_args
+from typing import Any, NamedTuple, get_args
 
 from noughts.datasets.readers.checks import check_table
 from noughts.datasets.readers.findings import Findings
@@ -18,35 +18,51 @@ from noughts.support.text import share
 MAX_COLUMNS_TRIED = 5
 
 
+class _Trial(NamedTuple):
+    """What the first rows give under some options."""
+
+    sound: int
+    bad: int
+    notes: int
+    optimal_rate: float | None
+
+
 def better_reading(table: Table, options: ReadOptions) -> str | None:
     """Tries other options on the first rows, and names the best if nearly all rows then pass."""
     head = table.only_head()
-    sentences: dict[tuple[float, ...], str] = {}
-    for change in [{}, *_changes(head, options)]:
-        findings = Findings("")
-        try:
-            contents = check_table(head, options.model_copy(update=change), findings)
-        except NoughtsError:
+    now = _try(head, options)
+    is_mostly_bad = now is None or now.bad > now.sound
+    candidates = []
+    for change in _changes(head, options):
+        overrules_the_user = any(getattr(options, setting) for setting in change)
+        if overrules_the_user and not is_mostly_bad:
             continue
-        total = contents.rows + findings.problem_count
-        if not total or findings.problem_count > total / 20:
+        trial = _try(head, options.model_copy(update=change))
+        if trial is None or trial.bad >= trial.sound / 20 or (now and trial.bad >= now.bad / 10):
             continue
-        if not change:
-            # The options as they stand read the first rows, so the fault lies further down.
-            return None
-        rate = contents.optimal_label_rate
         # Any board passes if one mark is always to move, so only good moves speak for that.
-        if "mover" in change and (options.mover or (rate or 0) < 0.9):
-            continue
-        optimal = "" if rate is None else f", and {share(rate)} of their moves are optimal"
-        added = " ".join(spelled(setting, value) for setting, value in change.items())
-        notes = sum(map(len, findings.notes.values()))
-        sentences.setdefault(
-            (findings.problem_count, notes, len(change), -(rate or 0)),
-            f"With {added}, {contents.rows:,} of the first {total:,} rows are sound{optimal}. "
-            "Add that if it describes the file.",
-        )
-    return sentences[min(sentences)] if sentences else None
+        if "mover" not in change or (trial.optimal_rate or 0) > 0.95:
+            rank = (trial.bad, trial.notes, len(change), -(trial.optimal_rate or 0))
+            candidates.append((rank, change, trial))
+    if not candidates:
+        return None
+
+    _, change, best = min(candidates, key=lambda candidate: candidate[0])
+    added = " ".join(spelled(setting, value) for setting, value in change.items())
+    outcome = f"{best.sound:,} of the first {best.sound + best.bad:,} rows are sound"
+    if best.optimal_rate is not None:
+        outcome += f", and {share(best.optimal_rate)} of their moves are optimal"
+    return f"With {added}, {outcome}. Add that if it describes the file."
+
+
+def _try(head: Table, options: ReadOptions) -> _Trial | None:
+    findings = Findings("")
+    try:
+        contents = check_table(head, options, findings)
+    except NoughtsError:
+        return None
+    notes = sum(map(len, findings.notes.values()))
+    return _Trial(contents.rows, findings.problem_count, notes, contents.optimal_label_rate)
 
 
 def _changes(table: Table, options: ReadOptions) -> Iterator[dict[str, Any]]:
@@ -70,4 +86,5 @@ def _changes(table: Table, options: ReadOptions) -> Iterator[dict[str, Any]]:
             name = table.names[at] and table.header[at]
             yield {"mover_column": name or at + 1}
             yield {"move_column": name or at + 1}
+            yield {"move_column": f"{at + 1},{at + 2}"}
     yield from ({"mover": mover} for mover in (1, -1))

@@ -39,6 +39,8 @@ DIGITS = Marks("1", "2", "0")
 def tidy(cell: str) -> str:
     """Gives one spelling to cells that differ in case, padding or quotes, and to 1 and 1.0."""
     text = unicodedata.normalize("NFKC", cell).replace("\N{MINUS SIGN}", "-")
+    # Spreadsheets can write -1 as (1).
+    text = re.sub(r"^\s*\(([\d.]+)\)\s*$", r"-\1", text)
     text = text.strip(_PADDING).lower()
     # Plain digits stay as they are, because a board or a move may start with a zero.
     if text.isdecimal():

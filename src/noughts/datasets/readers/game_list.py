@@ -4,6 +4,7 @@ import csv
 import functools
 import json
 import re
+import string
 from array import array
 from collections import Counter
 from collections.abc import Iterator
@@ -33,8 +34,8 @@ _RESULTS = {"x": "x", "win": "x", "o": "o", "loss": "o", "draw": "draw", "tie": 
 _RESULT_NAMES = ("winner", "result", "outcome", "class")
 _LIST_NAMES = ("moves", "movelist", "sequence", "history")
 _NUMBERED_MOVE = re.compile(r"(?:m|move|ply|turn)?(\d\d?)(?:[xo][a-z]*)?")
-# A move is a pair in brackets or with a hyphen, or else whatever stands between separators.
-_WORD = re.compile(r"""[(\[]\d,\s*\d[)\]]|[^\s,;|"'\[\]()\ufeff]+""")
+# A word is a pair in brackets, or whatever stands between separators, or a blank cell.
+_WORD = re.compile(r"""[(\[]\d,\s*\d[)\]]|[^\s,;|"'\[\]()\ufeff]+|(?<=[,;])(?=[,;])""")
 _DECODER = json.JSONDecoder()
 
 
@@ -54,13 +55,22 @@ def written_games(table: Table, options: ReadOptions, findings: Findings) -> Ite
                 continue
             row += [""] * (table.width - len(row))
             cells = [row[at] for at in columns]
-            moves = _words(cells[0]) if len(cells) == 1 else list(filter(_is_filled, cells))
+            moves = _words(cells[0]) if len(cells) == 1 else _without_padding(cells)
             result = _RESULTS.get(tidy(row[results[0]])) if results else None
-            yield WrittenGame(number, moves, {"result_column": result} if result else {})
+            if results and not result and not NO_MOVE.fullmatch(tidy(row[results[0]])):
+                findings.note(number, "its result is not x, o or draw, so the moves decide")
+            if moves:
+                yield WrittenGame(number, moves, {"result_column": result} if result else {})
+            else:
+                findings.note(number, "has no moves, so it is no game")
         return
+    if table.header_line:
+        findings.note(table.header_line, "skipped as a title")
+    # pandas puts its row numbers first, in a column with no name.
+    has_row_numbers = bool(table.header) and not table.header[0]
     for number, line in table.lines():
         try:
-            moves, tags = _split_line(line)
+            moves, tags = _split_line(line.lstrip(string.digits) if has_row_numbers else line)
         except ValueError:
             findings.problem(number, "its tags are not valid JSON")
             continue
@@ -68,11 +78,15 @@ def written_games(table: Table, options: ReadOptions, findings: Findings) -> Ite
             yield WrittenGame(number, moves, tags)
 
 
+def _has_tags(table: Table) -> bool:
+    return any(re.search(r"\d\s*#\s*\{", line) for _, line in table.head)
+
+
 def _move_columns(table: Table, options: ReadOptions) -> Columns:
     """Gives the columns of moves. There are none if each line is simply a game."""
     if options.move_column is not None:
         return table.find(options.move_column)
-    if not table.header or any("# {" in line for _, line in table.head):
+    if not table.header or _has_tags(table):
         return ()
     matches = enumerate(map(_NUMBERED_MOVE.fullmatch, table.names))
     numbered = sorted((int(match[1]), at) for at, match in matches if match)
@@ -100,19 +114,23 @@ def _split_line(line: str) -> tuple[list[str], dict[str, Any]]:
         comment = ",".join(next(csv.reader([line]))).partition("#")[2]
     words = _words(text)
     if len(words) > 1 and tidy(words[-1]) in _RESULTS:
-        return words[:-1], {"result_column": _RESULTS[tidy(words[-1])]} | _tags(comment)
+        return _without_padding(words[:-1]), {"result_column": _RESULTS[tidy(words[-1])]} | _tags(
+            comment
+        )
     return words, _tags(comment)
 
 
 def _words(text: str) -> list[str]:
-    words = list(filter(_is_filled, _WORD.findall(text)))
+    words = _without_padding(_WORD.findall(text.lstrip(",; \t")))
     is_a_chain = len(words) == 1 and words[0].count("-") > 1
     return words[0].split("-") if is_a_chain else words
 
 
-@functools.lru_cache(1024)
-def _is_filled(cell: str) -> bool:
-    return not NO_MOVE.fullmatch(tidy(cell))
+def _without_padding(words: list[str]) -> list[str]:
+    """Drops what fills up a short game's row. A gap between two moves stays, as a fault."""
+    while words and NO_MOVE.fullmatch(tidy(words[-1])):
+        words.pop()
+    return words
 
 
 @functools.lru_cache(1024)
@@ -136,6 +154,11 @@ def _first_games(table: Table, options: ReadOptions) -> list[WrittenGame]:
 def is_a_list_of_games(table: Table, options: ReadOptions) -> bool:
     """Tells games from boards: a board repeats its three marks, and a game repeats no move."""
     if named_format(table) or options.board_column or options.marks:
+        return False
+    if _has_tags(table):
+        return True
+    if any('"[[' in line and line.count('"') == 1 for _, line in table.head):
+        # This is an array as NumPy prints it, on several lines.
         return False
     # The moves of a table of boards are one or two columns too, so those can't decide.
     is_wide = options.move_column is not None and len(table.find(options.move_column)) > 2

@@ -4,6 +4,7 @@ The options decide first, then the header's names, and then the order of the col
 """
 
 import re
+import string
 from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from noughts.datasets.readers.cells import DIGITS, Marks, split_nine, tidy
 from noughts.datasets.readers.formats import Format
 from noughts.datasets.readers.options import MisreadError, ReadOptions, spelled
-from noughts.datasets.readers.table import Columns, Table
+from noughts.datasets.readers.table import Columns, Table, plain_name
 from noughts.support.errors import NoughtsError
 
 X_WON = {"positive": 1, "true": 1, "x": 1, "negative": 0, "false": 0, "o": 0, "draw": 0}
@@ -75,6 +76,13 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
     before = columns[: columns.index(board[0])] if board[0] in columns else ()
     rest = tuple(sorted(others, key=before.__contains__))
     moves = _named_moves(table, options)
+    is_named = any(table.names[at].strip(string.digits) for at in columns)
+    if len(board) == 9 and len(rest) not in (0, 1, 9) and not (is_named or moves):
+        raise MisreadError(
+            f"{table.path} has {len(columns)} columns with no names, which fits no format.",
+            f"Say where the move is with {spelled('move_column')}, and the board with "
+            "--board-column.",
+        )
     format = format or _format_of(table, board, marks, rest, moves)
     if format == "labelled":
         are_flags = len(rest) >= 9 and all(_holds(table, at, ("0", "1")) for at in rest[:9])
@@ -87,8 +95,9 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
 
 def named_format(table: Table) -> Format | None:
     """Gives the format of whose names the header has at least two in three."""
+    given = set(map(plain_name, table.header))
     for format, names in HEADERS.items():
-        if 3 * sum(name in table.names for name in names) >= 2 * len(names):
+        if 3 * len(given.intersection(names)) >= 2 * len(names):
             return format
     return None
 
@@ -202,7 +211,8 @@ def _format_of(table: Table, board: Columns, marks: Marks, rest: Columns, moves:
         return "labelled"
     if len(rest) >= 9:
         return "table" if len(board) == 1 else "labelled"
-    if any(_holds(table, at, X_WON) for at in rest) and not _has_open_boards(table, board, marks):
+    has_winners = any(table.names[at] == "class" or _holds(table, at, X_WON) for at in rest)
+    if has_winners and not _has_open_boards(table, board, marks):
         return "endgame"
     if not _holds(table, rest[0], ("-1", "0", "1", "2", *X_WON)):
         return "labelled"
@@ -211,8 +221,7 @@ def _format_of(table: Table, board: Columns, marks: Marks, rest: Columns, moves:
     if spellings(table, board).keys() <= {"0", "1"} and _holds(table, rest[0], ("0", "1", "2")):
         seen = f"{table.path} could be `states` or `labelled`: its rows fit both equally well."
         raise NoughtsError(f"{seen} Name it with {spelled('format')}.")
-    is_result = table.names[rest[0]] == "class" or not _has_open_boards(table, board, marks)
-    return "endgame" if is_result else "labelled"
+    return "labelled" if _has_open_boards(table, board, marks) else "endgame"
 
 
 def _has_open_boards(table: Table, board: Columns, marks: Marks) -> bool:

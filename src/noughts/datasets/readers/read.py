@@ -57,7 +57,8 @@ def _read_folder(folder: Path, options: ReadOptions) -> tuple[Contents, list[Fin
 def _read_file(path: Path, options: ReadOptions) -> tuple[Contents, Findings]:
     findings = Findings(path.name)
     with open_text(path) as file:
-        is_json = file.read(1000).lstrip().startswith(("{", "[{", "[[["))
+        start = file.read(1000).lstrip()
+    is_json = start.startswith(("{", "[{", "[[[")) or '"matchData"' in start
     if options.format == "replay" or (is_json and options.format is None):
         check_options("replay", options)
         return ultimate_boards.replay(path, options.game, findings), findings
@@ -73,9 +74,9 @@ def _read_file(path: Path, options: ReadOptions) -> tuple[Contents, Findings]:
     if not total:
         raise NoughtsError(f"{path} has no rows.")
 
-    # Where many rows are bad the reading is more likely at fault, and the rest are misread too.
-    advice = better_reading(table, options) if bad > max(total / 10, 2) else None
+    # If other options read the bad rows too, then the rows that passed are misread as well.
     is_mostly_bad = bad > contents.rows
+    advice = better_reading(table, options) if bad > 2 or is_mostly_bad else None
     if advice or (is_mostly_bad and not (options.skip_bad and contents.rows)):
         first = findings.describe(findings.problems, most=3)[0]
         reading = "; ".join([f"`{contents.format}`", *findings.reading])

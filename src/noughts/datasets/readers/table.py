@@ -116,8 +116,8 @@ class Table:
 
     @functools.cached_property
     def names(self) -> list[str]:
-        """Each column's name in small letters and digits, which is empty if it has none."""
-        return [_plain(name) for name in self.header] + [""] * (self.width - len(self.header))
+        """Each column's plain name, which is empty if it has none."""
+        return [plain_name(name) for name in self.header] + [""] * (self.width - len(self.header))
 
     def describe(self, columns: Columns) -> str:
         """Names some columns for a message."""
@@ -137,8 +137,8 @@ class Table:
         return tuple(columns)
 
     def _find_one(self, name: str) -> int:
-        if _plain(name) and _plain(name) in self.names:
-            return self.names.index(_plain(name))
+        if plain_name(name) and plain_name(name) in self.names:
+            return self.names.index(plain_name(name))
         numbers = [str(at + 1) for at in range(self.width)]
         if name.strip() in numbers:
             return numbers.index(name.strip())
@@ -234,7 +234,8 @@ def open_table(path: Path, max_bytes: int = MAX_BYTES) -> Table:
     if header_line and 2 * len(header) < row_width:
         return replace(table, header=[], header_line=None, titles=sorted(cells))
     # R gives no name at all to its column of row numbers.
-    if len(header) == row_width - 1 and header_line and table.column(0)[:3] == ["1", "2", "3"]:
+    firsts = [tidy(text.split(separator)[0]) for _, text in filled[len(prose) :][:3]]
+    if len(header) == row_width - 1 and header_line and firsts == ["1", "2", "3"]:
         return replace(table, header=["", *header])
     return table
 
@@ -242,8 +243,8 @@ def open_table(path: Path, max_bytes: int = MAX_BYTES) -> Table:
 def _is_data(line: str) -> bool:
     """Tells a row of marks or moves from a title or a header."""
     words = re.findall(r"[^\s,;|\"'\[\]()]+", line.partition(" #")[0].lower())
-    is_pandas_header = re.match(r'"*[,;\t]0[,;\t]1([,;\t]2|$)', line)
-    if is_pandas_header or _COUNTING_HEADER.match(" ".join(words)):
+    # The header of the `moves` format is mostly names such as `00-1`, which look like values.
+    if _is_numbered_header(line, words) or "movenr" in plain_name(line):
         return False
     kinds = "".join("v" if _VALUE.fullmatch(word) else "w" for word in words)
     has_a_board = any(len(word) == 9 and len(set(word)) <= 3 for word in words)
@@ -252,15 +253,22 @@ def _is_data(line: str) -> bool:
     return has_a_board or repeats_three_marks or is_mostly_values
 
 
+def _is_numbered_header(line: str, words: list[str]) -> bool:
+    """Tells whether a line numbers the columns, in a way that no game's moves would."""
+    counting = [str(number) for number in range(len(words))]
+    is_after_a_gap = line.lstrip('"').startswith((",", ";", "\t")) and words == counting
+    is_shuffled = len(words) > 9 and set(words) == set(counting)
+    return is_after_a_gap or is_shuffled or bool(_COUNTING_HEADER.match(" ".join(words)))
+
+
 def _separator(lines: Sequence[str]) -> str:
-    """Gives the first of the separators that most lines have outside their quotes."""
-    bare = [re.sub(r'"[^"]*"', "q", line).rstrip(",; \t\n") for line in lines]
-    for separator in "\t;,|":
-        if 2 * sum(separator in line for line in bare) > len(bare):
+    """Gives the first of the separators that most rows have outside their quotes."""
+    unquoted = re.sub(r'"[^"]*"', "text", "".join(lines))
+    rows = [row.rstrip(",; \t") for row in unquoted.splitlines()]
+    for separator in "\t;,| ":
+        if 2 * sum(separator in row for row in rows) > len(rows):
             return separator
-    # Rows with one filled cell, or with a cell that takes several lines, show it at their end.
-    has_spaces = any(" " in line.strip() for line in bare)
-    return " " if has_spaces and not any(line.count('"') % 2 for line in lines) else ","
+    return ","
 
 
 def _trimmed(row: Row) -> Row:
@@ -270,5 +278,6 @@ def _trimmed(row: Row) -> Row:
     return cells
 
 
-def _plain(name: str) -> str:
+def plain_name(name: str) -> str:
+    """Gives a name in small letters and digits, so that `Best move` is `bestmove`."""
     return re.sub(r"[\W_]", "", name.lower())

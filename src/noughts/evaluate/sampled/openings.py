@@ -1,15 +1,19 @@
 """The openings of a match: random moves, or lines from a file with the moves of one on each."""
 
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from noughts.datasets.readers.text import open_text
+from noughts.datasets.readers.findings import Findings, refuse_problems
+from noughts.datasets.readers.game_list import written_games
+from noughts.datasets.readers.notation import digits_of
+from noughts.datasets.readers.options import ReadOptions
+from noughts.datasets.readers.table import open_table
 from noughts.games.game import Game, Position, random_opening
 from noughts.search.minimax import solve
 from noughts.support.errors import NoughtsError
+from noughts.support.progress import notice
 
 Opening = tuple[str, ...]
 MAX_BYTES = 10**6
@@ -43,12 +47,12 @@ def listed_openings(choice: str, game: Game) -> tuple[Opening, ...]:
 
 def _read_openings(file: Path, game: Game) -> tuple[Opening, ...]:
     """Return the file's distinct openings, in its order."""
-    with open_text(file, MAX_BYTES) as text:
-        lines = list(text)
+    table, findings = open_table(file, MAX_BYTES), Findings(file.name)
+    findings.note(table.titles, "skipped as a title")
     openings = []
-    for number, line in enumerate(lines, start=1):
-        without_comment = line.partition("#")[0]
-        moves = tuple(re.findall(r'[^\s,;"]+', without_comment))
+    for number, written, _ in written_games(table, ReadOptions(), findings):
+        # A spreadsheet turns the move 03 into 3.
+        moves = tuple(move and move.zfill(len(game.moves[0])) for move in map(digits_of, written))
         if not moves:
             continue
         position = game.start
@@ -60,6 +64,9 @@ def _read_openings(file: Path, game: Game) -> tuple[Opening, ...]:
         if position.result is not None:
             raise NoughtsError(f"{file}, line {number}: this game is over, so it is no opening.")
         openings.append(moves)
+    refuse_problems([findings], "")
+    for sentence in findings.sentences():
+        notice(sentence)
     if not openings:
         raise NoughtsError(f"{file} has no opening. Write one on each line, as its moves.")
     return tuple(dict.fromkeys(openings))
