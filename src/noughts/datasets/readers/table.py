@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +22,8 @@ from noughts.support.errors import NoughtsError, suggest
 
 HEAD_LINES = 1000
 MAX_TITLES = 30
-BATCH_ROWS = 500
+BATCH_ROWS = 250
+MAX_ANSWERS = 50_000
 # A spreadsheet's errors, such as #N/A and #REF!, are bad cells and not comments.
 _COMMENT = re.compile(r'[ \t"\ufeff]*(%|@|```|#(?!N/A|[A-Z/0]+[!?]))')
 _ARFF_ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
@@ -148,29 +150,30 @@ class Table:
     def read(self, fields: Sequence[Field], findings: Findings) -> Sheet:
         """Reads the fields of every row, and reports the rows in which that fails."""
         # Files repeat the same few boards and moves, so each is worked out only once.
-        readers = {field.read: _remembering(field.read) for field in fields}
+        answers = {field.read: _Answers(field.read) for field in fields}
         lines, values = [np.zeros(0, np.int64)], [np.zeros((0, len(fields)))]
-        rows = self._even_rows(findings)
-        while batch := list(islice(rows, BATCH_ROWS)):
-            columns = list(zip(*(row for _, row in batch), strict=False))
-            numbers = np.empty((len(batch), len(fields)))
+        numbered_rows = self._even_rows(findings)
+        while batch := list(islice(numbered_rows, BATCH_ROWS)):
+            batch_lines, rows = zip(*batch, strict=True)
+            numbers = np.empty((len(rows), len(fields)))
             for at, field in enumerate(fields):
-                cells = [columns[column] for column in field.columns]
-                numbers[:, at] = list(map(readers[field.read], *cells))
+                cells = map(itemgetter(*field.columns), rows)
+                numbers[:, at] = list(map(answers[field.read].__getitem__, cells))
             is_bad = np.isnan(numbers).any(axis=1)
             for at in np.flatnonzero(is_bad).tolist():
-                self._report(*batch[at], fields, findings)
-            lines.append(np.array([number for number, _ in batch])[~is_bad])
+                self._report(batch_lines[at], rows[at], fields, findings)
+            lines.append(np.array(batch_lines)[~is_bad])
             values.append(numbers[~is_bad])
         return Sheet(np.concatenate(lines), np.concatenate(values))
 
     def _even_rows(self, findings: Findings) -> Iterator[tuple[int, Row]]:
         """Fills up the rows that are too short, and reports those that are too long."""
+        width = self.width
         for number, row in self.rows():
-            if len(row) < self.width:
-                yield number, row + [""] * (self.width - len(row))
-            elif len(row) > self.width and any(map(tidy, row[self.width :])):
-                findings.problem(number, f"has {len(row)} cells, not {self.width}")
+            if len(row) < width:
+                yield number, row + [""] * (width - len(row))
+            elif len(row) > width and any(map(tidy, row[width:])):
+                findings.problem(number, f"has {len(row)} cells, not {width}")
             else:
                 yield number, row
 
@@ -192,17 +195,20 @@ class Table:
                 return
 
 
-def _remembering(read: Reader) -> Reader:
-    """Wraps a reader so that it remembers its answers, and gives NaN for a bad cell."""
+class _Answers(dict[str | tuple[str, ...], float]):
+    """A reader's answer for each cell, or tuple of cells, that it has met. A bad one has NaN."""
 
-    @functools.lru_cache(50_000)
-    def remembered(*cells: str) -> float:
+    def __init__(self, read: Reader) -> None:
+        self._read = read
+
+    def __missing__(self, cells: str | tuple[str, ...]) -> float:
+        if len(self) > MAX_ANSWERS:
+            self.clear()
         try:
-            return read(*cells)
+            self[cells] = self._read(cells) if isinstance(cells, str) else self._read(*cells)
         except BadCellError:
-            return math.nan
-
-    return remembered
+            self[cells] = math.nan
+        return self[cells]
 
 
 def open_table(path: Path, max_bytes: int = MAX_BYTES) -> Table:
