@@ -105,6 +105,20 @@ tabular:
     symmetry: false
     max_over: legal
 
+  # The other temporal-difference methods, beside Q-learning and SARSA on the same short budget.
+  td_methods:
+    algorithm: afterstate_td
+    opponent: models/self
+    seeds: 3
+    episodes: 200000
+    alpha: 0.2
+    epsilon: 0.3
+    epsilon_end: 0.0
+    exploring_starts: true
+    snapshots: 6
+    grid:
+      algorithm: [sarsa, expected_sarsa, q_learning, double_q_learning, afterstate_td]
+
   # A grid: each value is a run of its own, and the entry gets a plot. `plays` enters tournaments.
   alpha_sweep:
     algorithm: q_learning
@@ -254,7 +268,7 @@ deep_rl:
     steps: 30000
     simulations: 32
     learning_rate: 0.005
-    snapshots: 3
+    snapshots: 2
 
 # Your own agents, for any game: Python code, a notebook, or a table in CSV.
 custom:

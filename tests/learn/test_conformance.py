@@ -2,6 +2,7 @@
 
 import functools
 import math
+from dataclasses import replace
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ from noughts.agents.store import MODEL_FILE, Stored
 from noughts.datasets.games import GamesDataset
 from noughts.datasets.played_games import play_game
 from noughts.datasets.table_games import play_games
+from noughts.experiment.check import variants
 from noughts.experiment.entries import Entry
 from noughts.experiment.sections import SECTIONS
 from noughts.games.catalog import get_game
@@ -69,7 +71,8 @@ def train(entry, seed):
 
 @pytest.mark.parametrize("algorithm", LEARNERS.names)
 def test_a_learner(algorithm, tmp_path):
-    entry = next((entry for entry in ENTRIES if entry.settings.algorithm == algorithm), None)
+    at_points = (replace(one, settings=settings) for one in ENTRIES for settings in variants(one))
+    entry = next((entry for entry in at_points if entry.settings.algorithm == algorithm), None)
     assert entry, f"Add an entry with `algorithm: {algorithm}` to params.yaml."
     history, again = train(entry, seed=1), train(entry, seed=1)
     assert [(one.step, one.metrics, one.files, data) for one, data in history] == [

@@ -3,8 +3,16 @@
 from noughts.learn.learner import Learner
 from noughts.support.choices import Choices
 
+MODEL_FREE = (
+    "monte_carlo",
+    "sarsa",
+    "expected_sarsa",
+    "q_learning",
+    "double_q_learning",
+    "afterstate_td",
+)
 FAMILIES = {
-    "tabular": ("value_iteration", "monte_carlo", "sarsa", "q_learning"),
+    "tabular": ("value_iteration", *MODEL_FREE),
     "supervised": ("estimator", "mlp", "classic_net"),
     "deep_rl": ("dqn", "ppo", "alphazero"),
     "selfplay": ("selfplay",),
@@ -20,7 +28,7 @@ def _learner(algorithm: str) -> type[Learner]:
             from noughts.learn.tabular.value_iteration import ValueIteration
 
             return ValueIteration
-        case "monte_carlo" | "sarsa" | "q_learning":
+        case _ if algorithm in MODEL_FREE:
             from noughts.learn.tabular.model_free import ModelFree
 
             return ModelFree

@@ -12,7 +12,7 @@ from noughts.agents.table import TableAgent, greedy
 from noughts.games.catalog import get_game, new_game
 from noughts.games.game import SEATS, Seat
 from noughts.games.tree import Floats
-from noughts.learn.tabular.model_free import ModelFree
+from noughts.learn.tabular.model_free import Algorithm, ModelFree
 from noughts.support.errors import NoughtsError
 from noughts.support.seeds import derive
 from noughts.support.settings import ITSELF, validate
@@ -114,8 +114,12 @@ class Pupil:
 
 def _inherited_settings(made_with: Mapping[str, Any], values: Floats | None) -> dict[str, Any]:
     """Finds the settings under which new values have the same scale as an agent's own."""
-    if made_with.get("algorithm") in get_args(Method):
-        return {key: made_with[key] for key in INHERITED}
+    if made_with.get("algorithm") in get_args(Algorithm):
+        inherited = {key: made_with[key] for key in INHERITED}
+        if inherited["algorithm"] not in get_args(Method):
+            # The pupil has three methods of its own. Any other table goes on by Q-learning.
+            del inherited["algorithm"]
+        return inherited
     if "discount" in made_with:
         # The other learners pay 1 for a win. Value iteration discounts even the last move's reward.
         win = made_with["discount"] if made_with["algorithm"] == "value_iteration" else 1

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from noughts.learn.choices import MODEL_FREE
 from noughts.report.result import Result
 from noughts.support.grid import label_of
 
@@ -15,6 +16,9 @@ _LEARNED = {
     "monte_carlo": "Monte Carlo control, {episodes:,} games against {opponent}",
     "sarsa": "SARSA, {episodes:,} games against {opponent}",
     "q_learning": "Q-learning, {episodes:,} games against {opponent}",
+    "expected_sarsa": "Expected SARSA, {episodes:,} games against {opponent}",
+    "double_q_learning": "Double Q-learning, {episodes:,} games against {opponent}",
+    "afterstate_td": "TD on afterstates, {episodes:,} games against {opponent}",
     "estimator": "{estimator}, imitating {dataset}",
     "mlp": "A neural network, imitating {dataset}",
     "dqn": "Double DQN, {steps:,} moves against {opponent}",
@@ -42,6 +46,10 @@ def describe(agent: Result) -> str:
     else:
         template = (_BUILT_IN | _LEARNED).get(algorithm, "Learned by {algorithm}")
     text = template.format_map(params)
+    if algorithm in MODEL_FREE:
+        returns = {key: params[key] for key in ("n_steps", "trace") if params.get(key) is not None}
+        if returns:
+            text += f", with {label_of(returns)}"
     if "plays" in params:
         text += f", at {label_of(params['plays'])}"
     return f"{text}."

@@ -38,6 +38,8 @@ _MODEL_FREE = {
     "discount": 0.9,
     "epsilon": 0.1,
     "epsilon_end": None,
+    "n_steps": None,
+    "trace": None,
     "symmetry": False,
     "exploring_starts": False,
     "win_reward": 10,
