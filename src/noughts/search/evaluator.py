@@ -25,9 +25,9 @@ Layout = dict[str, tuple[type, tuple[int, ...]]]
 """The type and the shape of each array."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Net:
-    """A trained network, as plain arrays."""
+    """A trained network, as plain arrays that never change."""
 
     kind: str
     shape: dict[str, Any]

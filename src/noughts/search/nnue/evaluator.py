@@ -81,11 +81,8 @@ class Nnue(Evaluator):
 
     def prepare(self, game: Game, net: Net | None) -> "ValueNet":
         assert net is not None
-        shape = Shape(**net.shape)
-        hidden = math.ceil(shape.hidden / vectors.LANES) * vectors.LANES
-        units = hidden + shape.second_units
-        weights = shape.filled_out(net.arrays, hidden)
         with _ONE_TABLE_AT_A_TIME:
+            hidden, units, weights = _in_whole_vectors(net)
             table = _table(weights["rows"].tobytes(), hidden)
         return ValueNet(
             first=(0,) * (hidden // vectors.LANES),
@@ -147,6 +144,17 @@ class ValueNet(NamedTuple):
     def rate_moves(self, state: State, ratings: Ratings, count: int) -> tuple[int, bool]:
         _move_values(self, state, ratings, count)
         return count, True
+
+
+@functools.lru_cache(maxsize=8)
+def _in_whole_vectors(net: Net) -> tuple[int, int, dict[str, NDArray[Any]]]:
+    """Pad a net to whole vectors. Return the units of its first layer and of both, and its weights.
+
+    Each game prepares its own search, and this would take longer than a quick game does.
+    """
+    shape = Shape(**net.shape)
+    hidden = math.ceil(shape.hidden / vectors.LANES) * vectors.LANES
+    return hidden, hidden + shape.second_units, shape.filled_out(net.arrays, hidden)
 
 
 @functools.lru_cache(maxsize=2)
