@@ -1,10 +1,12 @@
 """The pages that are handed back. Each is one file, and needs no network."""
 
 import functools
+import re
 from pathlib import Path
 from typing import Any
 
 import jinja2
+from markupsafe import Markup, escape
 
 from noughts.agents.table import CHANCE
 from noughts.classroom.assignment import SAMPLED_METRICS, Assignment
@@ -60,4 +62,10 @@ def _templates() -> jinja2.Environment:
     )
     templates.filters["share"] = share
     templates.filters["number"] = "{:g}".format
+    templates.filters["with_code"] = _with_code
     return templates
+
+
+def _with_code(text: str) -> Markup:
+    """Escapes a message, and sets the names that it has between backticks as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", escape(text)))
