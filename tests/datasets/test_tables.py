@@ -56,6 +56,14 @@ SAVED = {
     "pandas": through_pandas,
     "pandas with no index": lambda *table: through_pandas(*table, index=False),
     "pandas with no header": lambda *table: through_pandas(*table, header=False),
+    "pandas with spaces": lambda *table: through_pandas(*table, sep=" "),
+    "pandas twice": lambda *table: pd.read_csv(
+        io.StringIO(through_pandas(*table)), dtype=str
+    ).to_csv(),
+    "one quoted column": lambda *table: "".join(
+        f'"{line}"\n' for line in text(*table, " ").splitlines()
+    ),
+    "long comments": lambda *table: "# a comment\n" * 1500 + text(*table),
     "reordered": lambda header, rows: (
         pd.DataFrame(rows, columns=header).sample(frac=1, axis=1, random_state=1).to_csv()
     ),

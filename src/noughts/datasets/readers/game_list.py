@@ -157,6 +157,8 @@ def is_a_list_of_games(table: Table, options: ReadOptions) -> bool:
         return False
     if _has_tags(table):
         return True
+    if {"board", "state"}.intersection(table.header):
+        return False
     if any('"[[' in line and line.count('"') == 1 for _, line in table.head):
         # This is an array as NumPy prints it, on several lines.
         return False

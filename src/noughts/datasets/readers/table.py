@@ -20,7 +20,9 @@ from noughts.datasets.readers.text import MAX_BYTES, Line, check_limits, numbere
 from noughts.games.tree import Floats, Ints
 from noughts.support.errors import NoughtsError, suggest
 
+# The head is the first lines that hold rows, with the comments and blank lines among them.
 HEAD_LINES = 1000
+MAX_HEAD_LINES = 20_000
 MAX_TITLES = 30
 BATCH_ROWS = 250
 MAX_ANSWERS = 50_000
@@ -28,7 +30,8 @@ MAX_ANSWERS = 50_000
 _COMMENT = re.compile(r'[ \t"\ufeff]*(%|@|```|#(?!N/A|[A-Z/0]+[!?]))')
 _ARFF_ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
 _VALUE = re.compile(r"[-+\d.?_:]+(e[-+]\d+)?%?|[xob]|true|false")
-_COUNTING_HEADER = re.compile(r"(\w* )?(0 1 2 3 4 5 6 7 8|1 2 3 4 5 6 7 8 9)\b")
+_COUNTING_HEADER = re.compile(r"(unnamed: \S+ |\w+ )?(0 1 2 3 4 5 6 7 8|1 2 3 4 5 6 7 8 9)\b")
+_ROW_NUMBERS = (["0", "1", "2"], ["1", "2", "3"])
 
 Row = list[str]
 Columns = tuple[int, ...]
@@ -52,6 +55,7 @@ class Sheet(NamedTuple):
 class Table:
     path: Path
     separator: str
+    quote: str | None
     header: Row
     """The names of the columns. It is empty if the file gives none."""
     header_line: int | None
@@ -75,11 +79,14 @@ class Table:
         """Yields the line and the cells of each row. Comments and blank rows are left out."""
         above = len(self.titles) + bool(self.header_line)
         texts = ("\n" if _COMMENT.match(text) else text for _, text in self.lines())
+        if self.separator == " ":
+            texts = (text.replace("\t", " ") for text in texts)
         # Spaces at the start of a cell are kept if possible, since they may be empty squares.
         is_padded = any(f'{self.separator} "' in text for _, text in self.head)
         reader = csv.reader(
             texts,
             delimiter=self.separator,
+            quotechar=self.quote,
             skipinitialspace=is_padded or self.separator == " ",
             strict=True,
         )
@@ -91,7 +98,7 @@ class Table:
                 number = above + reader.line_num + 1
         except csv.Error:
             # The head may end in the middle of a cell that takes several lines.
-            if not (self.is_cut and reader.line_num >= HEAD_LINES - above):
+            if not (self.is_cut and reader.line_num == len(self.head)):
                 where = f"{self.path}, line {number}"
                 raise NoughtsError(f"{where}: its quotes don't pair up. Mend them.") from None
 
@@ -214,36 +221,49 @@ class _Answers(dict[str | tuple[str, ...], float]):
 def open_table(path: Path, max_bytes: int = MAX_BYTES) -> Table:
     """Finds where a file's rows start, what separates their cells, and its header."""
     check_limits(path, max_bytes)
-    head = list(islice(numbered_lines(path), HEAD_LINES))
-    if len(head) < HEAD_LINES and not any(tidy(text) for _, text in head):
-        raise NoughtsError(f"{path} is empty.")
-    filled = [(number, text) for number, text in head if tidy(text) and not _COMMENT.match(text)]
+    head, filled = _read_head(path)
     prose_count = next((at for at, line in enumerate(filled) if _is_data(line[1])), len(filled))
-    prose = filled[: min(prose_count, MAX_TITLES)]
-    separator = _separator([text for _, text in filled[len(prose) :] or prose])
+    prose = dict(filled[: min(prose_count, MAX_TITLES)])
+    rows = [text for number, text in filled if number not in prose]
+
+    # A spreadsheet that took each line for one cell may have put all of it in quotes.
+    is_wrapped = all(re.fullmatch(r'"[^"]*"[,;\s]*', row) for row in rows)
+    quote = None if rows and is_wrapped else '"'
+    separator = _separator([row.replace('"', "") for row in rows] if is_wrapped else rows)
+
+    def split(line: str) -> Row:
+        reader = csv.reader([line], delimiter=separator, quotechar=quote, skipinitialspace=True)
+        return _trimmed(next(reader))
 
     # The header is the line with the most different names. Of several, it is the lowest.
-    cells = {
-        number: _trimmed(next(csv.reader([text], delimiter=separator, skipinitialspace=True)))
-        for number, text in reversed(prose)
-    }
-    header_line = max(cells, key=lambda number: len(set(cells[number])), default=None)
-    rest = [line for line in head if line[0] not in cells]
-    titles = sorted(cells.keys() - {header_line})
+    header_line = max(reversed(prose), key=lambda at: len(set(split(prose[at]))), default=None)
     attributes = [_ARFF_ATTRIBUTE.match(text) for _, text in head]
-    header = cells[header_line] if header_line else [tidy(one[1]) for one in attributes if one]
-    table = Table(path, separator, header, header_line, titles, rest)
+    header = split(prose[header_line]) if header_line else [tidy(a[1]) for a in attributes if a]
+    first_rows = [split(row) or [""] for row in rows[:3]]
+    width = len(first_rows[0]) if rows else 0
+    if 2 * len(header) < width:
+        # A line with far fewer cells than the first row is a title after all.
+        header, header_line = [], None
+    elif len(header) == width - 1 and [row[0] for row in first_rows] in _ROW_NUMBERS:
+        # R gives its column of row numbers no name at all, and nor does pandas between spaces.
+        header = ["", *header]
+    titles = [number for number in prose if number != header_line]
+    rest = [line for line in head if line[0] not in prose]
+    return Table(path, separator, quote, header, header_line, titles, rest)
 
-    # A line with far fewer cells than the first row is a title after all.
-    first_row = filled[len(prose)][1] if len(prose) < len(filled) else ""
-    row_width = len(_trimmed(next(csv.reader([first_row], delimiter=separator), [])))
-    if header_line and 2 * len(header) < row_width:
-        return replace(table, header=[], header_line=None, titles=sorted(cells))
-    # R gives no name at all to its column of row numbers.
-    firsts = [tidy(text.split(separator)[0]) for _, text in filled[len(prose) :][:3]]
-    if len(header) == row_width - 1 and header_line and firsts == ["1", "2", "3"]:
-        return replace(table, header=["", *header])
-    return table
+
+def _read_head(path: Path) -> tuple[list[Line], list[Line]]:
+    """Gives a file's first lines, and those of them that are neither blank nor comments."""
+    head, filled = [], []
+    for number, text in islice(numbered_lines(path), MAX_HEAD_LINES):
+        head.append((number, text))
+        if tidy(text) and not _COMMENT.match(text):
+            filled.append((number, text))
+        if len(filled) == HEAD_LINES:
+            break
+    if not any(tidy(text) for _, text in head):
+        raise NoughtsError(f"{path} is empty.")
+    return head, filled
 
 
 def _is_data(line: str) -> bool:
