@@ -12,10 +12,10 @@ from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
-import codingame_referee as referee
 import numpy as np
 import pytest
 
+import codingame_referee as referee
 import plain_tictactoe as plain
 import plain_ultimate
 from in_process import command_json, refusal

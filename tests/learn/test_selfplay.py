@@ -8,16 +8,25 @@ import pytest
 from noughts.agents.names import champion_folder
 from noughts.agents.store import MODEL_FILE
 from noughts.bench.ship_champion import continued
+from noughts.evaluate.against_start import verdict, verdict_metrics
 from noughts.evaluate.sampled.measures import against, of_rivalry
+from noughts.experiment.results import Record
 from noughts.games.ultimate.position import Ultimate
+from noughts.guests.opening import load_agent
 from noughts.learn.selfplay.games import GamePlan, play_generation
 from noughts.learn.selfplay.learner import SelfPlay
+from noughts.report.page import render
 from noughts.search.alpha_beta import solve_moves
+from noughts.stages.train import train_entry
+from noughts.support.errors import NoughtsError
+from noughts.support.grid import points
 from noughts.support.seeds import make_reproducible
-from support import SHIPPED, builtin, random_game, snapshots
+from noughts.support.settings import NOTHING
+from support import SHIPPED, builtin, random_game, snapshots, write_params
 
 GAME, RULE_SETS = "ultimate-count", ["ultimate", "ultimate-count"]
 POSITIONS = [p for seed in range(3) for p in random_game(GAME, seed)[1][:-1]]
+BRIEF = {"start": "models/champion", "generations": 1, "games": 2, "simulations": 5}
 
 
 def champion(game):
@@ -62,7 +71,9 @@ def test_each_position_knows_whether_its_game_was_drawn():
 def test_self_play_learns():
     def trained(**settings):
         make_reproducible(1)
-        return snapshots(SelfPlay(start="", hidden=32, simulations=20, batch_size=128, **settings))
+        return snapshots(
+            SelfPlay(start=NOTHING, hidden=32, simulations=20, batch_size=128, **settings)
+        )
 
     untrained = trained(generations=1, games=1, learning_rate=1e-9)[-1].model
     history = trained(generations=4, games=400)
@@ -74,8 +85,72 @@ def test_self_play_learns():
 
 
 def test_the_search_in_training_is_not_the_one_that_is_stored():
-    learner = SelfPlay(start="", hidden=8, generations=1, games=1, training_search={"puct": 0.25})
+    learner = SelfPlay(
+        start=NOTHING, hidden=8, generations=1, games=1, training_search={"puct": 0.25}
+    )
     assert [one.model.config.search.puct for one in snapshots(learner)] == [0.25, 0.25, 0.7]
+
+
+@pytest.mark.parametrize("game", RULE_SETS)
+def test_it_inherits_its_starts_search_and_the_book_for_its_own_rules(game):
+    start = champion(GAME)
+    learner = SelfPlay(game=game, **BRIEF, search={"puct": 2.5})
+    first, generation, result = snapshots(learner, start=start)
+    assert result.model.config.to_store() == start.config.to_store() | {"puct": 2.5}
+    assert start.book
+    assert result.model.book == (start.book if game == GAME else {})
+    assert generation.rival == (0, first.model)
+    assert first.model.net is start.net
+
+
+def test_the_inherited_settings_are_spelled_out_as_far_as_the_whole_grid_takes_them():
+    inputs = {"start": champion(GAME)}
+    assert SelfPlay(**BRIEF).completed(inputs).search == champion(GAME).config.as_dict()
+    learner = SelfPlay(**BRIEF, grid={"search.method": ["mcts", "alpha_beta"]}).completed(inputs)
+    searches = {"start": champion(GAME).config}
+    configs = [point.settings.search_config(searches).search for point in points(learner)]
+    assert [(one.method, one.contempt) for one in configs] == [
+        (method, searches["start"].search.contempt) for method in ("mcts", "alpha_beta")
+    ]
+
+
+def test_games_against_no_start_are_refused():
+    with pytest.raises(NoughtsError, match="start_games: it does nothing"):
+        SelfPlay(start=NOTHING, start_games=10).search_config({})
+
+
+@pytest.mark.parametrize(
+    ("interval", "words", "flags"),
+    [
+        ((1, 80), "mine is better", [1, 0]),
+        ((-80, -1), "mine is worse", [0, 1]),
+        ((-1, 300), "not yet known", [0, 0]),
+        ((-300, 0), "not yet known", [0, 0]),
+    ],
+)
+def test_the_verdict_follows_the_interval_and_not_the_estimate(interval, words, flags):
+    assert words in verdict("mine", interval)
+    assert list(verdict_metrics(interval).values()) == flags
+
+
+@pytest.mark.slow
+def test_a_spoilt_champion_is_called_worse_than_its_start_everywhere(tmp_path, capsys):
+    ruinous = {"game": GAME, "learning_rate": 1.0, "batch_size": 8, "start_games": 12}
+    entry = BRIEF | ruinous | {"rating_games": 2, "baseline_games": 2}
+    project = write_params(tmp_path, selfplay={"spoilt": entry})
+    train_entry(project, "selfplay", "spoilt")
+
+    printed = capsys.readouterr().err
+    assert "spoilt is worse than its start." in printed
+    assert "rating/elo" not in printed
+    metrics = Record.load(tmp_path / "models/spoilt").metrics
+    assert metrics["vs_start/games"] == 12
+    assert metrics["vs_start/elo_high"] < 0
+    summary = json.loads((tmp_path / "reports/metrics/spoilt.json").read_text())["vs_start"]
+    assert (summary["better"], summary["worse"]) == (0, 1)
+    assert "<strong>spoilt is worse than its start.</strong>" in render(project)
+    stored = load_agent(tmp_path / "models/spoilt", GAME)
+    assert (stored.config, stored.book) == (champion(GAME).config, champion(GAME).book)
 
 
 @pytest.mark.parametrize("game", RULE_SETS)

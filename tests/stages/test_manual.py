@@ -19,6 +19,8 @@ pytestmark = pytest.mark.slow
 
 LEARNER = {"algorithm": "q_learning", "opponent": "models/self", "episodes": 5000, "alpha": 0.1}
 LEARNER |= {"snapshots": 2}
+BRIEF_SELF_PLAY = {"generations": 1, "games": 2, "simulations": 5}
+BRIEF_SELF_PLAY |= dict.fromkeys(("rating_games", "baseline_games", "start_games"), 2)
 NAMES = "q_learning", "q_learning_classic", "quick_q", "quick_sarsa"
 BOT = f"""#!{sys.executable} -IS
 while True:
@@ -74,6 +76,10 @@ def test_the_commands_of_a_page(project, page):
     (project / "reports/tournaments/ultimate_league/games.txt").write_text(game.line() * 3)
     if page.name == "play.md":
         write_params(project, **Project(project).params | {"tournaments": {"ultimate_league": {}}})
+    if page.name == "ultimate.md":
+        (entry,) = (block for block in blocks(page, "yaml") if "challenger:" in block)
+        challenger = YAML(typ="safe").load(entry)["selfplay"]["challenger"] | BRIEF_SELF_PLAY
+        write_params(project, **Project(project).params | {"selfplay": {"challenger": challenger}})
     # The fixture has run it.
     done = {"dvc repro"} if page.name != "pipeline.md" else set()
     for block in blocks(page):

@@ -30,7 +30,14 @@ FORMAT = 1
 # This param also goes into a committed summary, to say what that was measured on.
 SETUP = "setup"
 # Each is a column of `dvc metrics show`, and one for every agent in `dvc exp show`.
-IN_DVCS_TABLES = ("grade/optimal_move_rate", "grade/unbeatable", "vs_mcts/score")
+IN_DVCS_TABLES = (
+    "grade/optimal_move_rate",
+    "grade/unbeatable",
+    "vs_start/elo",
+    "vs_start/better",
+    "vs_start/worse",
+    "vs_mcts/score",
+)
 
 
 @dataclass

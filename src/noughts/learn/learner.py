@@ -89,6 +89,9 @@ class Evaluation:
     """For the finished agent and for `mcts`. None is the agent's own."""
     every_baseline: bool = False
     """Whether snapshots meet the weaker baselines too, for an agent that may be weak."""
+    start: Agent | None = None
+    """The agent that it went on from, which the finished one meets at equal simulations."""
+    start_games: int = 100
 
 
 class Learner(Experiment):
@@ -124,6 +127,10 @@ class Learner(Experiment):
     def completed(self, inputs: Mapping[str, Any]) -> Self:
         """With any defaults that come from its inputs."""
         return self
+
+    def start_agent(self, inputs: Mapping[str, Any]) -> Agent | None:
+        """The agent that it goes on from, if any. That is then its snapshots' `rival` too."""
+        return None
 
     @property
     def evaluation(self) -> Evaluation:

@@ -127,6 +127,15 @@ def rating_curve(result: Result) -> str:
     return _as_svg(figure)
 
 
+def curve_against_start(result: Result) -> str:
+    """Draw each generation's lead over the agent that the run went on from."""
+    figure, axes = _new_figure(5.4, 3.4)
+    axes.axhline(0, color="grey", linestyle=":")
+    _draw_curve(axes, result, "gain/elo")
+    axes.set(ylabel="Elo above its start")
+    return _as_svg(figure)
+
+
 def ratings(ranking: pd.DataFrame) -> str:
     """Draw each player's rating with its interval. One with no bound runs off the edge."""
     figure, axes = _new_figure(5.4, 0.9 + 0.3 * len(ranking))

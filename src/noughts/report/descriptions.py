@@ -45,6 +45,8 @@ def describe(agent: Result) -> str:
         template = _search(params)
     else:
         template = (_BUILT_IN | _LEARNED).get(algorithm, "Learned by {algorithm}")
+    if params.get("start", "none") != "none":
+        template += " on top of {start}"
     text = template.format_map(params)
     if algorithm in MODEL_FREE:
         returns = {key: params[key] for key in ("n_steps", "trace") if params.get(key) is not None}
@@ -74,7 +76,7 @@ def _search(params: dict[str, Any]) -> str:
 def _with_short_names(params: dict[str, Any]) -> dict[str, Any]:
     """Shorten `models/random` to `random`, and an estimator's import path to its class."""
     short = dict(params)
-    for key in ("opponent", "dataset", "net"):
+    for key in ("opponent", "dataset", "net", "start"):
         if key in params:
             short[key] = str(params[key]).rpartition("/")[2]
     if short.get("opponent") == "self":

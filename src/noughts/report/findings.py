@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from noughts.evaluate.learning import STEPS
+from noughts.experiment.start_verdict import start_verdict
 from noughts.experiment.steps import unit_of
 from noughts.report.claims import Claim
 from noughts.report.descriptions import describe
@@ -125,6 +126,9 @@ def _ultimate(lab: Lab) -> Iterator[Finding]:
     for tournament in lab.of_kind("tournament", ultimate=True):
         yield _ultimate_winner(tournament)
     for agent in lab.of_kind("agent", ultimate=True):
+        for point in agent.points:
+            if verdict := start_verdict(point.record):
+                yield Finding(verdict.headline, f"{verdict.details} {describe(point)}")
         if agent.record.family != "search":
             score = percent(agent.metrics, "vs_mcts/score")
             yield Finding(

@@ -8,6 +8,7 @@ from noughts.evaluate.sampled.statistics import elo_text
 from noughts.experiment.grid_plot import GRID_PLOT
 from noughts.experiment.project import Project
 from noughts.experiment.results import provenance
+from noughts.experiment.start_verdict import start_verdict
 from noughts.experiment.steps import unit_of
 from noughts.report import charts, heat_maps
 from noughts.report.claims import check_claims
@@ -63,6 +64,7 @@ def _environment() -> jinja2.Environment:
         describe=describe,
         heat_maps=heat_maps,
         percent=percent,
+        start_verdict=start_verdict,
         unit_of=unit_of,
         worst_cases=worst_cases,
     )

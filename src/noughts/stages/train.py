@@ -10,12 +10,14 @@ from noughts.agents.history import History, save_history
 from noughts.agents.store import MODEL_FILE
 from noughts.agents.table import TableAgent
 from noughts.datasets.table_files import VALUES_FILE, values_csv
+from noughts.evaluate.against_start import lead_text
 from noughts.evaluate.learning import learning_curve, learning_speed
 from noughts.evaluate.method import Measures, method
 from noughts.experiment.entries import Entry
 from noughts.experiment.inputs import at_point, game_of, load_inputs, with_datasets_grid
 from noughts.experiment.project import Project
-from noughts.experiment.results import provenance, write_curves
+from noughts.experiment.results import Record, provenance, write_curves
+from noughts.experiment.start_verdict import start_verdict
 from noughts.experiment.trials import Trial, run_trials
 from noughts.games.catalog import get_game
 from noughts.games.game import Game
@@ -28,7 +30,6 @@ from noughts.support.metrics import Metrics
 from noughts.support.progress import notice
 from noughts.support.seeds import derive, make_reproducible
 
-SHOWN_AT_CHECKPOINTS = ("train/loss", "rating/elo")
 CORE_SECONDS = "train/core_seconds"
 
 
@@ -71,6 +72,14 @@ def train_entry(project: Project, section: str, name: str) -> None:
         write_curves(project, name, curves)
     for checkpoints in all_checkpoints:
         checkpoints.clear()
+    # Each seed has had a verdict of its own, and this one is on their mean.
+    if learner.seed_count > 1:
+        _tell_verdict(record)
+
+
+def _tell_verdict(record: Record) -> None:
+    if verdict := start_verdict(record):
+        notice(" ".join(verdict))
 
 
 @dataclass(frozen=True)
@@ -88,6 +97,7 @@ class Training:
     def run(self, inputs: Mapping[str, Any]) -> None:
         record = self.trial.record
         history: dict[int, TableAgent] = {}
+        start = self.trial.settings.start_agent(inputs)
         last = None
         for snapshot, seconds in self._snapshots(inputs):
             agent = self._agent_of(snapshot)
@@ -101,11 +111,12 @@ class Training:
                     history[snapshot.step] = agent
             self._write_files(snapshot)
             if snapshot.checkpoint is not None:
-                self._save_checkpoint(snapshot, metrics)
+                self.checkpoints.save(snapshot, record)
+                notice(_progress(snapshot, metrics, has_start=start is not None))
             last = snapshot, agent
         if last is None:
             raise NoughtsError(f"{self._learners_name}.learn yielded no snapshot.")
-        self._finish(*last, list(history.items()))
+        self._finish(*last, list(history.items()), start)
 
     def _snapshots(self, inputs: Mapping[str, Any]) -> Iterator[tuple[Snapshot, float]]:
         """Starts or resumes the learner. Each snapshot comes with the CPU time spent learning."""
@@ -160,12 +171,9 @@ class Training:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(content)
 
-    def _save_checkpoint(self, snapshot: Snapshot, metrics: Metrics) -> None:
-        self.checkpoints.save(snapshot, self.trial.record)
-        figures = [f"{key} {metrics[key]:.4g}" for key in SHOWN_AT_CHECKPOINTS if key in metrics]
-        notice(", ".join([f"Step {snapshot.step}", *figures]))
-
-    def _finish(self, last: Snapshot, agent: Agent | None, history: History) -> None:
+    def _finish(
+        self, last: Snapshot, agent: Agent | None, history: History, start: Agent | None
+    ) -> None:
         """Stores the last snapshot as the result, and measures it in full."""
         trial = self.trial
         stored = last.stored or last.model.stored()
@@ -176,9 +184,11 @@ class Training:
             write_text(trial.folder / VALUES_FILE, values_csv(self.game.tree, agent.values))
         if self.measures and agent is not None:
             named = replace(agent, name=trial.record.name)
-            metrics = self.measures.of_result(named, self._evaluation, trial.seed, trial.folder)
+            evaluation = replace(self._evaluation, start=start)
+            metrics = self.measures.of_result(named, evaluation, trial.seed, trial.folder)
             trial.record.finish(metrics)
             trial.record.metrics |= learning_speed(trial.record.curves)
+            _tell_verdict(trial.record)
 
     @property
     def _evaluation(self) -> Evaluation:
@@ -188,3 +198,16 @@ class Training:
     @property
     def _learners_name(self) -> str:
         return type(self.trial.settings).__name__
+
+
+def _progress(snapshot: Snapshot, metrics: Metrics, *, has_start: bool) -> str:
+    """Describes a snapshot in a line. One with a start is rated from that, and not a baseline."""
+    figures = [f"Step {snapshot.step}"]
+    if "train/loss" in metrics:
+        figures.append(f"train/loss {metrics['train/loss']:.4g}")
+    if has_start and "gain/elo" in metrics:
+        interval = metrics["gain/elo_low"], metrics["gain/elo_high"]
+        figures.append(f"{lead_text(metrics['gain/elo'], interval)} against its start")
+    elif "rating/elo" in metrics:
+        figures.append(f"rating/elo {metrics['rating/elo']:.4g}")
+    return ", ".join(figures)

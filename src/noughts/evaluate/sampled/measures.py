@@ -12,6 +12,7 @@ from noughts.agents.agent import Agent
 from noughts.agents.searching import SearchAgent, mcts
 from noughts.agents.terms import Terms
 from noughts.agents.uniform import RandomAgent
+from noughts.evaluate.against_start import verdict_metrics
 from noughts.evaluate.sampled import endgames
 from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.evaluate.sampled.statistics import expected_score, within_elo_limit
@@ -155,6 +156,10 @@ def _measure(
     metrics = against(agent, equal_search, evaluation.mcts_games, seed, note_and_keep)
     for baseline in baselines(agent.game):
         metrics |= against(agent, baseline, evaluation.baseline_games, seed, note_and_keep)
+    if evaluation.start:
+        start = replace(evaluation.start, name="start").under(terms)
+        metrics |= against(agent, start, evaluation.start_games, seed, note_and_keep)
+        metrics |= verdict_metrics((metrics["vs_start/elo_low"], metrics["vs_start/elo_high"]))
     if forfeits:
         metrics["games/forfeits"] = len(forfeits)
         notice(f"{agent.name} forfeited {len(forfeits)} games. In the first, {forfeits[0]}")

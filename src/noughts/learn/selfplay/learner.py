@@ -6,11 +6,11 @@ Source: the loop of AlphaZero (Silver et al., 2018), with a value net alone.
 import copy
 from collections import deque
 from collections.abc import Iterator, Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import torch
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, model_validator
 
 from noughts.agents.searching import SearchAgent
 from noughts.learn.learner import Context, Evaluation, Learner, Snapshot
@@ -20,10 +20,12 @@ from noughts.learn.selfplay.model import ValueModel
 from noughts.learn.selfplay.pruning import pruned
 from noughts.learn.selfplay.sparse_inputs import Batch, batch_of
 from noughts.learn.torch_tools import Device, LearningRate, finite_loss, pick_device
+from noughts.search.evaluator import Net
 from noughts.search.nnue.shape import MAX_HIDDEN
 from noughts.search.settings import SearchConfig
 from noughts.support import seeds
 from noughts.support.errors import NoughtsError
+from noughts.support.grid import points
 from noughts.support.settings import NOTHING, Games, Input, Settings
 
 # This many positions are enough to measure a loss on, or to choose which units to drop.
@@ -58,7 +60,8 @@ class SelfPlay(Learner):
     game: Literal["ultimate", "ultimate-count"] = "ultimate"
     """The rule set."""
     start: Annotated[str, Input(("agent",), blank=NOTHING, same_rules=False)]
-    """An agent whose value net to go on from, of either rule set, or `models/none`."""
+    """An agent with a value net to go on from, or `models/none`. The result inherits its search
+    settings, and its book if that is for the same rule set, and is rated against it."""
     hidden: int = Field(default=128, ge=1, le=MAX_HIDDEN)
     """Hidden units. With fewer than `start` has, its least useful ones are dropped."""
     generations: int = Field(default=20, ge=1, le=100_000)
@@ -93,13 +96,34 @@ class SelfPlay(Learner):
     """Games with which to rate each generation. It takes some 300 to tell 40 Elo from none."""
     baseline_games: Games = 100
     """Games against `mcts` and against each fixed baseline, at the end."""
+    start_games: Games | None = None
+    """Games against `start`, at the end. By default as many as `baseline_games`."""
     device: Device = "auto"
-    search: dict[str, JsonValue] = Field(default_factory=_FOR_PLAY.copy)
-    """The search settings that the finished agent is stored with. They change no training."""
+    search: dict[str, JsonValue] = Field(default_factory=dict)
+    """The finished agent's search settings, on top of those of `start`. They change no training.
+    With no `start`, leave this out to get settings that suit a value net."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_a_search_for_a_new_net(cls, given: dict[str, Any]) -> dict[str, Any]:
+        if given.get("start") == NOTHING:
+            return {"search": _FOR_PLAY} | given
+        return given
+
+    def as_params(self) -> dict[str, Any]:
+        params = super().as_params()
+        if self.start_games is None:
+            del params["start_games"]
+        return params
 
     @property
     def evaluation(self) -> Evaluation:
-        return Evaluation(self.rating_games, self.baseline_games, self.baseline_games)
+        return Evaluation(
+            snapshot_games=self.rating_games,
+            mcts_games=self.baseline_games,
+            baseline_games=self.baseline_games,
+            start_games=self.start_games or self.baseline_games,
+        )
 
     @property
     def checkpoints_needed(self) -> int:
@@ -113,12 +137,36 @@ class SelfPlay(Learner):
         has_value_net = "start" in inputs and inputs["start"].net_kind == "value"
         if self.start != NOTHING and not has_value_net:
             raise NoughtsError(f"start: {self.start} has no value net.")
+        if self.start == NOTHING and self.start_games:
+            raise NoughtsError("start_games: it does nothing with no `start`. Remove it.")
         # Making the search for training checks its settings.
         self._training_search(self.simulations)
-        return self._finished
+        return self._finished_search(inputs.get("start"))
+
+    def completed(self, inputs: Mapping[str, Any]) -> Self:
+        """Spell out the search settings that it inherits, and that its whole grid can take."""
+        start = self.start_agent(inputs)
+        if start is None:
+            return self
+        settings = self._finished_search(start.config).as_dict()
+        for point in points(self):
+            in_use = point.settings._finished_search(start.config).as_dict()
+            settings = {key: value for key, value in settings.items() if key in in_use}
+        return self.model_copy(update={"search": settings})
+
+    def start_agent(self, inputs: Mapping[str, Any]) -> SearchAgent | None:
+        """Returns `start` as it plays by this entry's rules, where another's book does not hold."""
+        start = inputs["start"]
+        if start is None:
+            return None
+        book = start.book if start.game == self.game else {}
+        return SearchAgent(start.config, start.net, book, game=self.game)
 
     def learn(self, context: Context) -> Iterator[Snapshot]:
-        model = self._first_model(context).to(pick_device(self.device))
+        start = self.start_agent(context.inputs)
+        model = self._first_model(start, context.seed).to(pick_device(self.device))
+        # Step 0 is the start as it was before any pruning.
+        first = self._player(start.net if start else model.integers(), RATING_SIMULATIONS)
         rival = copy.deepcopy(model)
         window: deque[Experience] = deque(maxlen=self.window)
 
@@ -131,10 +179,10 @@ class SelfPlay(Learner):
             model.set_floats(arrays)
             rival.set_floats(arrays, "rival_")
         else:
-            yield Snapshot(0, self._player(model, RATING_SIMULATIONS))
+            yield Snapshot(0, first)
 
         for generation in range(done + 1, self.generations + 1):
-            # Generations 1, 2, 4, 8 and so on are what the later ones are rated against.
+            # With no start, generations 1, 2, 4, 8 and so on are what later ones are rated against.
             rivals_generation = _previous_power_of_two(generation)
             if rivals_generation == generation - 1:
                 rival = copy.deepcopy(model)
@@ -159,39 +207,48 @@ class SelfPlay(Learner):
             }
             checkpoint = model.floats() | rival.floats("rival_") | fresh._asdict()
             rated_against = None
-            if rivals_generation:
-                rated_against = rivals_generation, self._player(rival, RATING_SIMULATIONS)
-            agent = self._player(model, RATING_SIMULATIONS)
+            if start:
+                rated_against = 0, first
+            elif rivals_generation:
+                earlier = self._player(rival.integers(), RATING_SIMULATIONS)
+                rated_against = rivals_generation, earlier
+            agent = self._player(model.integers(), RATING_SIMULATIONS)
             yield Snapshot(generation, agent, metrics, checkpoint=checkpoint, rival=rated_against)
-        yield Snapshot(None, SearchAgent(self._finished, model.integers(), game=self.game))
 
-    def _first_model(self, context: Context) -> ValueModel:
+        config = self._finished_search(start.config if start else None)
+        book = start.book if start else {}
+        yield Snapshot(None, SearchAgent(config, model.integers(), book, game=self.game))
+
+    def _first_model(self, start: SearchAgent | None, seed: int) -> ValueModel:
         """Returns a new net, or that of `start`, pruned to `hidden` units."""
-        start = context.inputs["start"]
-        if not start:
+        if start is None:
             return ValueModel(self.hidden)
+        assert start.net is not None
         model = ValueModel.of(start.net)
         _check_size(self.hidden, model.shape.hidden, self.start)
         if model.shape.hidden == self.hidden:
             return model
-        experience = self._play(model, PRUNING_GAMES, seeds.derive(context.seed, "pruning"))
+        experience = self._play(model, PRUNING_GAMES, seeds.derive(seed, "pruning"))
         return pruned(model, self.hidden, _sample(experience))
 
     def _play(self, model: ValueModel, games: int, seed: int) -> Experience:
         plan = GamePlan(self.simulations, self.opening_plies, self.noise, self.trace)
-        return play_generation(self._player(model, self.simulations), plan, games, seed)
+        return play_generation(self._player(model.integers(), self.simulations), plan, games, seed)
 
     def _peak_rate(self, generation: int) -> float:
         done = (generation - 1) / max(self.generations - 1, 1)
         return float(self.learning_rate ** (1 - done) * self.learning_rate_end**done)
 
-    @property
-    def _finished(self) -> SearchConfig:
-        return SearchConfig.of({"guide": "value", **self.search}, "value", "search")
+    def _finished_search(self, start: SearchConfig | None) -> SearchConfig:
+        """Returns how the result searches: as its start does, but for the settings in `search`."""
+        settings = {"guide": "value", **self.search}
+        if start is None:
+            return SearchConfig.of(settings, "value", "search")
+        return start.changed(settings, "search")
 
-    def _player(self, model: ValueModel, simulations: int) -> SearchAgent:
+    def _player(self, net: Net | None, simulations: int) -> SearchAgent:
         """Returns an agent that searches with the net as in training."""
-        return SearchAgent(self._training_search(simulations), model.integers(), game=self.game)
+        return SearchAgent(self._training_search(simulations), net, game=self.game)
 
     def _training_search(self, simulations: int) -> SearchConfig:
         if refused := self.training_search.keys() & _NOT_FOR_TRAINING:
