@@ -19,7 +19,7 @@ from noughts.report.page import render
 from noughts.search.alpha_beta import solve_moves
 from noughts.stages.train import train_entry
 from noughts.support.errors import NoughtsError
-from noughts.support.grid import points
+from noughts.support.grid import playing_point, points
 from noughts.support.seeds import make_reproducible
 from noughts.support.settings import NOTHING
 from support import SHIPPED, builtin, random_game, snapshots, write_params
@@ -103,15 +103,13 @@ def test_it_inherits_its_starts_search_and_the_book_for_its_own_rules(game):
     assert first.model.net is start.net
 
 
-def test_the_inherited_settings_are_spelled_out_as_far_as_the_whole_grid_takes_them():
-    inputs = {"start": champion(GAME)}
-    assert SelfPlay(**BRIEF).completed(inputs).search == champion(GAME).config.as_dict()
-    learner = SelfPlay(**BRIEF, grid={"search.method": ["mcts", "alpha_beta"]}).completed(inputs)
-    searches = {"start": champion(GAME).config}
-    configs = [point.settings.search_config(searches).search for point in points(learner)]
-    assert [(one.method, one.contempt) for one in configs] == [
-        (method, searches["start"].search.contempt) for method in ("mcts", "alpha_beta")
-    ]
+def test_the_inherited_settings_are_spelled_out_and_hold_across_a_grid():
+    start = champion(GAME)
+    assert SelfPlay(**BRIEF).completed({"start": start}).search == start.config.as_dict()
+    learner = SelfPlay(**BRIEF, grid={"search": [{"puct": 2}, {}]}).completed({"start": start})
+    configs = [point.settings.search_config({"start": start.config}) for point in points(learner)]
+    assert configs == [start.changed(puct=2).config, start.config]
+    assert playing_point(learner) == 1
 
 
 def test_games_against_no_start_are_refused():

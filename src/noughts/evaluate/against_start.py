@@ -28,4 +28,4 @@ def verdict(name: str, interval: Interval) -> str:
 def lead_text(elo: float, interval: Interval) -> str:
     """Write a lead as in `+12 Elo (95% interval: -20 to +44)`."""
     low, high = interval
-    return f"{elo_text(elo)} Elo (95% interval: {elo_text(low)} to {elo_text(high)})"
+    return f"{elo_text(round(elo))} Elo (95% interval: {elo_text(low)} to {elo_text(high)})"

@@ -25,7 +25,6 @@ from noughts.search.nnue.shape import MAX_HIDDEN
 from noughts.search.settings import SearchConfig
 from noughts.support import seeds
 from noughts.support.errors import NoughtsError
-from noughts.support.grid import points
 from noughts.support.settings import NOTHING, Games, Input, Settings
 
 # This many positions are enough to measure a loss on, or to choose which units to drop.
@@ -144,15 +143,11 @@ class SelfPlay(Learner):
         return self._finished_search(inputs.get("start"))
 
     def completed(self, inputs: Mapping[str, Any]) -> Self:
-        """Spell out the search settings that it inherits, and that its whole grid can take."""
+        """Spells out the search settings that it inherits, unless its grid varies them."""
         start = self.start_agent(inputs)
-        if start is None:
+        if start is None or "search" in self.grid:
             return self
-        settings = self._finished_search(start.config).as_dict()
-        for point in points(self):
-            in_use = point.settings._finished_search(start.config).as_dict()
-            settings = {key: value for key, value in settings.items() if key in in_use}
-        return self.model_copy(update={"search": settings})
+        return self.model_copy(update={"search": self._finished_search(start.config).as_dict()})
 
     def start_agent(self, inputs: Mapping[str, Any]) -> SearchAgent | None:
         """Returns `start` as it plays by this entry's rules, where another's book does not hold."""
