@@ -12,7 +12,7 @@ SCRIPTS = ROOT / ".venv" / ("Scripts" if sys.platform == "win32" else "bin")
 TASKS = {
     "repro": ["python -m pipeline check", "dvc repro --keep-going"],
     "bench": ["python -m pipeline check", "dvc repro benchmarks/dvc.yaml"],
-    "test": ["pytest -n 2 --dist loadfile --no-loadscope-reorder"],
+    "test": ["python tests/browsers.py", "pytest -n 2 --dist loadfile --no-loadscope-reorder"],
     "quick": ["pytest -n 2 --dist loadfile -m not(slow)"],
     "lint": ["ruff check .", "ruff format --check .", "mypy", "lint-imports"],
     "ui": ["noughts ui"],

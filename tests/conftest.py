@@ -1,6 +1,5 @@
 import os
 import runpy
-import shutil
 
 import pytest
 from hypothesis import settings
@@ -29,10 +28,6 @@ def solution(tree):
     return solve(tree)
 
 
-def installed(*names):
-    return next(filter(None, map(shutil.which, names)), None)
-
-
 @pytest.fixture(scope="module")
 def playwright():
     from playwright.sync_api import sync_playwright
@@ -43,18 +38,18 @@ def playwright():
 
 @pytest.fixture(scope="module")
 def chromium(playwright):
-    """With none installed, Playwright looks for its own, and says how to get it."""
-    path = installed("chromium", "chromium-browser", "google-chrome")
-    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-    return playwright.chromium.launch(executable_path=path, args=quiet)
+    from browsers import launch
+
+    with launch(playwright, "chromium") as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module")
 def firefox(playwright):
-    """Playwright drives an ordinary Firefox through WebDriver BiDi, and otherwise needs its own."""
-    path = installed("firefox-esr", "firefox")
-    ordinary = {"channel": "moz-firefox", "executable_path": path} if path else {}
-    return playwright.firefox.launch(**ordinary)
+    from browsers import launch
+
+    with launch(playwright, "firefox") as browser:
+        yield browser
 
 
 @pytest.fixture(scope="module", params=["chromium", "firefox"])

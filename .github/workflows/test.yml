@@ -22,6 +22,4 @@ jobs:
       - run: python make.py install
       - run: python make.py lint
         if: matrix.os == 'ubuntu-latest' && matrix.python == '3.11'
-      - run: .venv/${{ runner.os == 'Windows' && 'Scripts' || 'bin' }}/playwright install chromium firefox
-        shell: bash
       - run: python make.py test
