@@ -55,6 +55,10 @@ def test_mistakes_hints_and_undo(start):
     assert "Choose from: 1 2 3 5" in type_in(terminal, "4")
     assert "true_value" in type_in(terminal, "hint")
     assert " 0 | 1 | 2 " in type_in(terminal, "U")
+    assert " X | 1 | 2 \r\n---+---+---\r\n 3 |[O]| 5 " in type_in(terminal, "forward")
+    type_in(terminal, "undo")
+    type_in(terminal, "8")
+    assert "no undone move" in type_in(terminal, "forward")
     terminal.sendline("quit")
     assert leaves_politely(terminal)
 

@@ -1,5 +1,8 @@
 """A pupil's values after a game, worked out by hand, and what it starts from and is saved as."""
 
+import io
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -8,6 +11,7 @@ from noughts.evaluate.exact.grading import grade
 from noughts.play import lessons
 from noughts.play.pupil import Pupil
 from noughts.support.errors import NoughtsError
+from noughts.terminal.teaching import Teaching
 from support import builtin, noughts, noughts_json, shipped, snapshots, stage, write_params
 
 O_LOSES, O_WINS = list("40216"), list("408162")
@@ -62,14 +66,41 @@ def test_it_starts_as_its_agent_plays_and_keeps_its_scale():
 
 
 def test_a_saved_pupil_goes_on_as_it_was_and_overwrites_nothing(tmp_path):
-    pupil = Pupil.of(None, {}, algorithm="monte_carlo").after_game(O_LOSES, "o")
+    pupil = Pupil.of(None, {}, algorithm="monte_carlo", alpha=0.25).after_game(O_LOSES, "o")
     file = tmp_path / lessons.save(pupil, "é-1", tmp_path)
     again = lessons.new_pupil(Spec.of_file(str(file)), None)
     assert again.settings == pupil.settings
     assert np.array_equal(again.agent.values, pupil.agent.values)
+    practised = [one.after_practice(100).agent.values for one in (pupil, again)]
+    assert np.array_equal(*practised)
+    assert lessons.new_pupil(Spec.of_file(str(file)), None, alpha=0.1).settings.alpha == 0.1
     for name, message in (("é-1", "exists already"), ("../up", "A name is"), ("", "A name is")):
         with pytest.raises(NoughtsError, match=message):
             lessons.save(pupil, name, tmp_path)
+
+
+def test_a_pupil_that_an_earlier_release_saved_goes_on(tmp_path):
+    """Those files had neither the step size nor the number of lessons."""
+    pupil = Pupil.of(None, {}, algorithm="sarsa").after_game(O_LOSES, "o")
+    rewards = {"win_reward": 10.0, "draw_reward": 0.0, "loss_reward": -10.0}
+    made_with = {"algorithm": "sarsa", "discount": 0.9, **rewards}
+    details = {"exact": True, "fault": None, "made_with": made_with}
+    replace(pupil.stored(), details=details).save(tmp_path / "old.npz")
+    again = lessons.new_pupil(Spec.of_file(str(tmp_path / "old.npz")), None)
+    assert again.settings == pupil.settings
+    assert np.array_equal(again.agent.values, pupil.agent.values)
+
+
+def test_the_terminal_takes_lessons_back_and_clears_them(monkeypatch, capsys):
+    untaught = Pupil.of(None, {})
+    after_the_game = untaught.after_game(O_LOSES, "o")
+    for commands, expected in ((["undo"], after_the_game), (["clear", "undo"], untaught)):
+        typed = ["4", "2", "6", "practise 100", *commands, "quit"]
+        monkeypatch.setattr("sys.stdin", io.StringIO("\n".join(typed)))
+        teaching = Teaching(untaught, "o")
+        teaching.run()
+        assert teaching.pupil.changes_since(expected) == []
+    assert "no lesson to take back" in capsys.readouterr().out
 
 
 @pytest.mark.slow

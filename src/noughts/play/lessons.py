@@ -2,16 +2,21 @@
 
 import os
 import re
-from dataclasses import asdict
+from contextlib import closing
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
+from noughts.agents.agent import Agent
 from noughts.agents.names import Spec
+from noughts.agents.network import NetworkAgent
 from noughts.agents.store import Stored, is_stored
+from noughts.agents.table import TableAgent
 from noughts.evaluate.exact.grading import grade
 from noughts.experiment import lookup
 from noughts.experiment.project import Project
 from noughts.experiment.results import RECORD_FILE, Record
+from noughts.guests.agent import OwnAgent
 from noughts.play.pupil import GAME, Pupil
 from noughts.support.errors import NoughtsError
 
@@ -24,18 +29,40 @@ def new_pupil(start: Spec | None, project: Project | None, **changes: object) ->
     if start is None:
         return Pupil.of(None, {}, **changes)
     agent = lookup.load(start, GAME, project)
-    return Pupil.of(agent, _training_settings(start, project), **changes)
+    origin = _origin(start, project)
+    # A saved pupil goes on as if it had never stopped. Other agents' steps are too short to show.
+    if changes.get("alpha") is None:
+        changes["alpha"] = origin.get("alpha")
+    pupil = Pupil.of(agent, origin.get("made_with", {}), **changes)
+    return replace(pupil, lessons=origin.get("lessons", 0))
 
 
-def _training_settings(spec: Spec, project: Project | None) -> dict[str, Any]:
-    """Finds the settings that made an agent, in its result's record or a saved pupil's file."""
+def can_start_from(agent: Agent) -> bool:
+    """Finds out whether an agent has a value for every move, which a pupil can go on from."""
+    if isinstance(agent, OwnAgent):
+        # To ask a user's code about every position is slow, so only code with values is asked.
+        with closing(agent.fresh(agent.seed)) as copy:
+            if "values" not in copy.call("its values", "offers"):
+                return False
+    elif not isinstance(agent, TableAgent | NetworkAgent):
+        # A search or a program gives only its moves.
+        return False
+    try:
+        Pupil.of(agent, {})
+    except NoughtsError:
+        return False
+    return True
+
+
+def _origin(spec: Spec, project: Project | None) -> dict[str, Any]:
+    """Finds how an agent was made, in its result's record or a saved pupil's file."""
     place = spec.file
     if place is None and project:
         place = project.model(spec.name)
     if place and (place / RECORD_FILE).is_file():
-        return Record.load(place).params
+        return {"made_with": Record.load(place).params}
     if place and is_stored(place):
-        return dict(Stored.load(place).details.get("made_with", {}))
+        return Stored.load(place).details
     return {}
 
 

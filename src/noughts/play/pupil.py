@@ -97,7 +97,8 @@ class Pupil:
     def stored(self) -> Stored:
         stored = self.agent.stored()
         made_with = self.settings.model_dump(include=set(INHERITED))
-        return replace(stored, details=stored.details | {"made_with": made_with})
+        origin = {"made_with": made_with, "alpha": self.settings.alpha, "lessons": self.lessons}
+        return replace(stored, details=stored.details | origin)
 
     @property
     def _q(self) -> Floats:

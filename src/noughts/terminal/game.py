@@ -66,6 +66,7 @@ def play(display: Display, players: dict[Seat, Agent], *, is_final: bool = False
     watching = len(players) == 2
     persons_first_ply = 1 if "x" in players else 0
     moves: list[str] = []
+    undone: list[list[str]] = []
     if not watching:
         print(_help(display.game))
     while True:
@@ -83,7 +84,7 @@ def play(display: Display, players: dict[Seat, Agent], *, is_final: bool = False
             agent = players[position.mover]
             moves.append(_answer(agent, position, moves, display.clock))
             print(f"{agent.name} ({position.mover.upper()}) plays {moves[-1]}.")
-        elif not _take_turn(display, position, moves, persons_first_ply):
+        elif not _take_turn(display, position, moves, undone, persons_first_ply):
             return moves
 
 
@@ -93,8 +94,13 @@ def _answer(agent: Agent, position: Position, moves: list[str], clock: Clock | N
         return agent.legal_choice(position, clock)
 
 
-def _take_turn(display: Display, position: Position, moves: list[str], first_ply: int) -> bool:
-    """Asks the person until `moves` has changed. Returns False if they quit instead."""
+def _take_turn(
+    display: Display, position: Position, moves: list[str], undone: list[list[str]], first_ply: int
+) -> bool:
+    """Asks the person until `moves` has changed. Returns False if they quit instead.
+
+    `undone` keeps the turns that were taken back, the latest last, until a new move is made.
+    """
     over = position.result is not None
     prompt = "Undo, or Enter to leave: " if over else f"Your move as {position.mover.upper()}: "
     while True:
@@ -105,12 +111,19 @@ def _take_turn(display: Display, position: Position, moves: list[str], first_ply
         if typed in ("u", "undo"):
             own_plies = range(first_ply, len(moves), 2)
             if own_plies:
+                undone.append(moves[own_plies[-1] :])
                 del moves[own_plies[-1] :]
                 return True
             print("There is nothing to undo yet.")
+        elif typed in ("f", "forward"):
+            if undone:
+                moves.extend(undone.pop())
+                return True
+            print("There is no undone move to go forward to.")
         elif typed in ("h", "hint"):
             display.hint(moves)
         elif move in position.legal:
+            undone.clear()
             moves.append(move)
             return True
         elif over:
@@ -123,7 +136,7 @@ def _take_turn(display: Display, position: Position, moves: list[str], first_ply
 
 def _help(game: GameName) -> str:
     move = "a cell's number" if len(get_game(game).moves) < 10 else "a row and a column, such as 44"
-    return f"Type {move}, or hint, undo or quit."
+    return f"Type {move}, or hint, undo, forward or quit."
 
 
 def replay(display: Display, record: GameRecord) -> None:

@@ -1,6 +1,6 @@
 """Teaching a pupil in the terminal."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,7 @@ from noughts.support.errors import NoughtsError
 from noughts.support.text import share, table
 from noughts.terminal.game import QUIT_WORDS, Display, play
 
-MENU = "Enter to play, or swap, practise GAMES, save NAME, quit: "
+MENU = "Enter to play, or swap, practise GAMES, undo, clear, save NAME, quit: "
 RESULTS = {1: "win", 0: "draw", -1: "loss"}
 
 
@@ -22,6 +22,8 @@ class Teaching:
 
     pupil: Pupil
     pupils_seat: Seat
+    earlier: list[Pupil] = field(default_factory=list)
+    """The pupil as it was before each lesson, the latest last."""
 
     def run(self) -> None:
         print(f"It learns by {self.pupil.settings.algorithm}, after each game.")
@@ -48,6 +50,10 @@ class Teaching:
         elif command == "save" and argument:
             path = lessons.save(self.pupil, argument, Path.cwd())
             print(f"Saved. Try `noughts grade {path.as_posix()}`.")
+        elif command == "undo":
+            self._take_back(1)
+        elif command == "clear":
+            self._take_back(len(self.earlier))
         elif command == "swap":
             self.pupils_seat = "x" if self.pupils_seat == "o" else "o"
             self._play_a_game()
@@ -64,8 +70,18 @@ class Teaching:
 
     def _advance_to(self, taught: Pupil) -> None:
         report = lessons.progress_of(self.pupil, taught)
+        self.earlier.append(self.pupil)
         self.pupil = taught
         _print_progress(report)
+
+    def _take_back(self, count: int) -> None:
+        if not self.earlier:
+            raise NoughtsError("There is no lesson to take back.")
+        taught = self.pupil
+        self.pupil = self.earlier[-count]
+        del self.earlier[-count:]
+        print(f"Lessons taken back: {count:,}.")
+        _print_progress(lessons.progress_of(taught, self.pupil))
 
 
 def _print_progress(report: dict[str, Any]) -> None:

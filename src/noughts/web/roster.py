@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from noughts.agents.agent import Agent
 from noughts.agents.history import HISTORY_FILE, History, load_history
 from noughts.agents.names import Spec
-from noughts.agents.store import MODEL_FILE
+from noughts.agents.store import MODEL_FILE, Stored
 from noughts.experiment import lookup
 from noughts.experiment.project import Project
 from noughts.games.registry import GameName
@@ -50,6 +50,7 @@ class Roster:
         # Each takes a file's version as well, so that an agent that was rebuilt is read again.
         self._load = functools.lru_cache(16)(self._load_afresh)
         self._teach = functools.lru_cache(32)(self._teach_afresh)
+        self._can_start = functools.lru_cache(1024)(self._can_start_afresh)
         self._history = functools.lru_cache(2)(lambda folder, _version: load_history(folder))
 
     @property
@@ -75,10 +76,16 @@ class Roster:
         if len(taught.steps) > MAX_STEPS or practice > MAX_PRACTICE_IN_ALL:
             raise NoughtsError(
                 f"A pupil takes {MAX_STEPS} lessons, with {MAX_PRACTICE_IN_ALL:,} games of "
-                "practice. Take the last back, save it, and start from the saved one."
+                "practice. To go on, take the last lesson back, save the pupil, and choose the "
+                "saved one under 'Your pupil starts from'."
             )
         version = self._version(taught.start) if taught.start else None
         return self._teach(taught, version)
+
+    def starts(self) -> list[str]:
+        """Names the agents that a pupil can start from."""
+        names = [listing.name for listing in self.listings() if GAME in listing.games]
+        return [name for name in names if self._can_start(name, self._version(name))]
 
     def learners(self) -> list[str]:
         """Names the agents whose snapshots were kept."""
@@ -105,7 +112,7 @@ class Roster:
             return Spec(name, name)
         others = self._others()
         if name not in others:
-            raise NoughtsError("That is not one of the listed agents.")
+            raise NoughtsError(f"{name} is not one of the listed agents. Choose another.")
         return others[name]
 
     def _version(self, name: str) -> int | None:
@@ -115,6 +122,16 @@ class Roster:
 
     def _load_afresh(self, name: str, game: GameName, version: object) -> Agent:
         return replace(lookup.load(self._spec(name), game, self.project), name=name)
+
+    def _can_start_afresh(self, name: str, version: object) -> bool:
+        file = self._spec(name).file
+        try:
+            # Code that merely lies in the folder of saved pupils is not run just to fill a list.
+            if file and name not in self._guests and Stored.load(file).kind == "code":
+                return False
+            return lessons.can_start_from(self.agent(name, GAME))
+        except NoughtsError:
+            return False
 
     def _teach_afresh(self, taught: Lessons, version: object) -> Pupil:
         if not taught.steps:

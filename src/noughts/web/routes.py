@@ -146,6 +146,10 @@ def learning_routes(roster: Roster) -> APIRouter:
             raise NoughtsError(f"{asked.agent} keeps no values. Tabular agents and DQN do.")
         return {"file": VALUES_FILE, "text": values_csv(get_game(asked.game).tree, table.values)}
 
+    @router.get("/starts")
+    def starts() -> list[str]:
+        return roster.starts()
+
     @router.post("/pupil")
     def pupil(taught: Lessons) -> dict[str, Any]:
         return lessons.progress_of(roster.pupil(taught.earlier), roster.pupil(taught))

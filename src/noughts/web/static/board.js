@@ -1,4 +1,5 @@
 // Draws the board and an agent's view of it. All text goes in as text, never as markup.
+import { element, htmlTable, signed } from "./dom.js";
 
 const OWNERS = { x: "X", o: "O", draw: "=" };
 const STEPS = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
@@ -17,14 +18,6 @@ function isChoice(view, move) {
   return move === view.move || view.moves[move]?.probability > 0;
 }
 
-export function signed(value) {
-  return `${value > 0 ? "+" : ""}${value.toFixed(2)}`;
-}
-
-export function element(tag, className = "", text = "") {
-  return Object.assign(document.createElement(tag), { className, textContent: text });
-}
-
 export class Board {
   constructor(root, onMove) {
     this.root = root;
@@ -37,7 +30,9 @@ export class Board {
     this.size = size;
     this.cells = [];
     const whole = element("div", "grid");
-    this.smallBoards = Array.from({ length: size === 9 ? 9 : 0 }, () => element("div", "grid small"));
+    this.smallBoards = Array.from({ length: size === 9 ? 9 : 0 }, () =>
+      element("div", "grid small"),
+    );
     whole.append(...this.smallBoards);
     for (let index = 0; index < size * size; index++) {
       const [row, column] = [Math.floor(index / size), index % size];
@@ -67,7 +62,9 @@ export class Board {
     event.preventDefault();
     const [down, right] = STEPS[event.key];
     const wrap = (value) => (value + this.size) % this.size;
-    this.cells[wrap(Math.floor(index / this.size) + down) * this.size + wrap(index + right)].focus();
+    this.cells[
+      wrap(Math.floor(index / this.size) + down) * this.size + wrap(index + right)
+    ].focus();
   }
 
   draw(position, last, view) {
@@ -82,7 +79,11 @@ export class Board {
     });
     this.cells.forEach((cell, index) => {
       const [move, mark] = [cell.dataset.move, position.cells[index].replace(".", "")];
-      const flags = { legal: position.legal.includes(move), last: move === last, choice: Boolean(view) && isChoice(view, move) };
+      const flags = {
+        legal: position.legal.includes(move),
+        last: move === last,
+        choice: Boolean(view) && isChoice(view, move),
+      };
       flags.winning = size === 3 && position.line.includes(index);
       const set = Object.keys(flags).filter((flag) => flags[flag]);
       cell.className = ["cell", mark, ...set].join(" ");
@@ -94,7 +95,8 @@ export class Board {
         size === 9 ? `Row ${move[0]}, column ${move[1]}` : `Cell ${move}`,
         mark.toUpperCase() || (flags.legal ? "playable" : "empty"),
         flags.last && "the last move",
-        (flags.winning || cell.parentElement.classList.contains("winning")) && "in the winning line",
+        (flags.winning || cell.parentElement.classList.contains("winning")) &&
+          "in the winning line",
         owner && (owner === "=" ? "in a drawn board" : `in a board won by ${owner}`),
         note,
       ];
@@ -112,14 +114,6 @@ function summary(figures, chosen, size) {
   return `${star} ${opinion}\ntrue: ${shown("true_value")}`.trim();
 }
 
-export function tableOf(headings, rows, className = "") {
-  const table = element("table", className);
-  table.createTHead().insertRow().append(...headings.map((text) => element("th", "", text)));
-  const body = table.createTBody();
-  for (const row of rows) body.insertRow().append(...row.map((text) => element("td", "", text)));
-  return table;
-}
-
 export function viewTable(view, agent) {
   const moves = Object.entries(view.moves);
   moves.sort(([a, ofA], [b, ofB]) => (ofB.visits ?? 0) - (ofA.visits ?? 0) || a.localeCompare(b));
@@ -128,6 +122,12 @@ export function viewTable(view, agent) {
     isChoice(view, move) ? `${move} ★` : move,
     ...keys.map((key) => (row[key] == null ? "–" : COLUMNS[key][1](row[key]))),
   ]);
-  const note = element("p", "quiet", view.note ?? `★ marks what ${agent} might play. Higher is better for the mover.`);
-  return keys.length ? [note, tableOf(["Move", ...keys.map((key) => COLUMNS[key][0])], rows)] : [note];
+  const note = element(
+    "p",
+    "quiet",
+    view.note ?? `★ marks what ${agent} might play. Higher is better for the mover.`,
+  );
+  return keys.length
+    ? [note, htmlTable(["Move", ...keys.map((key) => COLUMNS[key][0])], rows)]
+    : [note];
 }

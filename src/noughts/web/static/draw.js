@@ -1,155 +1,150 @@
-// Draws the whole page from the state. All text goes in as text, never as markup.
-import { element, signed, tableOf, viewTable } from "./board.js";
-import { query } from "./server.js";
-import { YOU } from "./state.js";
+// Draws the whole page from the state: the table and the agent's view here, the rest in panels.js.
+import { viewTable } from "./board.js";
+import { element, fill, rebuild, set, ui } from "./dom.js";
+import { moverAt } from "./history.js";
+import { drawLearner, drawPupil, drawReplays } from "./panels.js";
+import { SEATS, YOU } from "./state.js";
 
-const PAGE = 200;
-const BOARDS = ["top left", "top", "top right", "left", "centre", "right", "bottom left", "bottom", "bottom right"];
-const RESULTS = { 1: "a win", 0: "a draw", "-1": "a loss" };
+const BOARDS = [
+  "top left",
+  "top",
+  "top right",
+  "left",
+  "centre",
+  "right",
+  "bottom left",
+  "bottom",
+  "bottom right",
+];
 const RULES = {
   tictactoe: "Three in a row wins.",
-  ultimate: "Your cell picks your opponent's board. Three won boards in a row win; otherwise it is a draw.",
-  "ultimate-count": "Your cell picks your opponent's board. Three won boards in a row win; otherwise the most boards do.",
+  ultimate:
+    "Your cell picks your opponent's board. Three won boards in a row win; otherwise it is a draw.",
+  "ultimate-count":
+    "Your cell picks your opponent's board. Three won boards in a row win; otherwise the most boards do.",
 };
 
-export const ui = new Proxy({}, { get: (_, id) => document.getElementById(id) });
-const set = (id, properties) => Object.assign(ui[id], properties);
-const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
-
-// Returns whether all that should be seen before the next move is there.
-export function draw(board, state, scene, need, faults, notice) {
-  const { game, solved, names, seats, position, record, line, ply, watching, adviser } = scene;
+// Returns whether all that should be seen before the next move is there. Whenever `need` meets an
+// error it adds to `faults`, so all the questions come before the faults are drawn.
+export function draw({ board, state, scene, need, faults, outcome }) {
+  const { position, history } = scene;
   const snapshot = drawLearner(state, scene, need);
-  const wanted = Boolean(state.view || scene.learner);
-  const asked = { ...scene.question(adviser), ...snapshot };
-  const view = wanted && position && (watching || !scene.agentMoves) ? need("view", asked) : undefined;
-
-  const stuck = faults.length > 0;
-  set("game", { value: game });
-  set("time", { value: state.time, disabled: solved });
-  set("rules", { textContent: RULES[game] });
-  for (const seat of "xo") fill(seat, [...new Set([YOU, ...names, seats[seat]])], seats[seat], "You");
-  fill("adviser", names, adviser);
-  set("show-view", { checked: wanted });
-  set("download", { hidden: !solved, textContent: `Download its ${scene.learner ? "final " : ""}Q-table` });
-  set("view", { hidden: !wanted });
-  const waiting = element("p", "quiet", position ? `Asking ${adviser}…` : "");
-  ui.view.replaceChildren(...(view ? viewTable(view, adviser) : stuck ? [] : [waiting]));
-
-  if (position) board.draw(position, scene.moves.at(-1), view);
-  const stopped = stuck && (!position || scene.agentMoves);
-  if (position || stopped) set("status", { textContent: stopped ? "Stopped: the request failed." : status(state, scene) });
-  drawMoves(line, ply);
-  // Not `disabled`, which would take the keyboard's focus away.
-  set("undo", { textContent: record ? "Back" : "Undo", ariaDisabled: ply === 0 });
-  set("forward", { ariaDisabled: ply === line.length });
-  set("pause", { hidden: !watching, textContent: state.paused ? "Play on" : "Pause" });
-  set("back", { hidden: !(state.replay && state.branch) });
-
-  drawPupil(state, scene, need, notice);
+  const lesson = drawPupil(state, scene, need, faults, outcome.savedAs);
   drawReplays(state, scene, need);
-  const fresh = ui.error.hidden && faults.length;
-  set("error", { hidden: !faults.length });
-  set("error-text", { textContent: faults[0] ?? "" });
-  if (fresh) ui.error.scrollIntoView({ block: "nearest" });
-  return !(wanted && watching) || Boolean(view) || stuck;
-}
 
-function status(state, { position, record, moves, line, player, agentMoves, watching }) {
-  const last = moves.length ? `${moves.length % 2 ? "X" : "O"} played ${moves.at(-1)}. ` : "";
-  if (record) {
-    const end = moves.length === line.length && (position.ending || (record.forfeit && `Forfeit: ${record.forfeit}.`));
-    return `${record.x} (X) against ${record.o} (O). Move ${moves.length} of ${line.length}. ${last}${end || "Play a move to branch off."}`;
+  const wantsView = Boolean(state.view || scene.learner);
+  // An opponent's move is not kept waiting for a view that would be gone at once.
+  const hasTimeForView = scene.isWatched || !scene.agentMoves;
+  const canAsk = position && !scene.missing.includes(scene.adviser);
+  const question = { ...scene.question(scene.adviser), ...snapshot };
+  const view = wantsView && hasTimeForView && canAsk ? need("view", question) : undefined;
+  const isStuck = faults.length > 0;
+
+  drawSettings(state, scene);
+  drawView(scene, view, wantsView, isStuck);
+  drawMoves(history);
+  drawButtons(state, scene);
+  set("board", { ariaBusy: !position });
+  if (position) board.draw(position, history.onTheBoard.at(-1), view);
+  if (isStuck && (!position || scene.agentMoves)) {
+    set("status", { textContent: "Stopped: the request failed." });
+  } else if (position) {
+    const sentences = [...status(state, scene), lesson, outcome.notice];
+    set("status", { textContent: sentences.filter(Boolean).join(" ") });
   }
-  if (position.ending) return last + position.ending;
-  const playable = (position.boards ?? []).flatMap((board, index) => (board === "playable" ? [BOARDS[index]] : []));
-  const where = playable.length > 1 ? ", in any open board" : playable.map((name) => `, in the ${name} board`);
-  if (player === YOU) return `${last}Your move as ${position.mover.toUpperCase()}${where}.`;
-  if (agentMoves) return `${last}${player} is thinking…`;
-  const paused = watching && state.paused && moves.length === line.length;
-  return last + (paused ? "Two agents, paused. Press Play on." : `It was ${player}'s move. Press Forward.`);
+  drawFault(faults[0]);
+  return !(wantsView && scene.isWatched) || Boolean(view) || isStuck;
 }
 
-// Lists are rebuilt only when they change, so that an open one stays open and keeps the focus.
-function rebuild(id, content, make) {
-  const key = JSON.stringify(content);
-  if (ui[id].dataset.content !== key) ui[id].replaceChildren(...make());
-  ui[id].dataset.content = key;
+// On a wide screen the board is always in view, and this moves nothing.
+export function showBoard() {
+  const { top } = ui.status.getBoundingClientRect();
+  const { bottom } = ui.board.getBoundingClientRect();
+  if (top < 0 || bottom > innerHeight) ui.table.scrollIntoView();
 }
 
-function fill(id, values, value, blank = "", labels = values) {
-  rebuild(id, labels, () => values.map((one, index) => new Option(labels[index] || blank, one)));
-  const chosen = values.includes(value) ? value : values[0];
-  if (ui[id].value !== chosen) ui[id].value = chosen;
-  return chosen;
+function drawSettings(state, { game, isSolved, names, seats }) {
+  set("game", { value: game });
+  set("time", { value: state.time, disabled: isSolved });
+  set("rules", { textContent: RULES[game] });
+  for (const seat of SEATS) {
+    fill(seat, [YOU, ...names], seats[seat], (name) => name || "You");
+  }
 }
 
-function drawMoves(line, ply) {
+function drawView({ names, adviser, learner, isSolved, position }, view, isWanted, isStuck) {
+  fill("adviser", names, adviser);
+  set("show-view", { checked: isWanted });
+  const download = learner ? "Download its final Q-table" : "Download its Q-table";
+  set("download", { hidden: !isSolved, textContent: download });
+  set("view", { hidden: !isWanted });
+  const waiting = element("p", "quiet", position && !isStuck ? `Asking ${adviser}…` : "");
+  ui.view.replaceChildren(...(view ? viewTable(view, adviser) : [waiting]));
+}
+
+function drawMoves({ moves, ply }) {
   const button = (text, index) => {
     const made = element("button", "", text);
     made.dataset.ply = index;
     return [made, " "];
   };
-  rebuild("moves", line, () => (line.length ? ["Moves:", ...line].flatMap(button) : []));
-  for (const made of ui.moves.children) made.ariaCurrent = made.dataset.ply === `${ply}`;
-}
-
-// Returns what to add to a question, to have it answered by the chosen snapshot.
-function drawLearner(state, { solved, learners, learner }, need) {
-  set("learning", { hidden: !solved });
-  set("no-learners", { hidden: learners.length > 0 });
-  fill("learner", ["", ...learners], learner, "Nobody");
-  set("watching", { hidden: !learner });
-  const history = learner && need(query("snapshots", { agent: learner }));
-  const snapshot = Math.max(parseInt(state.snapshot) || 0, 0);
-  if (history) {
-    const at = Math.min(snapshot, history.steps.length - 1);
-    const step = history.steps[at];
-    const unit = step === 1 ? history.unit.slice(0, -1) : history.unit;
-    const text = `After ${step.toLocaleString("en")} ${unit}: ${percent(history.optimal[at])} optimal moves`;
-    set("snapshot", { max: history.steps.length - 1, value: at, ariaValueText: text });
-    set("step", { textContent: text });
+  rebuild("moves", moves, () => (moves.length ? ["Moves:", ...moves].flatMap(button) : []));
+  for (const made of ui.moves.children) {
+    made.ariaCurrent = made.dataset.ply === `${ply}`;
   }
-  return learner ? { snapshot } : {};
 }
 
-function drawPupil(state, { solved, tables, teaching, lessons }, need, notice) {
-  set("teaching", { hidden: !solved });
-  fill("start", ["", ...tables], state.start, "Nothing");
-  set("method", { value: state.method });
-  set("teach", { textContent: teaching ? "Next game" : "Play it" });
-  set("saved-as", { textContent: notice ?? "" });
-  const count = lessons.steps.length;
-  set("forget", { hidden: !count });
-  const report = solved && (teaching || count) ? need("pupil", lessons) : null;
-  if (report === null) ui.lesson.replaceChildren();
-  if (!report) return;
-  const { before, after, changes, changed, method } = report;
-  const moved = (key, show) => (count ? `${show(before[key])} → ${show(after[key])}` : show(after[key]));
-  const grades = [
-    ["Optimal moves", moved("optimal_move_rate", (share) => percent(share, 2))],
-    ...[..."xo"].map((seat) => [`Beats random as ${seat.toUpperCase()}`, moved(`win_rate_${seat}`, percent)]),
-    ...[..."xo"].map((seat) => [`At worst as ${seat.toUpperCase()}`, moved(`worst_case_${seat}`, (value) => RESULTS[value])]),
+function drawButtons(state, { history, isReplay, isWatched, player, position }) {
+  // These are not `disabled`, which would take the keyboard's focus away.
+  set("undo", { textContent: isReplay ? "Back" : "Undo", ariaDisabled: history.ply === 0 });
+  set("forward", { ariaDisabled: history.isAtEnd });
+
+  const isAgentWaiting = state.paused && player !== YOU;
+  const pause = state.paused ? "Play on" : "Pause";
+  set("pause", { hidden: !isWatched && !isAgentWaiting, textContent: pause });
+  set("pause", { ariaDisabled: Boolean(position?.result) });
+
+  const hasBothGames = state.replay && (state.branch || state.history.moves.length > 0);
+  const back = isReplay ? "Back to your game" : "Back to the saved game";
+  set("back", { hidden: !hasBothGames, textContent: back });
+}
+
+function drawFault(fault) {
+  const isNew = fault && ui.error.hidden;
+  set("error", { hidden: !fault });
+  set("error-text", { textContent: fault ?? "" });
+  if (isNew) ui.error.scrollIntoView({ block: "nearest" });
+}
+
+// Returns the sentences that say what has happened, and what comes next.
+function status(state, scene) {
+  const { history, position, record } = scene;
+  const lastMover = moverAt(history.ply - 1).toUpperCase();
+  const lastMove = history.ply > 0 ? `${lastMover} played ${history.onTheBoard.at(-1)}.` : "";
+  if (!record) return [lastMove, position.ending ?? whoseTurn(state, scene)];
+
+  const forfeit = record.forfeit && `Forfeit: ${record.forfeit}.`;
+  const ending = history.isAtEnd && (position.ending || forfeit);
+  return [
+    `${record.x} (X) against ${record.o} (O).`,
+    `Move ${history.ply} of ${history.moves.length}.`,
+    lastMove,
+    ending || "Play a move to branch off.",
   ];
-  const learned = `Lesson ${count} changed ${changed.toLocaleString("en")} of its values.`;
-  const rows = changes.map((one) => [one.board.toUpperCase().match(/.../g).join("\n"), one.move, signed(one.before), signed(one.after)]);
-  ui.lesson.replaceChildren(
-    element("p", "", count ? learned : `It learns by ${method}, as each game ends.`),
-    ...(rows.length ? [tableOf(["Board", "Move", "Before", "After"], rows, "changes")] : []),
-    tableOf(["Its exact grade", ""], grades),
-  );
 }
 
-function drawReplays(state, { tables, tournaments }, need) {
-  fill("victim", tables, state.victim || "heuristic_classic");
-  set("saved", { hidden: !tournaments.length });
-  const tournament = fill("tournament", tournaments, state.tournament);
-  const start = PAGE * (parseInt(state.page) || 0);
-  const page = tournament && need(query("games", { tournament, player: state.player, start }));
-  if (!page) return;
-  fill("player", ["", ...page.players], state.player, "Anyone");
-  const label = ({ number, x, o, result }) => `${number}. ${x} v ${o}: ${{ x: "X won", o: "O won", draw: "a draw" }[result] ?? "unfinished"}`;
-  fill("saved-game", page.games.map(({ number }) => `${number}`), state.listed, "", page.games.map(label));
-  set("earlier", { hidden: start === 0 });
-  set("later", { hidden: !page.more });
+function whoseTurn(state, { history, position, player, missing, isWatched }) {
+  const seat = position.mover.toUpperCase();
+  if (player === YOU) return `Your move as ${seat}${whereToPlay(position)}.`;
+  if (missing.includes(player)) return `Choose who plays ${seat}.`;
+  if (state.paused && isWatched) return "Two agents, paused. Press Play on.";
+  if (state.paused) return `Press Forward, or Play on to let ${player} move.`;
+  if (isWatched && history.canReplay) return "Going through the moves again…";
+  return `${player} is thinking…`;
+}
+
+function whereToPlay({ boards }) {
+  if (!boards) return "";
+  const playable = BOARDS.filter((_, index) => boards[index] === "playable");
+  return playable.length > 1 ? ", in any open board" : `, in the ${playable[0]} board`;
 }

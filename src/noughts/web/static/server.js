@@ -4,7 +4,11 @@ const SLOW = ["move", "view"];
 const KEPT = 500;
 
 export async function ask(path, body) {
-  const sent = body && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
+  const sent = body && {
+    method: "POST",
+    headers: { "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+  };
   const response = await fetch(`api/${path}`, sent).catch(() => {
     throw new Error("The server does not answer. Start `noughts serve` again.");
   });
@@ -28,11 +32,14 @@ export class Answers {
   get(path, body) {
     const [key, slow] = [JSON.stringify([path, body]), SLOW.includes(path)];
     if (!this.known.has(key) && !(slow && this.thinking)) {
-      const entry = { path };
+      const entry = { path, body };
       this.known.set(key, entry);
       this.thinking ||= slow;
       ask(path, body)
-        .then((answer) => (entry.answer = answer), (error) => (entry.error = error.message))
+        .then(
+          (answer) => (entry.answer = answer),
+          (error) => (entry.error = error.message),
+        )
         .then(() => {
           if (slow) this.thinking = false;
           this.onAnswer();

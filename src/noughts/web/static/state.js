@@ -1,65 +1,158 @@
-// All that the page shows follows from this state, which is kept in the address.
+// All that the page shows follows from one state, which is kept in the address.
+//
+// The state has the fields of a table, `aside`, `lessons`, and the settings below. A table is one
+// game with its players. `aside` holds the tables of the games that are not on the board.
+import { History } from "./history.js";
+import { Lessons } from "./lessons.js";
 
 export const YOU = "";
+export const BEST = "best";
 export const PUPIL = "your pupil";
-const GAMES = ["tictactoe", "ultimate", "ultimate-count"];
-const TIMES = ["10", "200", "2000"];
+export const SEATS = ["x", "o"];
+export const SOLVED_GAME = "tictactoe";
 
-// Each is text, as in the address. Lists are joined by dots. A blank is the page's own choice.
-const DEFAULTS = {
-  game: "tictactoe", time: "200", x: YOU, o: "best", paused: "",
-  moves: "", ply: "", // the moves, and how many of them are on the board
-  view: "", adviser: "", learner: "", snapshot: "",
-  tournament: "", player: "", page: "0", listed: "", victim: "",
-  replay: "", branch: "", // the path of a saved game, and the ply at which it was left
-  start: "", method: "", steps: "", // what the pupil has been through
+const GAMES = [SOLVED_GAME, "ultimate", "ultimate-count"];
+const TIMES = ["10", "200", "2000"];
+// In the address, this and a start's name hold the steps of a start other than the chosen one.
+const STEPS_FROM = "steps-from-";
+
+// Each is text, as in the address. A blank leaves the choice to the page.
+const SETTINGS = {
+  game: SOLVED_GAME,
+  time: "200",
+  view: "",
+  adviser: "",
+  learner: "",
+  snapshot: "",
+  method: "",
+  tournament: "",
+  player: "",
+  page: "0",
+  listed: "",
+  victim: "",
 };
 
-export const list = (text) => text.split(".").filter(Boolean);
+export const NEW_TABLE = {
+  x: YOU,
+  o: BEST,
+  // Whether the agents wait for "Play on".
+  paused: false,
+  // The agent whose view was shown when it left its seat.
+  followed: "",
+  // The path of the saved game that is open, and how many of its moves are on the board.
+  replay: "",
+  step: 0,
+  // Whether the board shows `history` although a saved game is open.
+  branch: false,
+  history: new History(),
+};
+
+export function tableOf(state) {
+  return Object.fromEntries(Object.keys(NEW_TABLE).map((key) => [key, state[key]]));
+}
+
+export function isWatched(table) {
+  return SEATS.every((seat) => table[seat] !== YOU);
+}
 
 export function fromAddress() {
   const given = new URLSearchParams(location.hash.slice(1));
-  const state = Object.fromEntries(Object.keys(DEFAULTS).map((key) => [key, given.get(key) ?? DEFAULTS[key]]));
-  if (!GAMES.includes(state.game)) state.game = DEFAULTS.game;
-  if (!TIMES.includes(state.time)) state.time = DEFAULTS.time;
-  if (!/^(beaten|game)\?/.test(state.replay)) state.replay = "";
+  const state = { ...SETTINGS, ...readTable(given), lessons: readLessons(given), aside: {} };
+  for (const key of Object.keys(SETTINGS)) {
+    state[key] = given.get(key) ?? SETTINGS[key];
+  }
+  if (!TIMES.includes(state.time)) state.time = SETTINGS.time;
+  for (const game of GAMES.filter((name) => given.has(name))) {
+    state.aside[game] = readTable(new URLSearchParams(given.get(game)));
+  }
   return state;
 }
 
 export function toAddress(state) {
-  const changed = Object.entries(state).filter(([key, value]) => value !== DEFAULTS[key]);
-  const address = `${location.pathname}${changed.length ? "#" : ""}${new URLSearchParams(changed)}`;
+  const fields = [
+    ...changedFields(state, SETTINGS),
+    ...GAMES.map((game) => [game, textOf(tableFields(state.aside[game] ?? NEW_TABLE))]),
+    ...lessonFields(state.lessons),
+  ];
+  const text = textOf([...fields.filter(([, value]) => value), ...tableFields(state)]);
+  const address = location.pathname + (text && `#${text}`);
   if (address !== location.pathname + location.hash) history.replaceState(null, "", address);
 }
 
-// Works out the rest from the state and the server's answers. What is not known yet is undefined.
-export function sceneOf(state, need) {
-  const { agents = [], learners = [], tournaments = [] } = need("options") ?? {};
-  const record = state.replay && !state.branch ? need(state.replay) : null;
-  const game = record?.game ?? state.game;
-  const solved = game === "tictactoe";
-  const namesFor = (one) => agents.filter(({ games }) => games.includes(one)).map(({ name }) => name);
-  const names = [...namesFor(game), ...(solved ? [PUPIL] : [])];
-  const best = solved ? "perfect" : "champion";
-  const listed = (name) => [name, name.split(":")[0]].find((one) => names.includes(one));
-  const seat = (name) => (name === YOU ? YOU : (listed(name) ?? best));
-  const seats = record ? { x: record.x, o: record.o } : { x: seat(state.x), o: seat(state.o) };
-
-  const line = record?.moves ?? (record === null ? list(state.moves) : []);
-  const ply = /^\d+$/.test(state.ply) ? Math.min(Number(state.ply), line.length) : line.length;
-  const moves = line.slice(0, ply);
-  const position = agents.length && record !== undefined ? need("position", { game, moves }) : undefined;
-
-  const learner = solved && learners.includes(state.learner) ? state.learner : "";
-  const adviser = learner || [state.adviser, seats.o, seats.x, best].map(listed).find(Boolean);
-  const lessons = { start: state.start || null, method: state.method || null, steps: list(state.steps) };
-  const question = (agent) => ({ game, moves, agent, move_time: Number(state.time), ...(agent === PUPIL && { lessons }) });
-  const watching = !record && seats.x !== YOU && seats.o !== YOU;
-  const player = record || !position || position.result ? YOU : seats[position.mover];
+function readTable(given) {
+  const moves = listOf(given.get("moves"));
+  const history = new History(
+    moves,
+    countOf(given.get("ply"), moves.length),
+    countOf(given.get("inherited"), 0),
+  );
+  const seats = { x: given.get("x") ?? NEW_TABLE.x, o: given.get("o") ?? NEW_TABLE.o };
+  const replay = given.get("replay") ?? "";
   return {
-    ...{ learners, tournaments, names, tables: namesFor("tictactoe"), record, game, solved, seats, seat },
-    ...{ line, ply, moves, position, learner, adviser, lessons, question, watching, player },
-    teaching: !record && Object.values(seats).includes(PUPIL),
-    agentMoves: player !== YOU && ply === line.length && !(watching && state.paused),
+    ...seats,
+    // An agent that moved as the page opened would replace the moves that are not on the board.
+    paused: !history.isAtEnd || (isWatched(seats) && Boolean(given.get("paused"))),
+    followed: given.get("followed") ?? "",
+    replay: /^(beaten|game)\?/.test(replay) ? replay : "",
+    step: countOf(given.get("step"), 0),
+    branch: Boolean(given.get("branch")),
+    history,
   };
+}
+
+function tableFields(table) {
+  return changedFields(tableAsText(table), tableAsText(NEW_TABLE));
+}
+
+function tableAsText({ x, o, paused, followed, replay, step, branch, history }) {
+  return {
+    x,
+    o,
+    paused: paused ? "1" : "",
+    followed,
+    replay,
+    step: `${step}`,
+    branch: branch ? "1" : "",
+    inherited: `${history.inherited}`,
+    ply: history.isAtEnd ? "" : `${history.ply}`,
+    moves: history.moves.join("."),
+  };
+}
+
+function readLessons(given) {
+  const start = given.get("start") ?? "";
+  const stepsByStart = new Map();
+  for (const [key, steps] of given) {
+    if (key.startsWith(STEPS_FROM)) stepsByStart.set(key.slice(STEPS_FROM.length), listOf(steps));
+  }
+  stepsByStart.set(start, listOf(given.get("steps")));
+  return new Lessons({ start, stepsByStart, isUndone: Boolean(given.get("undone")) });
+}
+
+function lessonFields({ start, stepsByStart, isUndone }) {
+  const fields = [
+    ["start", start],
+    ["undone", isUndone ? "1" : ""],
+  ];
+  for (const [name, steps] of stepsByStart) {
+    fields.push([name === start ? "steps" : STEPS_FROM + name, steps.join(".")]);
+  }
+  return fields;
+}
+
+function changedFields(values, defaults) {
+  const changed = Object.keys(defaults).filter((key) => values[key] !== defaults[key]);
+  return changed.map((key) => [key, values[key]]);
+}
+
+function textOf(fields) {
+  return new URLSearchParams(fields).toString();
+}
+
+function listOf(text) {
+  return (text ?? "").split(".").filter(Boolean);
+}
+
+export function countOf(text, otherwise) {
+  return /^\d+$/.test(text) ? Number(text) : otherwise;
 }
