@@ -13,6 +13,7 @@ from mlflow import MlflowClient
 from noughts.agents.agent import Agent
 from noughts.agents.referee import Referee
 from noughts.agents.terms import Terms
+from noughts.cli.players import Player, builds_of
 from noughts.evaluate.sampled.match import MatchPlan, play_match
 from noughts.evaluate.sampled.match_report import play_and_report
 from noughts.evaluate.sampled.statistics import Sprt
@@ -47,9 +48,11 @@ def test_workers_change_nothing_but_the_seed_does(tmp_path):
     reports = [noughts_json("match", *QUICK, *options, cwd=tmp_path)]
     searcher = builtin("mcts", "ultimate-count").changed(simulations=30)
     players = [replace(searcher, name=QUICK[0]), builtin("random", "ultimate-count")]
+    builds = builds_of([Player.parse(text, None, None) for text in QUICK[:2]], None)
     for name, workers, seed in (("b", 1, 2), ("c", 3, 1)):
         files = [tmp_path / name]
-        reports.append(play_and_report(players, Terms(), seed, Sprt(0, 100), workers, files))
+        test = Sprt(0, 100)
+        reports.append(play_and_report(players, Terms(), seed, test, workers, files, builds=builds))
     for report in reports:
         assert (report["sprt"]["accepted"], report["elo_is_biased"]) == ("elo1", True)
         assert report["games"] < 100

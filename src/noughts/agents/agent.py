@@ -5,9 +5,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import TYPE_CHECKING, ClassVar, Self
 
-from noughts.agents.clock import Clock, TimeControl
+from noughts.agents.clock import AnswerTime, Clock, TimeControl
 from noughts.agents.terms import Terms
 from noughts.games.catalog import get_game
 from noughts.games.game import SEATS, Position, Seat
@@ -51,6 +52,8 @@ class Agent(ABC):
     """Sentences that say why this may not be the agent that its author meant."""
     workers: ClassVar[int | None] = None
     """How many of its fresh copies may play at once, if they share something."""
+    grace: ClassVar[float] = 0.0
+    """The seconds by which it may pass its time and not be late."""
 
     def move(self, position: Position, *, move_time: float | None = None) -> str:
         """Returns the agent's move. With `move_time`, a search takes that many milliseconds."""
@@ -139,9 +142,12 @@ class Agent(ABC):
     def takes_openings(self, clock: Clock | None) -> bool:
         return True
 
-    def time_allowed_for_free(self) -> float:
-        """Returns the seconds of the coming turn that are not taken from the bank."""
-        return 0.0
+    def take_answer_times(self) -> list[AnswerTime]:
+        """Hands over the times of its answers since the last call, if it is timed at its pipes."""
+        return []
+
+    def keep_standard_error(self, log: Path) -> None:
+        """Has a program write the standard error of its coming game to a file."""
 
     def standard_error(self) -> str:
         return ""

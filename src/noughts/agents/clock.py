@@ -1,4 +1,4 @@
-"""Time controls."""
+"""Time controls, and the time that an answer took."""
 
 from dataclasses import dataclass
 
@@ -25,6 +25,26 @@ class Clock:
 
 
 @dataclass(frozen=True)
+class AnswerTime:
+    """How long a player took over an answer, and how long a contest would have waited for it."""
+
+    seconds: float
+    allowed: float
+    is_first: bool = False
+    """Whether it includes the start of a program."""
+    free: float = 0.0
+    """The seconds for that start, which are not taken from the bank."""
+
+    @property
+    def charged(self) -> float:
+        return max(self.seconds - self.free, 0)
+
+    @property
+    def is_late(self) -> bool:
+        return self.seconds > self.allowed
+
+
+@dataclass(frozen=True)
 class TimeControl:
     """`per_move` seconds are added after each move, up to `bank`. No bank means a fixed time."""
 
@@ -35,6 +55,11 @@ class TimeControl:
     def full(self) -> float:
         """The most time that a player can have."""
         return self.bank or self.per_move
+
+    @property
+    def milliseconds(self) -> tuple[float, float]:
+        """The time for a move and the bank, as a saved game has them."""
+        return round(self.per_move * 1000, 3), round(self.bank * 1000, 3)
 
     def start(self) -> Clock:
         return Clock(self.full, self.per_move)

@@ -5,10 +5,11 @@ from collections.abc import Generator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from itertools import takewhile, zip_longest
+from pathlib import Path
 from typing import Self
 
 from noughts.agents.agent import Agent, ForfeitError, StoppedError
-from noughts.agents.clock import Clock, TimeControl
+from noughts.agents.clock import AnswerTime, Clock, TimeControl
 from noughts.agents.names import Contest, Spec
 from noughts.agents.played import Fault
 from noughts.agents.protocols import codingame, theaigames
@@ -23,6 +24,9 @@ from noughts.games.registry import GameName
 from noughts.parallel.processes import NoAnswerError, Process, ProcessError
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.support.errors import NoughtsError
+
+# A grade is of a program's moves and not of its speed, so a busy machine must not look like a hang.
+GRADING_MARGIN_MILLISECONDS = 2000
 
 _ADVICE_TO_FLUSH = (
     "It was waiting for more input, so its answer was never sent. End each move with a newline, "
@@ -42,6 +46,8 @@ class Program(Agent):
     command: Sequence[str]
     terms: Terms = field(default_factory=Terms)
     _process: Process | None = field(default=None, init=False)
+    _log: Path | None = field(default=None, init=False)
+    _answer_times: list[AnswerTime] = field(default_factory=list, init=False)
 
     def under(self, terms: Terms) -> Self:
         return replace(self, terms=terms)
@@ -50,8 +56,13 @@ class Program(Agent):
     def time_control(self) -> TimeControl:
         return RULES[self.contest].control
 
-    def time_allowed_for_free(self) -> float:
-        return self.terms.start_up / 1000 if self._process is None else 0.0
+    def take_answer_times(self) -> list[AnswerTime]:
+        times = self._answer_times
+        self._answer_times = []
+        return times
+
+    def keep_standard_error(self, log: Path) -> None:
+        self._log = log
 
     def standard_error(self) -> str:
         return self._process.standard_error() if self._process else ""
@@ -62,18 +73,24 @@ class Program(Agent):
 
     def _ask(self, lines: Sequence[str], seconds: float) -> str:
         """The program starts at its first turn, so that it never loads on its opponent's time."""
-        # The margin is for pipes and schedulers, whose time the program can't see.
-        seconds += self.time_allowed_for_free() + self.terms.margin / 1000
         is_first = self._process is None
+        # An answer that comes after `seconds` is late, but it is still played if it comes within
+        # the margin, since a busy machine can hold up any program.
+        free = self.terms.start_up / 1000 if is_first else 0.0
+        patience = seconds + free + self.terms.margin / 1000
+        allowed = max(seconds, codingame.FIRST_MOVE_SECONDS) if is_first else seconds
         try:
-            self._process = self._process or Process(self.command)
-            return self._process.ask(lines, seconds)
+            self._process = self._process or Process(self.command, log=self._log)
+            answer = self._process.ask(lines, patience)
         except NoAnswerError as error:
             if is_first and self._process and self._process.was_waiting_for_input():
                 raise StoppedError(f"{error}. {_ADVICE_TO_FLUSH}") from None
             raise StoppedError(str(error)) from None
         except ProcessError as error:
             raise ForfeitError(str(error)) from None
+        taken = self._process.seconds_to_answer
+        self._answer_times.append(AnswerTime(taken, allowed, is_first, free))
+        return answer
 
 
 class CodinGameProgram(Program):
@@ -119,8 +136,10 @@ class CodinGameProgram(Program):
 
     def table(self, seats: Sequence[Seat] = SEATS) -> TableAgent:
         """A program that ignores the moves on offer is asked only where its own games lead."""
-        can_be_forced = self.takes_openings(None)
-        table = question(get_game(self.game), _Replayed(self), seats, survey=can_be_forced)
+        margin = max(self.terms.margin, GRADING_MARGIN_MILLISECONDS)
+        program = self.under(self.terms.model_copy(update={"margin": margin}))
+        can_be_forced = program.takes_openings(None)
+        table = question(get_game(self.game), _Replayed(program), seats, survey=can_be_forced)
         return replace(table, name=self.name)
 
     def recall(self, moves: Sequence[str], clock: Clock | None) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from noughts.agents.agent import Agent
-from noughts.agents.clock import TimeControl
+from noughts.agents.clock import AnswerTime, TimeControl
 from noughts.games.catalog import new_game
 from noughts.games.game import SEATS, Outcome, Position, Seat
 from noughts.games.registry import GameName
@@ -30,6 +30,8 @@ class Referee:
         self.moves = list(opening)
         self.turns: list[Turn] = []
         self.milliseconds: dict[Seat, list[float]] = {seat: [] for seat in SEATS}
+        self.late: dict[Seat, list[int]] = {}
+        """The plies, from 1, at which each seat took longer than its clock allowed."""
         self._control = control
         self._clocks = {seat: control.start() if control else None for seat in SEATS}
 
@@ -55,15 +57,23 @@ class Referee:
         seat = self.position.mover
         clock = self._clocks[seat]
         player.follow(self.moves, clock)
-        start_up_allowance = player.time_allowed_for_free()
+        # Forcing an opening on a program is no part of the game, but its start is.
+        started_late = any(
+            answer.is_first and answer.is_late for answer in player.take_answer_times()
+        )
 
         asked_at = time.perf_counter()
         move = player.legal_choice(self.position, clock)
         seconds = time.perf_counter() - asked_at
 
-        if self._control and clock:
-            self._clocks[seat] = self._control.after(clock, max(seconds - start_up_allowance, 0))
-            # A move that includes a program's start says nothing of how long it thinks.
-            if not start_up_allowance:
-                self.milliseconds[seat].append(round(seconds * 1000, 1))
+        if not (self._control and clock):
+            return move
+        own_times = player.take_answer_times()
+        answer = own_times[-1] if own_times else AnswerTime(seconds, clock.left + player.grace)
+        if answer.is_late or started_late:
+            self.late.setdefault(seat, []).append(len(self.moves) + 1)
+        # A move that includes a program's start says nothing of how long it thinks.
+        if not answer.is_first:
+            self.milliseconds[seat].append(round(answer.seconds * 1000, 1))
+        self._clocks[seat] = self._control.after(clock, answer.charged)
         return move

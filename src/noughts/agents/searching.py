@@ -5,7 +5,7 @@ import json
 import math
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from noughts.agents.agent import Agent, View
 from noughts.agents.clock import Clock
@@ -37,6 +37,8 @@ class SearchAgent(Agent):
     """The move for each of some boards."""
     capped: bool = False
     """Whether `simulations` holds even on a clock, as it does when a user spells it out."""
+    # A search is told to stop when its time is up, so it always answers a moment after that.
+    grace: ClassVar = 0.05
 
     def __post_init__(self) -> None:
         evaluator = self.config.evaluator

@@ -4,9 +4,11 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from noughts.support.settings import Games, Settings, Simulations
+from noughts.support.errors import NoughtsError
+from noughts.support.settings import MAX_GAMES, Games, Settings, Simulations
 
 MAX_MILLISECONDS = 86_400_000
+MAX_PLAYERS = 500
 
 
 class Terms(Settings):
@@ -27,7 +29,7 @@ class Terms(Settings):
     start_up: float = Field(default=5000, ge=0, le=MAX_MILLISECONDS)
     """Extra milliseconds for an outside program's first answer."""
     margin: float = Field(default=100, ge=0, le=MAX_MILLISECONDS)
-    """Extra milliseconds for each of an outside program's answers."""
+    """Milliseconds by which an outside program may be late before it forfeits."""
 
     @model_validator(mode="after")
     def _a_bank_holds_at_least_a_move(self) -> Self:
@@ -42,3 +44,17 @@ class Terms(Settings):
         if self.openings != "random" and self.opening_plies is not None:
             raise ValueError("a number of opening plies applies only to random openings")
         return self
+
+
+def require_few_enough(players: int, games: int = 0) -> None:
+    """Refuses a round robin that would never end. `games` are played between every two players."""
+    if players > MAX_PLAYERS:
+        raise NoughtsError(
+            f"A tournament has at most {MAX_PLAYERS} players, and this has {players:,}. Split it."
+        )
+    total = players * (players - 1) // 2 * games
+    if total > MAX_GAMES:
+        raise NoughtsError(
+            f"{games:,} games between every two of {players} players make {total:,}, and a "
+            f"tournament has at most {MAX_GAMES:,}. Ask for fewer games or fewer players."
+        )

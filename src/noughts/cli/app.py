@@ -13,6 +13,7 @@ from noughts.cli import (
     review,
     tournament,
     tracking,
+    tune,
 )
 from noughts.support.command import new_app, run
 
@@ -32,6 +33,7 @@ for command in (
     match.match,
     tournament.tournament,
     review.review,
+    tune.tune,
     tracking.compare,
     data.inspect,
     play.play,

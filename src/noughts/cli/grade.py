@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from noughts.experiment.project import Project
 
 _CLASS = "A class"
+MAX_AGENTS = 5000
 
 
 def grade(
@@ -224,6 +225,11 @@ def _grade_all(
             else:
                 spec = replace(_spec(text, terms, project), quiet=True)
                 jobs.append(Job.of_spec(spec, terms, project))
+        if len(jobs) > MAX_AGENTS:
+            raise NoughtsError(
+                f"One run grades at most {MAX_AGENTS:,} agents, and these are {len(jobs):,}. "
+                "Check the folder, or split the class."
+            )
         batch.protect_users_files(jobs, gradebook, force=force)
         try:
             batch.mark(jobs)

@@ -1,7 +1,7 @@
 """The `match` command."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -15,15 +15,22 @@ from noughts.cli.options import (
     Openings,
     Seed,
     StartUp,
+    Stderr,
     TimeBank,
     Timeout,
     Trust,
+    Workers,
     print_json,
 )
 from noughts.support.errors import NoughtsError
+from noughts.support.text import for_a_terminal
 
-_SIDE = "An agent, or an outside program such as 'codingame:./bot'."
+if TYPE_CHECKING:
+    from noughts.evaluate.sampled.statistics import Sprt
+
+_SIDE = "An agent, or an outside program such as 'codingame:./bot'. NAME=AGENT names it."
 _STOPPING = "Stopping early"
+_LEAST_ERROR_RATE = 1e-9
 
 
 def match(
@@ -44,31 +51,38 @@ def match(
         typer.Option("--sprt", help="Stop once the answer is clear.", rich_help_panel=_STOPPING),
     ] = False,
     elo0: Annotated[
-        float, typer.Option(help="A's lead if it is no better.", rich_help_panel=_STOPPING)
-    ] = 0,
+        float | None,
+        typer.Option(help="A's lead if it is no better: by default 0.", rich_help_panel=_STOPPING),
+    ] = None,
     elo1: Annotated[
-        float, typer.Option(help="A's lead if it is better.", rich_help_panel=_STOPPING)
-    ] = 20,
+        float | None,
+        typer.Option(help="A's lead if it is better: by default 20.", rich_help_panel=_STOPPING),
+    ] = None,
+    alpha: Annotated[
+        float | None,
+        typer.Option(help="The chance of a false gain: 0.05.", rich_help_panel=_STOPPING),
+    ] = None,
+    beta: Annotated[
+        float | None,
+        typer.Option(help="The chance of a missed gain: 0.05.", rich_help_panel=_STOPPING),
+    ] = None,
     seed: Seed = 1,
     adapter: Adapter = None,
     timeout: Timeout = None,
     trust: Trust = False,
-    workers: Annotated[
-        int | None, typer.Option(min=1, max=1024, help="Games at once. The default is one a core.")
-    ] = None,
+    workers: Workers = None,
     out: Annotated[Path | None, typer.Option(dir_okay=False, help="Save the games here.")] = None,
     force: Force = False,
+    stderr: Stderr = None,
     track: Annotated[bool, typer.Option("--track", help="Add a run to MLflow.")] = False,
     json: Json = False,
 ) -> None:
     """Play a match, and give A's score and Elo with 95% intervals."""
-    from noughts.agents.names import Spec
     from noughts.agents.protocols.contests import contests_game
     from noughts.agents.terms import Terms
+    from noughts.cli.players import Player, builds_of, make_log_folder
     from noughts.cli.recognising import is_our_games_file
     from noughts.evaluate.sampled.match_report import play_and_report
-    from noughts.evaluate.sampled.statistics import Sprt
-    from noughts.experiment.lookup import load
     from noughts.experiment.project import Project
     from noughts.parallel.processes import adopt_orphans
     from noughts.support.overwriting import require_replaceable
@@ -86,40 +100,65 @@ def match(
         "margin": margin,
     }
     terms = validate(given, "match", Terms)
-    if not -1000 <= elo0 < elo1 <= 1000:
-        raise NoughtsError("--elo0 must be less than --elo1, and both within 1000 of 0.")
+    test = _sequential_test(sprt, {"elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta})
     if out:
         require_replaceable(out, is_our_games_file, force=force)
     if games % 2:
         notice(f"Games come in pairs, so {games + 1} are played.")
     project = Project.find() if track else Project.nearest()
-    specs = [Spec.parse(side, adapter=adapter, timeout=timeout) for side in (a, b)]
-    game = game or contests_game(specs) or "tictactoe"
+    players = [Player.parse(side, adapter, timeout) for side in (a, b)]
+    if a != b and players[0].name == players[1].name:
+        raise NoughtsError(f"Two different players are both called {players[0].name}. Rename one.")
+    game = game or contests_game([player.spec for player in players]) or "tictactoe"
     adopt_orphans()
-    agents = [load(spec, game, project) for spec in specs]
-    test = Sprt(elo0, elo1) if sprt else None
+    agents = [player.load(game, project) for player in players]
+    builds = builds_of(players, project)
+    make_log_folder(stderr, players)
 
     def play(*files: Path) -> dict[str, Any]:
         """Plays the match, and saves its games to those files as well as to --out."""
         destinations = [out, *files] if out else files
-        report = play_and_report(agents, terms, seed, test, workers, destinations)
+        report = play_and_report(
+            agents, terms, seed, test, workers, destinations, builds=builds, logs=stderr
+        )
         if json:
             print_json(report)
         else:
-            _print_report(report)
+            print_report(report)
         return report
 
     if project and track:
-        tracked_match(project, f"{a} vs {b}", game, {"seed": seed, **terms.model_dump()}, play)
+        title = f"{players[0].name} vs {players[1].name}"
+        tracked_match(project, title, game, {"seed": seed, **terms.model_dump()}, play)
         notice(sync(project))
     else:
         play()
 
 
-def _print_report(report: dict[str, Any]) -> None:
+def _sequential_test(is_wanted: bool, options: dict[str, float | None]) -> "Sprt | None":
+    from noughts.evaluate.sampled.statistics import Sprt
+
+    given = {name: value for name, value in options.items() if value is not None}
+    if not is_wanted:
+        if given:
+            raise NoughtsError(f"--{next(iter(given))} does nothing without --sprt. Add that.")
+        return None
+    test = Sprt(**({"elo0": 0.0, "elo1": 20.0} | given))
+    if not -1000 <= test.elo0 < test.elo1 <= 1000:
+        raise NoughtsError("--elo0 must be less than --elo1, and both within 1000 of 0.")
+    if not all(_LEAST_ERROR_RATE <= rate < 0.5 for rate in (test.alpha, test.beta)):
+        raise NoughtsError(
+            f"--alpha and --beta are chances of error, from {_LEAST_ERROR_RATE:g} to below 0.5. "
+            "For 5%, write 0.05."
+        )
+    return test
+
+
+def print_report(report: dict[str, Any]) -> None:
+    """Prints a match's result for a person to read."""
     from noughts.evaluate.sampled.statistics import elo_text
 
-    print("{a} against {b}, {game}".format_map(report))
+    print(for_a_terminal("{a} against {b}, {game}".format_map(report)))
     print("{wins} wins, {draws} draws, {losses} losses".format_map(report), end="")
     print(" in {games} games, {distinct_games} of them distinct".format_map(report))
     print(
@@ -128,8 +167,8 @@ def _print_report(report: dict[str, Any]) -> None:
     elo, low, high = (elo_text(report[key]) for key in ("elo", "elo_low", "elo_high"))
     print(f"Elo {elo} (95% interval: {low} to {high})")
     for note in report["notes"]:
-        print(note)
+        print(for_a_terminal(note))
     for forfeit in report["forfeits"]:
-        print("Game {game}: {player} as {reason}".format_map(forfeit))
+        print(for_a_terminal("Game {game}: {player} as {reason}".format_map(forfeit)))
         for line in (forfeit["stderr"] or "").splitlines()[-3:]:
             print(f"    {line!r}")

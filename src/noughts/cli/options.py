@@ -60,7 +60,16 @@ Openings = Annotated[
 ]
 TimeBank = Annotated[float | None, typer.Option(help="A bank of ms that grows by --move-time.")]
 StartUp = Annotated[float, typer.Option(help="Extra ms for a program's first answer.")]
-Margin = Annotated[float, typer.Option(help="Extra ms for each of a program's answers.")]
+Margin = Annotated[float, typer.Option(help="How many ms late a program may be and play on.")]
+Workers = Annotated[
+    int | None, typer.Option(min=1, max=1024, help="Games at once. The default is one a core.")
+]
+Stderr = Annotated[
+    Path | None,
+    typer.Option(
+        file_okay=False, metavar="DIR", help="Keep each program's standard error, a file a game."
+    ),
+]
 Timeout = Annotated[
     float | None,
     typer.Option(

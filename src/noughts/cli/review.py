@@ -1,23 +1,34 @@
 """The `review` command."""
 
-import functools
+import shlex
+from collections import Counter, defaultdict
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
 
 import typer
 
 from noughts.cli.options import Json, print_json, print_table
 from noughts.games.registry import GameName
-from noughts.support.errors import NoughtsError
+from noughts.support.errors import NoughtsError, suggest
 from noughts.support.text import for_a_terminal
 
 if TYPE_CHECKING:
+    from noughts.evaluate.review import Review
+    from noughts.games.game import Seat
     from noughts.games.record import GameRecord
 
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
 _ENDINGS = {None: "unfinished", "draw": "a draw", "x": "X won", "o": "O won"}
 _SHOWN_TAGS = ("game", "x", "o", "result", "forfeit", "moves")
+
+
+class _Chosen(NamedTuple):
+    """A game to review, its number in the file, and the seats whose moves are judged."""
+
+    number: int
+    record: "GameRecord"
+    seats: "list[Seat]"
 
 
 def review(
@@ -28,6 +39,12 @@ def review(
         ),
     ],
     game: Annotated[GameName | None, typer.Option(help="Of games that don't name theirs.")] = None,
+    player: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Review only this player's moves.")
+    ] = None,
+    losses: Annotated[
+        bool, typer.Option("--losses", help="Only the games that it lost, or that anybody lost.")
+    ] = False,
     simulations: Annotated[
         int, typer.Option(min=1, max=10**9, help="The champion's, where the solver can't reach.")
     ] = 5000,
@@ -41,19 +58,94 @@ def review(
     from noughts.parallel.threads import default_workers, ordered_map
     from noughts.support.progress import progress
 
-    records = _legal_games(file, game)
-    review_one = functools.partial(review_game, simulations, threshold)
-    reviews = ordered_map(review_one, records, default_workers())
-    games: list[dict[str, Any]] = []
-    for record, found in zip(records, progress(reviews, "Reviewing", len(records)), strict=True):
-        tags = {tag: getattr(record, tag) for tag in _SHOWN_TAGS}
-        games.append({"number": len(games) + 1, **tags, **asdict(found)})
+    chosen = _chosen_games(_legal_games(file, game), player, losses=losses)
+
+    def review_one(one: _Chosen) -> "Review":
+        return review_game(simulations, threshold, one.record, one.seats)
+
+    found = ordered_map(review_one, chosen, default_workers())
+    reviews = list(zip(chosen, progress(found, "Reviewing", len(chosen)), strict=True))
+    games = [_described(one, reviewed, simulations) for one, reviewed in reviews]
+    summary = _summary(reviews)
     if json:
-        print_json({"games": games})
+        print_json({"games": games, "summary": summary})
+        return
+    if not games:
+        print(for_a_terminal(f"{player} lost no game." if player else "Nobody lost a game."))
         return
     print("Values are for the player: exact as win, draw or loss, and else estimates from -1 to 1.")
-    for reviewed in games:
-        _print_game(reviewed)
+    for described in games:
+        _print_game(described)
+    if summary:
+        _print_summary(summary)
+
+
+def _chosen_games(
+    records: "list[GameRecord]", player: str | None, *, losses: bool
+) -> list[_Chosen]:
+    from noughts.games.game import SEATS
+
+    names = list(dict.fromkeys(name for record in records for name in (record.x, record.o)))
+    if player is not None and player not in names:
+        message = f"Nobody in these games is called '{player}'. {suggest(player, names)}"
+        raise NoughtsError(for_a_terminal(message))
+    chosen = []
+    for number, record in enumerate(records, start=1):
+        seats = [seat for seat in SEATS if player in (None, getattr(record, seat))]
+        one_lost = record.result in SEATS and any(seat != record.result for seat in seats)
+        if seats and (one_lost or not losses):
+            chosen.append(_Chosen(number, record, seats))
+    return chosen
+
+
+def _described(chosen: _Chosen, review: "Review", simulations: int) -> dict[str, Any]:
+    """Gives a game as `--json` prints it, with a command that shows each mistake's position."""
+    from noughts.evaluate.review import judge_name, phase_of
+
+    record = chosen.record
+    analyse = ["noughts", "analyse", judge_name(record.game, simulations), "--game", record.game]
+    mistakes = []
+    for mistake in review.mistakes:
+        before = " ".join(record.moves[: mistake.ply - 1])
+        command = shlex.join(analyse)
+        if before:
+            # Moves are digits, and double quotes suit every shell.
+            command += f' --moves "{before}"'
+        phase = phase_of(record.game, mistake.ply)
+        mistakes.append({**asdict(mistake), "phase": phase, "command": command})
+    tags = {tag: getattr(record, tag) for tag in _SHOWN_TAGS}
+    return {"number": chosen.number, **tags, "mistakes": mistakes, "lost_at": review.lost_at}
+
+
+def _summary(reviews: "list[tuple[_Chosen, Review]]") -> list[dict[str, Any]]:
+    """Adds up each player's moves, mistakes and lost games in each phase."""
+    from noughts.evaluate.review import PHASES, chosen_plies, phase_of
+
+    counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
+    costs: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for (_, record, seats), review in reviews:
+        for seat in seats:
+            for ply in chosen_plies(record, seat):
+                counts[getattr(record, seat), phase_of(record.game, ply)]["moves"] += 1
+        for mistake in review.mistakes:
+            key = getattr(record, mistake.seat), phase_of(record.game, mistake.ply)
+            counts[key].update(mistakes=1, games_lost=int(mistake.ply == review.lost_at))
+            costs[key] += mistake.cost
+
+    players = dict.fromkeys(player for player, _ in counts)
+    return [
+        {
+            "player": player,
+            "phase": phase,
+            "moves": counts[player, phase]["moves"],
+            "mistakes": counts[player, phase]["mistakes"],
+            "cost_per_move": costs[player, phase] / counts[player, phase]["moves"],
+            "games_lost": counts[player, phase]["games_lost"],
+        }
+        for player in players
+        for phase in PHASES
+        if (player, phase) in counts
+    ]
 
 
 def _legal_games(file: Path, game: GameName | None) -> "list[GameRecord]":
@@ -84,11 +176,30 @@ def _print_game(game: dict[str, Any]) -> None:
         return
     rows = [_row(mistake, game["lost_at"]) for mistake in game["mistakes"]]
     print_table(["ply", "by", "played", "value", "best", "value", ""], rows)
+    for mistake in game["mistakes"]:
+        print(f"Ply {mistake['ply']}: {mistake['command']}")
+
+
+def _print_summary(summary: list[dict[str, Any]]) -> None:
+    print("\nBy phase. The cost is the value that its mistakes gave away, for each move.")
+    header = ["phase", "moves", "mistakes", "cost", "games lost", "player"]
+    rows = [
+        [
+            row["phase"],
+            row["moves"],
+            row["mistakes"],
+            f"{row['cost_per_move']:.3f}",
+            row["games_lost"],
+            for_a_terminal(row["player"]),
+        ]
+        for row in summary
+    ]
+    print_table(header, rows)
 
 
 def _row(mistake: dict[str, Any], lost_at: int | None) -> list[object]:
     def shown(value: Any) -> str:
-        return _RESULTS[value] if mistake["exact"] else f"{value:+.2f}"
+        return _RESULTS[value] if mistake["exact"] else f"{value:+z.2f}"
 
     return [
         mistake["ply"],

@@ -18,9 +18,11 @@ from noughts.cli.options import (
     Openings,
     Seed,
     StartUp,
+    Stderr,
     TimeBank,
     Timeout,
     Trust,
+    Workers,
     print_json,
     print_table,
 )
@@ -32,6 +34,7 @@ from noughts.support.text import for_a_terminal
 if TYPE_CHECKING:
     from noughts.classroom.assignment import Assignment
     from noughts.classroom.ranking import Lineup
+    from noughts.evaluate.sampled.league import League
     from noughts.evaluate.standings import Standings
 
 PAGE = "tournament.html"
@@ -39,13 +42,21 @@ PAGE = "tournament.html"
 
 def tournament(
     players: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
             metavar="A B C...",
-            help="Agents or outside programs, of which the first is rated 0. Or a class's folder.",
+            help="Agents, programs or NAME=AGENT, and the first is rated 0. Or a class's folder.",
             show_default=False,
         ),
-    ],
+    ] = None,
+    add: Annotated[
+        Path | None,
+        typer.Option(
+            dir_okay=False,
+            metavar="FILE",
+            help="Play only the games that this file lacks, add them, and rate all its players.",
+        ),
+    ] = None,
     game: Annotated[GameName | None, typer.Option(help="By default, the players' own.")] = None,
     games: Annotated[
         int | None,
@@ -61,35 +72,37 @@ def tournament(
     timeout: Timeout = None,
     assignment: AssignmentFile = None,
     trust: Trust = False,
+    workers: Workers = None,
     out: Annotated[
         Path | None,
         typer.Option(help="A file for the games. For a class, a folder for them and a page."),
     ] = None,
     force: Force = False,
+    stderr: Stderr = None,
     json: Json = False,
 ) -> None:
     """Play a round robin, and give each player's Elo with a 95% interval."""
-    from noughts.agents.names import Spec
-    from noughts.agents.terms import Terms
+    from noughts.agents.terms import Terms, require_few_enough
     from noughts.classroom.assignment import Assignment
+    from noughts.cli.players import Player, builds_of, make_log_folder
+    from noughts.evaluate.sampled.league import League, open_league
     from noughts.evaluate.sampled.tournament import round_robin
-    from noughts.experiment.lookup import load, shared_game
+    from noughts.experiment.lookup import shared_game
     from noughts.experiment.project import Project
     from noughts.games.record import GAMES_FILE
     from noughts.parallel.processes import adopt_orphans
     from noughts.support.settings import validate
 
+    texts = players or []
     project = Project.nearest()
-    is_class = len(players) == 1 and is_a_class(players[0], project)
-    has_repeats = len(set(players)) < len(players)
-    if not is_class and (len(players) < 2 or has_repeats):
-        raise NoughtsError(
-            "Name at least two players, and each only once. Or give a class's folder."
-        )
+    is_class = len(texts) == 1 and is_a_class(texts[0], project)
     if assignment and not is_class:
         raise NoughtsError("--assignment is for a class's folder.")
     if out:
-        _check_out(out, is_class=is_class, force=force)
+        _check_out(out, is_class=is_class, adding=add is not None, force=force)
+    league = open_league(add) if add else League()
+    if move_time is None and time_bank is None:
+        move_time, time_bank = league.latest_clock()
     given = {
         "games": games or 100,
         "openings": openings,
@@ -99,31 +112,49 @@ def tournament(
         "margin": margin,
     }
     terms = validate(given, "tournament", Terms)
+    require_few_enough(len(texts), terms.games)
+    named = [] if is_class else [Player.parse(text, adapter, timeout) for text in texts]
+    if not is_class:
+        _check_names([player.name for player in named], league)
     if terms.games % 2:
         notice(f"Games come in pairs, so {terms.games + 1} are played in each match.")
+    game = game or league.game
 
     adopt_orphans()
     with ExitStack() as stack:
-        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         if is_class:
             task = Assignment.read(assignment) if assignment else Assignment()
             task = task.overridden(game=game, adapter=adapter, timeout=timeout)
-            lineup = _class_lineup(Path(players[0]), scratch, task, out, stack)
+            game = task.game
+            lineup = _class_lineup(Path(texts[0]), task, games, out, stack)
             terms = terms.model_copy(update={"games": games or lineup.games})
             agents = lineup.agents
             anchor = None
-            games_file = (out or scratch) / GAMES_FILE
+            games_file = out and out / GAMES_FILE
         else:
-            specs = [Spec.parse(player, adapter=adapter, timeout=timeout) for player in players]
-            game = game or shared_game(specs, project)
+            game = game or shared_game([player.spec for player in named], project)
             lineup = None
-            agents = [load(spec, game, project) for spec in specs]
-            anchor = players[0]
-            games_file = out or scratch / GAMES_FILE
-        standings = round_robin(agents, terms, anchor, seed, games_file)
+            agents = [player.load(game, project) for player in named]
+            anchor = named[0].name if named else league.players[0]
+            games_file = out
+        builds = builds_of(named, project)
+        if add:
+            _check_league(league, add, game, builds, force=force)
+        make_log_folder(stderr, named)
+        standings = round_robin(
+            agents,
+            terms,
+            anchor,
+            seed,
+            add or games_file,
+            league=league if add else None,
+            builds=builds,
+            workers=workers,
+            logs=stderr,
+        )
 
     games_in_pairs = terms.games + terms.games % 2
-    result = _result(standings, agents[0].game, games_in_pairs)
+    result = _result(standings, game, games_in_pairs)
     if lineup:
         result["left_out"] = [
             {"name": student, "reason": reason} for student, reason in lineup.left_out.items()
@@ -137,25 +168,63 @@ def tournament(
         _print(result)
 
 
-def _check_out(out: Path, *, is_class: bool, force: bool) -> None:
+def _check_names(names: list[str], league: "League") -> None:
+    """Refuses players who could not all be rated against each other and the league's own."""
+    has_repeats = len(set(names)) < len(names)
+    if has_repeats or (len(names) < 2 and not league.players):
+        raise NoughtsError(
+            "Name at least two players, and each only once. Or give a class's folder."
+        )
+    if names and league.players and set(names).isdisjoint(league.players):
+        # A file may come from anybody, so a name in it is never run as a command.
+        raise NoughtsError(
+            for_a_terminal(
+                f"To rate {names[0]} in this league, also name one of its players for it to meet: "
+                f"{', '.join(league.players[:10])}."
+            )
+        )
+
+
+def _check_league(
+    league: "League", file: Path, game: GameName, builds: dict[str, str], *, force: bool
+) -> None:
+    """Refuses to add games that don't belong with those that the file has."""
+    if league.game not in (None, game):
+        raise NoughtsError(f"{file} is a league of {league.game}, not {game}. Give another file.")
+    for name, build in builds.items():
+        known = league.builds.get(name)
+        if known and build not in known and not force:
+            raise NoughtsError(
+                for_a_terminal(
+                    f"{name} has changed since its games in {file}. Give the new build a name of "
+                    "its own, as in NAME=AGENT, or add --force to rate the two as one player."
+                )
+            )
+
+
+def _check_out(out: Path, *, is_class: bool, adding: bool, force: bool) -> None:
     from noughts.classroom.pages import PAGES
     from noughts.cli.recognising import is_our_games_file
     from noughts.games.record import GAMES_FILE
     from noughts.support.overwriting import require_replaceable
 
+    if adding and not is_class:
+        raise NoughtsError("--add saves the new games in its own file, so leave out --out.")
     if out.exists() and out.is_dir() != is_class:
         wanted = "folder" if is_class else "file"
         raise NoughtsError(f"--out should be a {wanted}, and {out} is not.")
     if is_class:
-        require_replaceable(out / GAMES_FILE, is_our_games_file, force=force)
+        if not adding:
+            require_replaceable(out / GAMES_FILE, is_our_games_file, force=force)
         require_replaceable(out / PAGE, PAGES.is_ours, force=force)
     else:
         require_replaceable(out, is_our_games_file, force=force)
 
 
 def _class_lineup(
-    handed: Path, scratch: Path, task: "Assignment", out: Path | None, stack: ExitStack
+    handed: Path, task: "Assignment", games: int | None, out: Path | None, stack: ExitStack
 ) -> "Lineup":
+    from noughts.agents.terms import require_few_enough
     from noughts.classroom.entries import class_entries
     from noughts.classroom.ranking import line_up
 
@@ -164,7 +233,10 @@ def _class_lineup(
             "A tournament needs agents for both seats, but the assignment has one. "
             "`noughts grade` ranks such a class by its grades."
         )
-    lineup = line_up(class_entries(handed, scratch, task, out), stack)
+    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+    entries = class_entries(handed, scratch, task, out)
+    require_few_enough(len(entries), games or 0)
+    lineup = line_up(entries, stack)
     for student, reason in lineup.left_out.items():
         notice(for_a_terminal(f"{student} is left out. {reason.splitlines()[0]}"))
     if len(lineup.agents) < 2:
@@ -177,6 +249,7 @@ def _result(standings: "Standings", game: GameName, games: int) -> dict[str, Any
     return {
         "game": game,
         "games": games,
+        "played": standings.played,
         "players": ranking.rename_axis("name").reset_index().to_dict("records"),
         "matches": [row.dropna().to_dict() for _, row in standings.pairings.iterrows()],
         "anchor": standings.anchor,
@@ -184,13 +257,21 @@ def _result(standings: "Standings", game: GameName, games: int) -> dict[str, Any
     }
 
 
+def _is_even(result: dict[str, Any]) -> bool:
+    """Says whether every two players met, in just the number of games that was asked for."""
+    players = len(result["players"])
+    lengths = [match["games"] for match in result["matches"]]
+    return lengths == [result["games"]] * (players * (players - 1) // 2)
+
+
 def _write_page(result: dict[str, Any], standings: "Standings", path: Path) -> None:
     from noughts.classroom.pages import render_page
     from noughts.evaluate.sampled.statistics import elo_text
     from noughts.support.files import write_text
 
-    scores = standings.cross_table.to_dict("index")
-    write_text(path, render_page(PAGE, **result, scores=scores, elo_text=elo_text))
+    scores = {name: row.dropna().to_dict() for name, row in standings.cross_table.iterrows()}
+    page = render_page(PAGE, **result, is_even=_is_even(result), scores=scores, elo_text=elo_text)
+    write_text(path, page)
     notice(for_a_terminal(f"Wrote {path}."))
 
 
@@ -202,22 +283,31 @@ def _print(result: dict[str, Any]) -> None:
             return "the anchor"
         return f"{elo_text(row['elo_low'])} to {elo_text(row['elo_high'])}"
 
-    print(f"{result['game']}, {result['games']} games between every two players\n")
+    total = sum(match["games"] for match in result["matches"])
+    if _is_even(result):
+        title = f"{result['game']}, {result['games']} games between every two players"
+    else:
+        title = f"{result['game']}, {total} games"
+    if result["played"] != total:
+        title += f"; {result['played']} were played now"
+    print(f"{title}\n")
     print_table(
-        ["rank", "Elo", "95% interval", "score", "forfeits", "player"],
+        ["rank", "Elo", "95% interval", "score", "games", "forfeits", "late", "player"],
         (
             [
                 row["rank"],
                 elo_text(row["elo"]),
                 interval(row),
                 f"{row['score']:.1%}",
+                row["games"],
                 row["forfeits"],
-                row["name"],
+                row["late_moves"],
+                for_a_terminal(row["name"]),
             ]
             for row in result["players"]
         ),
     )
     for note in result["notes"]:
-        print(note)
+        print(for_a_terminal(note))
     if left_out := result.get("left_out"):
         print(f"Left out: {', '.join(one['name'] for one in left_out)}")

@@ -1,7 +1,7 @@
 """Finds the mistakes in a game: exactly where the solver reaches, and by a search elsewhere."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,9 +10,13 @@ from noughts.agents.builtin import load_builtin
 from noughts.agents.names import BUILTIN
 from noughts.evaluate.analysis import true_values
 from noughts.games.catalog import get_game
-from noughts.games.game import Position, Seat
+from noughts.games.game import SEATS, Position, Seat
 from noughts.games.record import GameRecord
 from noughts.games.registry import GameName
+
+# A position that is worth at least this to its player is level again, and so the game is saved.
+LEVEL = -0.15
+PHASES = ("opening", "middlegame", "endgame")
 
 
 @dataclass(frozen=True)
@@ -41,7 +45,7 @@ class Review:
 
     mistakes: list[Mistake]
     lost_at: int | None
-    """The ply of the loser's mistake that decided the game."""
+    """The ply of the loser's mistake after which the game was never saved."""
 
 
 class _Estimate(NamedTuple):
@@ -49,41 +53,86 @@ class _Estimate(NamedTuple):
     is_proven: bool
 
 
-def review_game(simulations: int, threshold: float, record: GameRecord) -> Review:
+class _Choice(NamedTuple):
+    """What one turn of a game offered its player."""
+
+    ply: int
+    seat: Seat
+    best_value: float
+    mistake: Mistake | None
+    """The move that was played, if it was worse than another by however little."""
+
+
+def review_game(
+    simulations: int, threshold: float, record: GameRecord, seats: Collection[Seat] = SEATS
+) -> Review:
     """List the proven mistakes, and the moves that a search finds `threshold` worse than its own.
 
     A game can be lost by smaller steps than that, so the move that lost it is listed in any case.
+    Only the moves of the `seats` are judged.
     """
-    inferior = _inferior_moves(record, simulations)
-    decisive = _decisive_mistake(record, inferior)
+    choices = _choices(record, simulations, seats)
+    decisive = None
+    if record.result in SEATS and not record.forfeit:
+        decisive = _decisive_mistake([one for one in choices if one.seat != record.result])
+    inferior = [choice.mistake for choice in choices if choice.mistake]
     mistakes = [one for one in inferior if one.exact or one.cost >= threshold or one == decisive]
     return Review(mistakes, decisive.ply if decisive else None)
 
 
-def _decisive_mistake(record: GameRecord, mistakes: list[Mistake]) -> Mistake | None:
-    """Return the loser's last move into a proven loss, or else its worst into a likely one."""
-    if record.forfeit or record.result not in ("x", "o"):
-        return None
-    losing = [one for one in mistakes if one.seat != record.result and one.value < 0]
-    proven = [one for one in losing if one.exact]
-    if proven:
-        return proven[-1]
-    return max(losing, key=lambda one: one.cost, default=None)
+def phase_of(game: GameName, ply: int) -> str:
+    """Name the phase of a move. The opening fills a quarter of the board, and the middle half."""
+    cells = len(get_game(game).moves)
+    opening, middlegame, endgame = PHASES
+    if ply <= cells / 4:
+        return opening
+    return middlegame if ply <= cells / 2 else endgame
 
 
-def _inferior_moves(record: GameRecord, simulations: int) -> list[Mistake]:
-    """Return each move after the opening that is worse than another, by however little."""
+def chosen_plies(record: GameRecord, seat: Seat) -> list[int]:
+    """Number a seat's moves from 1, leaving out those of the opening, which nobody chose."""
+    first = max(record.opening_plies or 0, 0) + 1
+    return [ply for ply in range(first, len(record.moves) + 1) if SEATS[(ply - 1) % 2] == seat]
+
+
+def judge_name(game: GameName, simulations: int) -> str:
+    """Name the agent whose view of a position is that of a review, as a user would write it."""
+    if get_game(game).solved:
+        return "perfect"
+    return f"{_strongest_search(game)}:simulations={simulations}"
+
+
+def _decisive_mistake(losers_choices: Sequence[_Choice]) -> Mistake | None:
+    """Return the costliest mistake that left the loser behind, and from which it never recovered.
+
+    It recovered if a later position was level, or if the opponent gave back half of the cost.
+    Where values are exact, that leaves only the last move from a draw or a win into a loss.
+    """
+    lasting = []
+    best_later = -1.0
+    for choice in reversed(losers_choices):
+        mistake = choice.mistake
+        if mistake and mistake.value < 0:
+            half_way_back = mistake.value + mistake.cost / 2
+            if best_later < min(LEVEL, half_way_back):
+                lasting.append(mistake)
+        best_later = max(best_later, choice.best_value)
+    return max(lasting, key=lambda one: one.cost, default=None)
+
+
+def _choices(record: GameRecord, simulations: int, seats: Collection[Seat]) -> list[_Choice]:
+    """Judge each move that those seats chose, and return the turns in order."""
     positions = [get_game(record.game).start]
     for move in record.moves:
         positions.append(positions[-1].play(move))
-    first_chosen = max(record.opening_plies or 0, 0)
+    plies = sorted(ply for seat in seats for ply in chosen_plies(record, seat))
 
     # This goes backwards, since once the solver has given up, earlier positions are harder still.
-    mistakes = []
+    choices = []
     solver_reaches = True
-    for ply in reversed(range(first_chosen, len(record.moves))):
-        position = positions[ply]
-        move = record.moves[ply]
+    for ply in reversed(plies):
+        position = positions[ply - 1]
+        move = record.moves[ply - 1]
         values: Mapping[str, float] = true_values(position) if solver_reaches else {}
         if values:
             exact = True
@@ -93,10 +142,11 @@ def _inferior_moves(record: GameRecord, simulations: int) -> list[Mistake]:
             values = {one: estimate.value for one, estimate in estimates.items()}
             exact = all(estimate.is_proven for estimate in estimates.values())
 
-        best = max(values, key=lambda one: values[one], default=move)
-        if best != move and values[best] > values[move]:
+        best = max(values, key=lambda one: values[one])
+        mistake = None
+        if values[best] > values[move]:
             mistake = Mistake(
-                ply=ply + 1,
+                ply=ply,
                 seat=position.mover,
                 move=move,
                 best=best,
@@ -104,25 +154,28 @@ def _inferior_moves(record: GameRecord, simulations: int) -> list[Mistake]:
                 best_value=round(values[best], 3),
                 exact=exact,
             )
-            mistakes.append(mistake)
-    return mistakes[::-1]
+        choices.append(_Choice(ply, position.mover, values[best], mistake))
+    return choices[::-1]
+
+
+def _strongest_search(game: GameName) -> str:
+    return "champion" if game in BUILTIN["champion"] else "mcts"
 
 
 @functools.cache
 def _judge(game: GameName, simulations: int) -> Agent:
-    """Return the strongest built-in search for the game."""
-    name = "champion" if game in BUILTIN["champion"] else "mcts"
-    return load_builtin(name, game).changed(simulations=simulations, contempt=0)
+    return load_builtin(_strongest_search(game), game).changed(simulations=simulations, contempt=0)
 
 
 def _estimates(judge: Agent, position: Position, move: str) -> dict[str, _Estimate]:
-    """Value the move that was played and the judge's own, unless they are the same.
+    """Value the move that was played and the judge's own.
 
-    Each gets a search of its own, since one search says little of the moves that it dislikes.
+    If they differ, each gets its own search, since one says little of the moves that it dislikes.
     """
-    best = judge.fresh(1).choose(position, None)
+    view = judge.view(position, None)
+    best = str(view.move)
     if best == move:
-        return {}
+        return {move: _Estimate(view.moves[move].get("value") or 0.0, is_proven=False)}
     return {one: _estimate(judge, position, one) for one in (move, best)}
 
 

@@ -18,3 +18,5 @@ class Standings:
     notes: list[str] = field(default_factory=list)
     anchor: str | None = None
     """The player whose rating is 0, if there are ratings."""
+    played: int = 0
+    """How many new games were played for it."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from noughts.agents.names import BUILTIN, CHAMPION_SETTINGS, CHAMPIONS, Spec, champion_folder
+from noughts.agents.terms import require_few_enough
 from noughts.datasets.choices import DATASETS
 from noughts.experiment import lookup
 from noughts.experiment.entries import Entry
@@ -196,6 +197,8 @@ class Checked:
 
     def _check_tournament(self, settings: Tournament) -> None:
         players = settings.lineup(self.project)
+        # A solved game's tournament is a sum over the tree, and plays no games.
+        require_few_enough(len(players), 0 if GAMES[settings.game].solved else settings.games)
         for player in players:
             try:
                 self._check_player(Spec.parse(player), settings.game)

@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import field_validator, model_validator
 
-from noughts.agents.terms import Terms
+from noughts.agents.terms import MAX_PLAYERS, Terms
 from noughts.experiment import lookup
 from noughts.experiment.entries import Entry
 from noughts.experiment.project import Project
@@ -29,6 +29,8 @@ class Tournament(Terms):
         if players != "all":
             if not isinstance(players, list) or len(players) < 2:
                 raise ValueError("write `all`, or a list of at least two agents")
+            if len(players) > MAX_PLAYERS:
+                raise ValueError(f"at most {MAX_PLAYERS} can play, and these are {len(players):,}")
             for player in players:
                 if players.count(player) > 1:
                     raise ValueError(f"'{player}' is listed twice")

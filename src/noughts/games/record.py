@@ -31,6 +31,14 @@ class GameRecord:
     """How many of its first moves were the opening, and so are nobody's choice."""
     milliseconds: dict[Seat, list[float]] | None = None
     """On a clock, the time that each seat took over each move, start-up aside."""
+    clock: tuple[float, float] | None = None
+    """The milliseconds that each move had, and those in the bank."""
+    late: dict[Seat, list[int]] | None = None
+    """The plies, from 1, at which each seat took longer than its clock allowed."""
+    pair: int | None = None
+    """Which pair of its match it belongs to, from 1. A pair is one opening from both seats."""
+    builds: dict[Seat, str] | None = None
+    """A hash of what played under each name, which shows if a name is reused for another build."""
 
     def line(self) -> str:
         tags = {key: value for key, value in asdict(self).items() if value is not None}

@@ -106,6 +106,11 @@ class OwnAgent(Agent):
                 moves[move]["value"] = values[0][game.actions[move]]
         return View(max(answer.chances, key=answer.chances.__getitem__), moves)
 
+    def follow(self, moves: Sequence[str], clock: Clock | None) -> None:
+        """Makes its copy before a clock runs, since that takes time which is not the agent's."""
+        if clock and not self._copy and not self.is_shared:
+            self.call("getting ready", "offers")
+
     def recall(self, moves: Sequence[str], clock: Clock | None) -> None:
         """Rebuilds its memory by asking it again at each earlier turn. The answers are unused."""
         if self.is_shared:

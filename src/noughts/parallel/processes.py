@@ -9,6 +9,7 @@ import sys
 import threading
 import time
 import uuid
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,7 @@ from noughts.parallel.threads import checkpoint
 
 CHUNK = 64 * 1024
 KEPT_STANDARD_ERROR = 4 * 1024
+MAX_LOG_BYTES = 10**7
 POLL_SECONDS = 0.1
 # Everything that the program starts inherits this variable, even if it leaves the process group.
 FAMILY_VARIABLE = "NOUGHTS_BOT_FAMILY"
@@ -73,6 +75,11 @@ def _kill_orphans() -> None:
 
 
 def _children_in_other_sessions() -> list[psutil.Process]:
+    try:
+        # This reaps nothing. It spares a look at every process of the machine in the usual case.
+        os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOHANG | os.WNOWAIT)
+    except ChildProcessError:
+        return []
     our_session = os.getsid(0)
     return [child for child in psutil.Process().children() if os.getsid(child.pid) != our_session]
 
@@ -109,8 +116,15 @@ class Process:
         folder: Path | None = None,
         stderr: int = subprocess.PIPE,
         inherits: Sequence[int] = (),
+        log: Path | None = None,
     ) -> None:
-        """`inherits` has the numbers of the open files and sockets that it is to keep."""
+        """`inherits` has the numbers of the open files and sockets that it is to keep.
+
+        Its standard error is written to `log` as it comes.
+        """
+        self._log = log.open("wb", buffering=0) if log else None
+        self._asked_at = 0.0
+        self._heard_at = 0.0
         self._family = uuid.uuid4().hex
         self._older_pids = set(psutil.pids())
         self._output = b""
@@ -131,6 +145,8 @@ class Process:
             )
         except OSError as error:
             _running.discard(self)
+            if self._log:
+                self._log.close()
             raise ProcessError(f"could not be started: {error.strerror}") from None
         self._input = queue.SimpleQueue[bytes]()
         self._output_changed = threading.Condition()
@@ -142,7 +158,8 @@ class Process:
 
     def ask(self, lines: Sequence[str], seconds: float) -> str:
         """Sends lines, and returns the next line of output that is not blank."""
-        deadline = time.perf_counter() + seconds
+        self._asked_at = time.perf_counter()
+        deadline = self._asked_at + seconds
         if lines:
             self._input.put("".join(f"{line}\n" for line in lines).encode())
         with self._output_changed:
@@ -166,6 +183,11 @@ class Process:
                 has_changed = self._output_changed.wait(min(left, POLL_SECONDS))
                 if had_died and not has_changed:
                     raise ProcessError(self._how_it_ended())
+
+    @property
+    def seconds_to_answer(self) -> float:
+        """The time from sending the last question to hearing its answer, with none of our own."""
+        return max(self._heard_at - self._asked_at, 0.0)
 
     def was_waiting_for_input(self) -> bool:
         """Ends its input, and sees whether that alone makes it speak or stop."""
@@ -209,6 +231,9 @@ class Process:
             # One of them may have started another in the meantime.
             family = [member for member in self._family_members() if member not in family]
         self._input.put(_END_OF_INPUT)
+        if self._log:
+            # Its last words may still be in the pipe.
+            self._error_reader.join(POLL_SECONDS * 10)
         with _lock:
             _running.discard(self)
             if _adopting.is_set() and not _running:
@@ -219,11 +244,14 @@ class Process:
         assert self._child.stdin is not None
         with suppress(OSError), self._child.stdin as pipe:
             for data in iter(self._input.get, _END_OF_INPUT):
+                # This thread may have had to wait for its turn, which is not the program's time.
+                self._asked_at = time.perf_counter()
                 pipe.write(data)
                 pipe.flush()
 
     def _read_output(self) -> None:
         for chunk in _chunks(self._child.stdout):
+            self._heard_at = time.perf_counter()
             with self._output_changed:
                 self._output = (self._output + chunk)[: CHUNK + 1]
                 self._output_changed.notify()
@@ -232,8 +260,17 @@ class Process:
             self._output_changed.notify()
 
     def _read_errors(self) -> None:
+        logged = 0
         for chunk in _chunks(self._child.stderr):
             self._errors = (self._errors + chunk)[-KEPT_STANDARD_ERROR:]
+            if self._log and logged < MAX_LOG_BYTES:
+                logged += len(chunk)
+                ending = b"\n[The log is full.]\n" if logged >= MAX_LOG_BYTES else b""
+                # The pipe must be emptied even if the disk is full, or the program would hang.
+                with suppress(OSError):
+                    self._log.write(chunk + ending)
+        if self._log:
+            self._log.close()
 
     def _how_it_ended(self) -> str:
         try:
@@ -245,9 +282,15 @@ class Process:
     def _family_members(self) -> list[psutil.Process]:
         """Finds the processes that inherited the program's variable, and their children."""
         members = []
+        # They are all younger than the program, so the machine's other processes need no look.
+        children: defaultdict[int, list[psutil.Process]] = defaultdict(list)
         for pid in set(psutil.pids()) - self._older_pids:
             with suppress(psutil.Error):
                 process = psutil.Process(pid)
+                children[process.ppid()].append(process)
                 if process.environ().get(FAMILY_VARIABLE) == self._family:
-                    members += [process, *process.children(recursive=True)]
+                    members.append(process)
+        # The list grows as it is walked, and so takes in the children's children too.
+        for member in members:
+            members.extend(children.pop(member.pid, []))
         return members

@@ -5,7 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from typing import TypeVar
 
 from noughts.support.errors import NoughtsError
@@ -38,16 +38,21 @@ def _cores() -> int:
 
 
 def ordered_map(
-    function: Callable[[Task], Result], tasks: Iterable[Task], workers: int | None = None
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    workers: int | None = None,
+    at_once: Callable[[Result], object] = lambda result: None,
 ) -> Generator[Result, None, None]:
     """Yields results in the order of the tasks, holding only a few at a time.
 
     They run on that many threads. With no number given, they run on the dask scheduler that
     `NOUGHTS_SCHEDULER` names, or else on every core. Closing the generator, or Ctrl-C, stops local
     tasks at their next `checkpoint`.
+
+    `at_once` gets each result as soon as this machine has it: in any order, and on any thread.
     """
     running: deque[Callable[[], Result]] = deque()
-    with _pool(function, workers) as (start, threads):
+    with _pool(function, workers, at_once) as (start, threads):
         for task in tasks:
             running.append(start(task))
             if len(running) >= TASKS_PER_THREAD * threads:
@@ -58,15 +63,33 @@ def ordered_map(
             yield wait_for_oldest()
 
 
+@contextmanager
 def _pool(
-    function: Callable[[Task], Result], workers: int | None
-) -> AbstractContextManager[Pool[Task, Result]]:
-    scheduler = os.environ.get("NOUGHTS_SCHEDULER")
-    if scheduler and not workers:
-        from noughts.parallel.cluster import remote_pool
+    function: Callable[[Task], Result], workers: int | None, at_once: Callable[[Result], object]
+) -> Iterator[Pool[Task, Result]]:
+    def handed_over(result: Result) -> Result:
+        at_once(result)
+        return result
 
-        return remote_pool(scheduler, function)
-    return _local_pool(function, workers or default_workers())
+    def run_here(task: Task) -> Result:
+        return handed_over(function(task))
+
+    scheduler = os.environ.get("NOUGHTS_SCHEDULER")
+    if workers or not scheduler:
+        threads = workers or default_workers()
+        with _local_pool(run_here, threads) as pool:
+            yield pool
+        return
+
+    from noughts.parallel.cluster import remote_pool
+
+    with remote_pool(scheduler, function) as (start_remotely, threads):
+
+        def start(task: Task) -> Callable[[], Result]:
+            wait = start_remotely(task)
+            return lambda: handed_over(wait())
+
+        yield start, threads
 
 
 @contextmanager

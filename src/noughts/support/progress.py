@@ -31,8 +31,8 @@ def _with_a_line_now_and_then(
     due = 0.0
     for item in items:
         yield item
-        if status and time.monotonic() >= due:
-            notice(status())
+        if status and time.monotonic() >= due and (line := status()):
+            notice(line)
             due = time.monotonic() + SECONDS_BETWEEN_LINES
 
 

@@ -16,7 +16,8 @@ from pydantic_core import ErrorDetails
 from noughts.support.errors import NoughtsError, suggest
 
 Share = Annotated[float, Field(ge=0, le=1)]
-Games = Annotated[int, Field(ge=1, le=10**8)]
+MAX_GAMES = 10**6
+Games = Annotated[int, Field(ge=1, le=MAX_GAMES)]
 Simulations = Annotated[int, Field(ge=1, le=10**9)]
 
 # DVC wants a real path for each thing that an entry may name, so these have one too.

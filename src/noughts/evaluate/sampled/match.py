@@ -2,10 +2,14 @@
 
 import functools
 import gc
-from collections.abc import Callable, Iterator, Sequence
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
 
 from noughts.agents.agent import Agent
 from noughts.agents.clock import TimeControl
@@ -17,15 +21,22 @@ from noughts.evaluate.sampled.openings import (
     shuffled_openings,
 )
 from noughts.evaluate.sampled.referee import play_game
-from noughts.evaluate.sampled.statistics import SPRT_BOUND, Sprt, Tally
+from noughts.evaluate.sampled.statistics import Sprt, Tally
 from noughts.games.catalog import get_game
-from noughts.games.game import Game
+from noughts.games.game import Game, Seat
 from noughts.games.record import GameRecord
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.support.errors import NoughtsError
-from noughts.support.progress import notice, progress
+from noughts.support.progress import progress
 from noughts.support.seeds import derive, generator
-from noughts.support.text import for_a_terminal
+
+# A match is given up once this many games have all been forfeited, and not all by one player.
+GAMES_TO_GIVE_UP = 10
+LONGEST_NAME_IN_A_LOG = 40
+
+Keep = Callable[[GameRecord], object]
+Pairs = Mapping[int, Mapping[Seat, GameRecord]]
+"""The games of a match, by the number of their pair and then by A's seat."""
 
 
 @dataclass(frozen=True)
@@ -41,10 +52,10 @@ class MatchPlan:
     workers: int | None = None
     without_openings: frozenset[str] = frozenset()
     """The names of the programs on which no opening can be forced."""
-    announces_forfeits: bool = False
-    """Whether each side's first forfeit is shown at once, so nobody waits for a broken match."""
     listed: tuple[Opening, ...] = ()
     """The openings to draw from, in place of random moves. The longest has `opening_plies`."""
+    logs: Path | None = None
+    """A folder for the standard error of each program in each game."""
 
     def between(self, a: Agent, b: Agent) -> "MatchPlan":
         """Return the plan for these two, which has no openings if either can't take them."""
@@ -89,7 +100,6 @@ def arrange(agents: Sequence[Agent], terms: Terms, seed: int) -> tuple[list[Agen
         seed=seed,
         control=control,
         without_openings=frozenset(without_openings),
-        announces_forfeits=True,
         listed=listed,
     )
     return players, plan
@@ -105,38 +115,83 @@ def _time_control(agents: Sequence[Agent], terms: Terms) -> TimeControl | None:
     return None
 
 
-def play_match(
-    a: Agent, b: Agent, plan: MatchPlan, keep: Callable[[GameRecord], object] = lambda game: None
-) -> Tally:
-    """Play the match, and hand each game to `keep` in an order that no timing affects."""
-    tally = Tally()
-    tasks = enumerate(islice(_openings(get_game(a.game), plan), plan.pairs))
-    play = functools.partial(_play_pair, a, b, plan)
-    status = functools.partial(_standing, tally, plan.sprt) if plan.sprt else None
-    have_forfeited: set[str] = set()
+class _Fixture(NamedTuple):
+    """A game that is to be played."""
 
-    with closing(ordered_map(play, tasks, _workers(a, b, plan))) as pairs:
-        for pair in progress(pairs, "Playing", plan.pairs, status):
-            tally.add(*pair)
-            for game in pair:
-                keep(game)
-                loser = forfeiter(game)
-                if plan.announces_forfeits and loser is not None and loser not in have_forfeited:
-                    have_forfeited.add(loser)
-                    notice(for_a_terminal(f"A forfeit: {loser} as {game.forfeit}"))
-            if plan.sprt and plan.sprt.verdict(tally.sample):
-                break
+    pair: int
+    opening: Opening
+    seat_of_a: Seat
+
+
+def play_match(
+    a: Agent,
+    b: Agent,
+    plan: MatchPlan,
+    keep: Keep = lambda game: None,
+    keep_at_once: Keep = lambda game: None,
+    saved: Pairs | None = None,
+) -> Tally:
+    """Play the games of the match that are not among the `saved`, and count them all.
+
+    `keep_at_once` gets each new game the moment that it ends, on any thread. `keep` gets it later,
+    in an order that no timing affects.
+    """
+    saved = saved or {}
+    tally = tally_of(saved)
+    if _is_over(tally, plan):
+        return tally
+    unfinished = {pair: dict(games) for pair, games in saved.items() if len(games) == 1}
+    missing = 2 * max(plan.pairs, len(saved)) - sum(map(len, saved.values()))
+    fixtures = _fixtures(get_game(a.game), plan, saved)
+    play = functools.partial(_play, a, b, plan)
+    status = functools.partial(_standing, tally, plan.sprt) if plan.sprt else None
+
+    results = ordered_map(play, fixtures, workers_for(a, b, plan), lambda one: keep_at_once(one[1]))
+    with closing(results):
+        for fixture, game in progress(results, "Playing", missing, status):
+            keep(game)
+            pair = unfinished.setdefault(fixture.pair, {})
+            pair[fixture.seat_of_a] = game
+            if len(pair) == 2:
+                del unfinished[fixture.pair]
+                tally.add(pair["x"], pair["o"])
+                if _is_over(tally, plan):
+                    break
     return tally
 
 
-def forfeiter(game: GameRecord) -> str | None:
-    """Return the name of the player who forfeited the game, if one did."""
-    if not game.forfeit:
-        return None
-    return game.o if game.result == "x" else game.x
+def tally_of(pairs: Pairs) -> Tally:
+    """Count the pairs of which both games are there."""
+    tally = Tally()
+    for games in pairs.values():
+        if len(games) == 2:
+            tally.add(games["x"], games["o"])
+    return tally
 
 
-def _workers(a: Agent, b: Agent, plan: MatchPlan) -> int | None:
+def _is_over(tally: Tally, plan: MatchPlan) -> bool:
+    """Return whether more games would be wasted."""
+    if tally.is_void:
+        return tally.games >= GAMES_TO_GIVE_UP
+    return bool(plan.sprt and tally.games and plan.sprt.verdict(tally.sample))
+
+
+def _fixtures(game: Game, plan: MatchPlan, saved: Pairs) -> Iterator[_Fixture]:
+    """Yield the other game of each saved pair that has only one, and then the missing pairs."""
+    for pair, games in saved.items():
+        if len(games) == 1:
+            ((seat, played),) = games.items()
+            opening = played.moves[: played.opening_plies or 0]
+            yield _Fixture(pair, opening, "o" if seat == "x" else "x")
+
+    numbered = enumerate(match_openings(game, plan), start=1)
+    missing = ((pair, opening) for pair, opening in numbered if pair not in saved)
+    for pair, opening in islice(missing, max(plan.pairs - len(saved), 0)):
+        yield _Fixture(pair, opening, "x")
+        yield _Fixture(pair, opening, "o")
+
+
+def workers_for(a: Agent, b: Agent, plan: MatchPlan) -> int | None:
     """Return how many threads play the games, or None if they may go to a cluster."""
     required = a.workers or b.workers or plan.workers
     if required:
@@ -149,24 +204,38 @@ def _workers(a: Agent, b: Agent, plan: MatchPlan) -> int | None:
 
 def _standing(tally: Tally, sprt: Sprt) -> str:
     """Describe a sequential test that is under way, in one line."""
+    if not tally.games:
+        return ""
+    lower, upper = sprt.bounds
     score = f"+{tally.wins} ={tally.draws} -{tally.losses}, score {tally.sample.score:.1%}"
     ratio = sprt.log_likelihood_ratio(tally.sample)
-    return f"{score}, LLR {ratio:+.2f} (stops at ±{SPRT_BOUND:.2f})"
+    return f"{score}, LLR {ratio:+z.2f} (stops at {lower:+.2f} or {upper:+.2f})"
 
 
-def _openings(game: Game, plan: MatchPlan) -> Iterator[Opening]:
+def match_openings(game: Game, plan: MatchPlan) -> Iterator[Opening]:
+    """Yield the opening of each pair, without end."""
     rng = generator(plan.seed, "openings")
     if plan.listed and plan.opening_plies:
         return shuffled_openings(plan.listed, rng)
     return random_openings(game, plan.opening_plies, rng)
 
 
-def _play_pair(
-    a: Agent, b: Agent, plan: MatchPlan, task: tuple[int, Opening]
-) -> tuple[GameRecord, GameRecord]:
-    """Play one opening twice: with A as X, and then with B as X."""
-    index, opening = task
-    return (
-        play_game(a, b, opening, plan.control, derive(plan.seed, index, "a first")),
-        play_game(b, a, opening, plan.control, derive(plan.seed, index, "b first")),
-    )
+def _play(a: Agent, b: Agent, plan: MatchPlan, fixture: _Fixture) -> tuple[_Fixture, GameRecord]:
+    a_is_first = fixture.seat_of_a == "x"
+    x, o = (a, b) if a_is_first else (b, a)
+    seed = derive(plan.seed, fixture.pair - 1, "a first" if a_is_first else "b first")
+    logs: dict[Seat, Path] = {}
+    if plan.logs:
+        number = 2 * fixture.pair - 1 if a_is_first else 2 * fixture.pair
+        stem = f"{_for_a_file_name(x.name)}-vs-{_for_a_file_name(o.name)}.{number}"
+        logs = {"x": plan.logs / f"{stem}.x.log", "o": plan.logs / f"{stem}.o.log"}
+    game = play_game(x, o, fixture.opening, plan.control, seed, logs)
+    return fixture, replace(game, pair=fixture.pair)
+
+
+def _for_a_file_name(name: str) -> str:
+    """Keep a plain name. Any other loses its odd characters, and a hash then keeps it distinct."""
+    plain = re.sub(r"[^A-Za-z0-9_.]+", "_", name).strip("._")[:LONGEST_NAME_IN_A_LOG]
+    if plain == name:
+        return name
+    return f"{plain}_{hashlib.sha256(name.encode(errors='replace')).hexdigest()[:6]}"

@@ -1,7 +1,6 @@
 """A match that a user asked for: its games saved, and its result put in words and figures."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -9,15 +8,15 @@ from typing import Any
 from noughts.agents.agent import Agent
 from noughts.agents.clock import TimeControl
 from noughts.agents.terms import Terms
-from noughts.evaluate.sampled.match import MatchPlan, arrange, forfeiter, play_match
+from noughts.evaluate.sampled.faults import Faults, late_note
+from noughts.evaluate.sampled.match import arrange, play_match
+from noughts.evaluate.sampled.referee import forfeiter
+from noughts.evaluate.sampled.saving import saving
 from noughts.evaluate.sampled.statistics import Sample, Sprt, Tally
 from noughts.games.record import GameRecord
-from noughts.support.files import writing
 from noughts.support.metrics import Metrics
 
 LISTED_FORFEITS = 20
-
-Forfeit = dict[str, object]
 
 
 def play_and_report(
@@ -27,16 +26,37 @@ def play_and_report(
     sprt: Sprt | None = None,
     workers: int | None = None,
     files: Sequence[Path] = (),
+    *,
+    builds: Mapping[str, str] | None = None,
+    logs: Path | None = None,
 ) -> dict[str, Any]:
-    """Play a match, save its games to each of the files, and return what `--json` prints."""
+    """Play a match, save its games to each of the files, and return what `--json` prints.
+
+    `builds` has a hash for each player's name, to save with the games. `logs` is a folder for the
+    programs' standard error.
+    """
     (a, b), plan = arrange(agents, terms, seed)
-    plan = replace(plan.between(a, b), sprt=sprt, workers=workers)
-    tally, forfeits = _play_and_save(a, b, plan, files)
+    plan = replace(plan.between(a, b), sprt=sprt, workers=workers, logs=logs)
+    faults = Faults()
+    forfeits: list[dict[str, object]] = []
+
+    with saving(files, builds) as saver:
+
+        def keep(game: GameRecord) -> None:
+            saver.in_order(game)
+            faults.announce(game)
+            if game.forfeit and len(forfeits) < LISTED_FORFEITS:
+                forfeits.append(_forfeit(saver.counted, game))
+
+        tally = play_match(a, b, plan, keep, saver.at_once)
+    if tally.is_void:
+        raise faults.nothing_to_score()
     figures = tally.figures()
 
     notes = plan.notes()
     if plan.control:
         notes += _timing_notes({"a": a.name, "b": b.name}, figures, plan.control)
+        notes += _late_notes({"a": a.name, "b": b.name}, tally)
     report: dict[str, Any] = {
         "a": a.name,
         "b": b.name,
@@ -52,6 +72,9 @@ def play_and_report(
         report["sprt"] = {
             "elo0": sprt.elo0,
             "elo1": sprt.elo1,
+            "alpha": sprt.alpha,
+            "beta": sprt.beta,
+            "bounds": list(sprt.bounds),
             "llr": sprt.log_likelihood_ratio(tally.sample),
             "accepted": sprt.verdict(tally.sample),
         }
@@ -59,36 +82,26 @@ def play_and_report(
     return report
 
 
-def _play_and_save(
-    a: Agent, b: Agent, plan: MatchPlan, files: Sequence[Path]
-) -> tuple[Tally, list[Forfeit]]:
-    """Return the tally and the first few forfeits. Ctrl-C still saves the games so far."""
-    forfeits: list[Forfeit] = []
-    played = 0
+def _forfeit(number: int, game: GameRecord) -> dict[str, object]:
+    return {
+        "game": number,
+        "player": forfeiter(game),
+        "reason": game.forfeit,
+        "stderr": game.stderr,
+    }
 
-    def keep(game: GameRecord) -> None:
-        nonlocal played
-        played += 1
-        for output in outputs:
-            output.write(game.line())
-        if game.forfeit and len(forfeits) < LISTED_FORFEITS:
-            forfeit: Forfeit = {
-                "game": played,
-                "player": forfeiter(game),
-                "reason": game.forfeit,
-                "stderr": game.stderr,
-            }
-            forfeits.append(forfeit)
 
-    with ExitStack() as stack:
-        outputs = [stack.enter_context(writing(file)) for file in files]
-        try:
-            return play_match(a, b, plan, keep), forfeits
-        except KeyboardInterrupt:
-            if played == 0:
-                raise
-    # An exception inside the `with` would have discarded the files, so it is raised only now.
-    raise KeyboardInterrupt
+def _late_notes(names: dict[str, str], tally: Tally) -> list[str]:
+    """Say who overran the clock, and what the score would have been in a contest."""
+    notes = [
+        late_note(name, tally.late_moves[side], tally.late_games[side], tally.games)
+        for side, name in names.items()
+        if tally.late_moves[side]
+    ]
+    if notes:
+        score = tally.figures()["contest_score"]
+        notes.append(f"With those forfeits, {names['a']} would have scored {score:.1%}.")
+    return notes
 
 
 def _timing_notes(names: dict[str, str], figures: Metrics, control: TimeControl) -> list[str]:
@@ -117,4 +130,7 @@ def _sprt_note(sprt: Sprt, sample: Sample) -> str:
         most_repeat = sample.evidence < sum(sample.pairs) / 2
         cure = "most games repeat, so vary the openings" if most_repeat else "allow more games"
         finding = f"undecided between {sprt.elo0:+g} and {sprt.elo1:+g} Elo; {cure}"
-    return f"SPRT {finding}. Stopping on the results makes the Elo above biased."
+    return (
+        f"SPRT {finding} (alpha {sprt.alpha:g}, beta {sprt.beta:g}). "
+        "Stopping on the results makes the Elo above biased."
+    )

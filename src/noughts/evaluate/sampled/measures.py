@@ -4,7 +4,7 @@
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,7 +14,7 @@ from noughts.agents.terms import Terms
 from noughts.agents.uniform import RandomAgent
 from noughts.evaluate.against_start import verdict_metrics
 from noughts.evaluate.sampled import endgames
-from noughts.evaluate.sampled.match import MatchPlan, play_match
+from noughts.evaluate.sampled.match import Keep, MatchPlan, play_match
 from noughts.evaluate.sampled.statistics import expected_score, within_elo_limit
 from noughts.games.catalog import get_game
 from noughts.games.game import Seat
@@ -33,8 +33,6 @@ HEADLINES: tuple[str, ...] = (
     "vs_uniform_2000/score",
     "endgames/optimal_move_rate",
 )
-
-Keep = Callable[[GameRecord], object]
 
 
 def textbook_search(game: GameName, simulations: int) -> SearchAgent:

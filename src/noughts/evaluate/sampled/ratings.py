@@ -37,7 +37,8 @@ def fit_ratings(matches: Matches, anchor: str) -> pd.DataFrame:
     table.loc[~table.index.isin(_reachable(anchor, took_points)), "elo_high"] = ELO_LIMIT
     table.loc[~table.index.isin(_reachable(anchor, gave_points)), "elo_low"] = -ELO_LIMIT
 
-    table = table.clip(-ELO_LIMIT, ELO_LIMIT)
+    # Equal players differ by the fit's rounding errors, and adding 0.0 turns -0.0 into 0.0.
+    table = table.clip(-ELO_LIMIT, ELO_LIMIT).round(6) + 0.0
     return table.rename_axis("player").sort_values("elo", ascending=False, kind="stable")
 
 
@@ -79,6 +80,12 @@ def _fit(matches: Matches, rated: list[str]) -> tuple[Floats, Floats]:
     inverse_hessian = np.linalg.inv(hessian)
     covariance = inverse_hessian @ gradient_covariance @ inverse_hessian
     return strength, Z * np.sqrt(np.diag(covariance))
+
+
+def linked_to(player: str, matches: Matches) -> set[str]:
+    """Return the players who can be rated against this one, since a chain of matches joins them."""
+    both_ways = {*matches, *((second, first) for first, second in matches)}
+    return _reachable(player, both_ways)
 
 
 def _took_points_from(matches: Matches) -> set[tuple[str, str]]:

@@ -13,14 +13,13 @@ from dataclasses import dataclass
 from statistics import fmean, median
 from typing import Literal
 
-from noughts.games.game import SEATS, Seat
+from noughts.games.game import SEATS, Outcome, Seat
 from noughts.games.record import GameRecord
 from noughts.support.intervals import ALPHA, TAIL, Interval, Z
 from noughts.support.metrics import Metrics
 
 # A score of 0 or 1 is infinitely many Elo. This stands for "no bound was found".
 ELO_LIMIT = 2000.0
-SPRT_BOUND = math.log((1 - ALPHA) / ALPHA)
 PAIR_SCORES = (0.0, 0.25, 0.5, 0.75, 1.0)
 
 
@@ -45,8 +44,8 @@ def within_elo_limit(elo: float) -> float:
 def elo_text(elo: float) -> str:
     if abs(elo) >= ELO_LIMIT:
         return "no bound"
-    # Adding 0.0 turns -0.0 into 0.0.
-    return f"{elo + 0.0:+.0f}"
+    # With `z`, a small negative number is rounded to +0 and not to -0.
+    return f"{elo:+z.0f}"
 
 
 @dataclass(frozen=True)
@@ -106,10 +105,19 @@ class Sample:
 
 @dataclass(frozen=True)
 class Sprt:
-    """A sequential test of "A is `elo0` better" against "A is `elo1` better", wrong 5% each way."""
+    """A sequential test of "A is `elo0` better" against "A is `elo1` better"."""
 
     elo0: float
     elo1: float
+    alpha: float = ALPHA
+    """The chance of accepting `elo1` when `elo0` is true."""
+    beta: float = ALPHA
+    """The chance of accepting `elo0` when `elo1` is true."""
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The log-likelihood ratios at which the test stops, for `elo0` and for `elo1`."""
+        return math.log(self.beta / (1 - self.alpha)), math.log((1 - self.beta) / self.alpha)
 
     def log_likelihood_ratio(self, sample: Sample) -> float:
         """Return the evidence for `elo1` over `elo0`, taking the mean score to be normal."""
@@ -121,9 +129,26 @@ class Sprt:
     def verdict(self, sample: Sample) -> Literal["elo0", "elo1"] | None:
         """Return the hypothesis to accept, or None if more games are needed."""
         ratio = self.log_likelihood_ratio(sample)
-        if abs(ratio) < SPRT_BOUND:
+        lower, upper = self.bounds
+        if lower < ratio < upper:
             return None
-        return "elo1" if ratio > 0 else "elo0"
+        return "elo1" if ratio >= upper else "elo0"
+
+
+def half_points(result: Outcome | None, seat: Seat) -> int:
+    """Return 2 for a seat that won, 1 for a draw and 0 for a loss."""
+    if result == "draw":
+        return 1
+    return 2 if result == seat else 0
+
+
+def contests_result(game: GameRecord) -> Outcome | None:
+    """Return the result that a contest would have given, where the first late move loses."""
+    late = [(ply, seat) for seat, plies in (game.late or {}).items() for ply in plies]
+    if not late:
+        return game.result
+    _, first_to_be_late = min(late)
+    return "o" if first_to_be_late == "x" else "x"
 
 
 class Tally:
@@ -135,6 +160,11 @@ class Tally:
         self.losses = 0
         self.forfeits_by_a = 0
         self.forfeits_by_b = 0
+        # These count the late moves of "a" and of "b", and the games in which each made any.
+        self.late_moves = Counter[str]()
+        self.late_games = Counter[str]()
+        self._contests_half_points = 0
+        self._is_timed = False
         self._pairs = [0] * len(PAIR_SCORES)
         # These are hashes of the games that A played in each seat.
         self._distinct: dict[Seat, set[bytes]] = {seat: set() for seat in SEATS}
@@ -143,29 +173,42 @@ class Tally:
 
     def add(self, as_x: GameRecord, as_o: GameRecord) -> None:
         """Count a pair: the game that A played as X, and the one that it played as O."""
-        half_points = self._add_game(as_x, "x") + self._add_game(as_o, "o")
-        self._pairs[half_points] += 1
+        self._add_game(as_x, "x")
+        self._add_game(as_o, "o")
+        self._pairs[half_points(as_x.result, "x") + half_points(as_o.result, "o")] += 1
 
-    def _add_game(self, game: GameRecord, seat_of_a: Seat) -> int:
-        """Count one game, and return how many half points A won in it."""
+    def _add_game(self, game: GameRecord, seat_of_a: Seat) -> None:
         moves = " ".join(game.moves).encode()
         self._distinct[seat_of_a].add(hashlib.blake2b(moves, digest_size=8).digest())
-        for seat, times in (game.milliseconds or {}).items():
+        for seat in SEATS:
             player = "a" if seat == seat_of_a else "b"
-            self._times[player].update(times)
+            self._times[player].update((game.milliseconds or {}).get(seat, []))
+            if late_plies := (game.late or {}).get(seat):
+                self.late_moves[player] += len(late_plies)
+                self.late_games[player] += 1
+        self._is_timed |= game.clock is not None
+        self._contests_half_points += half_points(contests_result(game), seat_of_a)
 
         if game.result == "draw":
             self.draws += 1
-            return 1
-        if game.result == seat_of_a:
+        elif game.result == seat_of_a:
             self.wins += 1
             if game.forfeit is not None:
                 self.forfeits_by_b += 1
-            return 2
-        self.losses += 1
-        if game.forfeit is not None:
-            self.forfeits_by_a += 1
-        return 0
+        else:
+            self.losses += 1
+            if game.forfeit is not None:
+                self.forfeits_by_a += 1
+
+    @property
+    def games(self) -> int:
+        return self.wins + self.draws + self.losses
+
+    @property
+    def is_void(self) -> bool:
+        """Whether both players forfeit and no game was played out, so the score means nothing."""
+        both_forfeit = self.forfeits_by_a > 0 and self.forfeits_by_b > 0
+        return both_forfeit and self.forfeits_by_a + self.forfeits_by_b == self.games
 
     @property
     def sample(self) -> Sample:
@@ -177,7 +220,7 @@ class Tally:
         sample = self.sample
         low, high = sample.interval()
         figures = {
-            "games": self.wins + self.draws + self.losses,
+            "games": self.games,
             "wins": self.wins,
             "draws": self.draws,
             "losses": self.losses,
@@ -192,8 +235,13 @@ class Tally:
             "forfeits_by_b": self.forfeits_by_b,
         }
         for player, counts in self._times.items():
+            if self._is_timed:
+                figures[f"late_moves_{player}"] = self.late_moves[player]
+                figures[f"late_games_{player}"] = self.late_games[player]
             if counts:
                 figures[f"mean_ms_{player}"] = fmean(counts.keys(), weights=counts.values())
                 figures[f"median_ms_{player}"] = median(counts.elements())
                 figures[f"longest_ms_{player}"] = max(counts)
+        if self._is_timed:
+            figures["contest_score"] = self._contests_half_points / (2 * self.games)
         return figures

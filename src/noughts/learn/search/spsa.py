@@ -1,4 +1,4 @@
-"""Tunes a search's settings by the results of games.
+"""Tunes numbers by the results of games: a search's settings here, or a bot's in `noughts tune`.
 
 Each step moves every setting up or down at random, plays that against the opposite, and goes a
 little towards the winner. So the games needed hardly grow with the number of settings.
@@ -8,8 +8,8 @@ Source: Spall, "Simultaneous Perturbation Stochastic Approximation" (1992), as i
 
 import functools
 import math
-from collections.abc import Iterator, Mapping
-from itertools import islice, permutations
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import permutations
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -27,11 +27,64 @@ from noughts.parallel.threads import ordered_map
 from noughts.search.settings import SearchConfig
 from noughts.support.errors import NoughtsError, suggest
 from noughts.support.progress import progress
-from noughts.support.seeds import derive, generator
+from noughts.support.seeds import generator
 
 PAIRS_PER_STEP = 8
 # A short search is enough to pass over the openings that decide a game by themselves.
 SIMULATIONS_TO_JUDGE_AN_OPENING = 200
+
+
+class Space(NamedTuple):
+    """Where SPSA looks. Like a point, each array has a value for each number that is tuned."""
+
+    start: Floats
+    shifts: Floats
+    """How far each number is moved up or down for a pair of games, at first."""
+    last_shifts: Floats
+    """The same at the end. Smaller shifts find a sharp peak better, but the games say less."""
+    lowest: Floats
+    highest: Floats
+
+    def nearest(self, points: Floats) -> Floats:
+        """Return the nearest points that lie within the limits."""
+        return np.asarray(np.clip(points, self.lowest, self.highest))
+
+
+def steps_of_spsa(
+    space: Space,
+    pairs: int,
+    rate: float,
+    rng: np.random.Generator,
+    leads: Callable[[Floats, Floats], Sequence[int]],
+) -> Iterator[Floats]:
+    """Yield the point after each step, until that many pairs of games have been played.
+
+    `leads` gets two arrays with a point in each row. It plays a pair of games between the two
+    points of each row, and returns the wins of the first less its losses.
+    """
+    point = space.start
+    for pairs_done in range(0, pairs, PAIRS_PER_STEP):
+        count = min(PAIRS_PER_STEP, pairs - pairs_done)
+        sizes = space.shifts * (space.last_shifts / space.shifts) ** (pairs_done / pairs)
+        shifts = sizes * rng.choice([-1, 1], (count, len(point)))
+        plus = space.nearest(point + shifts)
+        minus = space.nearest(point - shifts)
+        gradient = np.array(leads(plus, minus)) @ shifts
+        point = space.nearest(point + rate * gradient)
+        yield point
+
+
+def steps_needed(pairs: int) -> int:
+    return math.ceil(pairs / PAIRS_PER_STEP)
+
+
+def settled(path: Sequence[Floats]) -> Floats:
+    """Return the mean of the later points, which is steadier than the last.
+
+    Source: Polyak and Juditsky, "Acceleration of Stochastic Approximation by Averaging" (1992).
+    """
+    later_half = path[len(path) // 2 :]
+    return np.asarray(np.mean(later_half, axis=0))
 
 
 class Spsa(SearchEntry):
@@ -65,43 +118,35 @@ class Spsa(SearchEntry):
         opening_plies = 1 if context.game.solved else 5
         openings = balanced_openings(judge, opening_plies, rng)
 
-        # A point has a value for each setting that is tuned, in the order of `tune`.
-        point = np.array([float(agent.config.as_dict()[key]) for key in self.tune])
-        shift_sizes = np.array(list(self.tune.values()))
-        path = []
-        for pairs_done in progress(range(0, self.pairs, PAIRS_PER_STEP), "Tuning"):
-            count = min(PAIRS_PER_STEP, self.pairs - pairs_done)
-            lines = list(islice(openings, count))
-            shifts = shift_sizes * rng.choice([-1, 1], (count, len(shift_sizes)))
+        def leads(plus: Floats, minus: Floats) -> list[int]:
             pairs = [
-                _Pair(self._at(player, point + shift), self._at(player, point - shift), line)
-                for shift, line in zip(shifts, lines, strict=True)
+                _Pair(self._at(player, above), self._at(player, below), next(openings))
+                for above, below in zip(plus, minus, strict=True)
             ]
-            play = functools.partial(_lead, derive(context.seed, pairs_done))
-            leads = np.array(list(ordered_map(play, pairs)))
-            point = self._within_limits(agent, point + (self.rate * leads) @ shifts)
-            path.append(point)
+            play = functools.partial(_lead, int(rng.integers(2**63)))
+            return list(ordered_map(play, pairs))
 
-        # The mean of the later points is steadier than the last (Polyak and Juditsky, 1992).
-        later_half = path[len(path) // 2 :]
-        tuned = self._at(agent, np.mean(later_half, axis=0))
+        steps = steps_of_spsa(self._space(agent), self.pairs, self.rate, rng, leads)
+        path = list(progress(steps, "Tuning", steps_needed(self.pairs)))
+        tuned = self._at(agent, settled(path))
         metrics = {f"tuned/{key}": tuned.config.as_dict()[key] for key in self.tune}
         yield Snapshot(None, tuned, metrics)
 
     def _at(self, agent: SearchAgent, point: Floats) -> SearchAgent:
         """Return the agent with the point's values. A setting that is a whole number stays one."""
         current = agent.config.as_dict()
-        values = self._within_limits(agent, point).tolist()
         settings = {}
-        for key, value in zip(self.tune, values, strict=True):
+        for key, value in zip(self.tune, point.tolist(), strict=True):
             settings[key] = round(value) if isinstance(current[key], int) else round(value, 3)
         return agent.changed(**settings)
 
-    def _within_limits(self, agent: SearchAgent, point: Floats) -> Floats:
-        """Return the nearest point whose values the settings allow."""
+    def _space(self, agent: SearchAgent) -> Space:
+        """Start from the agent's own settings, and keep to the values that they allow."""
+        start = np.array([float(agent.config.as_dict()[key]) for key in self.tune])
         fields = type(agent.config.search).model_fields | type(agent.config.evaluator).model_fields
         lowest, highest = np.array([_limits(fields[key]) for key in self.tune]).T
-        return np.asarray(np.clip(point, lowest, highest))
+        shifts = np.array(list(self.tune.values()))
+        return Space(start, shifts, shifts, lowest, highest)
 
 
 def _limits(field: FieldInfo) -> tuple[float, float]:
