@@ -423,8 +423,9 @@ def test_a_model_has_one_small_copy_of_the_library_and_plays_without_noughts(pro
     assert copies[0].stat().st_size < 300_000
     program = """
 import importlib.util, os, sys, mlflow, pandas
-sys.path[:] = [at for at in sys.path if not os.path.isdir(os.path.join(at, "noughts"))]
-assert not importlib.util.find_spec("noughts")
+sys.path[:] = [at for at in sys.path if not os.path.isfile(os.path.join(at, "noughts/api.py"))]
+os.makedirs("noughts", exist_ok=True)
+assert importlib.util.find_spec("noughts").origin is None
 for run_id in sys.argv[1:]:
     model = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
     print(*model.predict(pandas.DataFrame({"board": ["x........", "xxxoo...."]})))

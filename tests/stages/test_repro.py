@@ -169,8 +169,9 @@ def test_each_generation_of_self_play_is_rated(project):
 def test_every_agent_is_a_model_that_loads_where_noughts_is_not_installed(project, tmp_path):
     program = """
 import importlib.util, json, os, sys, mlflow, pandas
-sys.path[:] = [at for at in sys.path if not os.path.isdir(os.path.join(at, "noughts"))]
-assert not importlib.util.find_spec("noughts")
+sys.path[:] = [at for at in sys.path if not os.path.isfile(os.path.join(at, "noughts/api.py"))]
+os.makedirs("noughts", exist_ok=True)
+assert importlib.util.find_spec("noughts").origin is None
 for run_id, boards in json.load(sys.stdin):
     model = mlflow.pyfunc.load_model(f"runs:/{run_id}/model")
     assert model.metadata.signature.inputs.input_names() == ["board"]

@@ -22,7 +22,9 @@ class AgentModel(PythonModel):
     def load_context(self, context: Any) -> None:
         self.agent_file = Path(context.artifacts["agent"])
         self.game = context.model_config["game"]
-        if importlib.util.find_spec("noughts") is None:
+        # A mere folder of that name, such as a clone, has no origin, and can't be played with.
+        installed = importlib.util.find_spec("noughts")
+        if installed is None or installed.origin is None:
             _unpack_library(context.artifacts["library"])
 
     def predict(self, context: Any, model_input: pd.DataFrame, params: Any = None) -> Any:
