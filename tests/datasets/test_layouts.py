@@ -12,7 +12,7 @@ import data_samples as samples
 import plain_tictactoe as plain
 from noughts.cli.data import inspect
 from noughts.datasets.file import FileDataset
-from noughts.datasets.readers import table as tables
+from noughts.datasets.readers import head
 from noughts.datasets.readers import text as limits
 from noughts.datasets.readers.facts import board_facts
 from noughts.support.errors import NoughtsError
@@ -77,6 +77,10 @@ NO_OPTION = {
     "row and col": ([*CELLS, "row", "col"], lambda b, m: [*marked(b), *divmod(m, 3)]),
     "a pair": (["board", "move"], lambda b, m: [marked(b), divmod(m, 3)]),
     "a pair from 1": (["board", "move"], lambda b, m: [marked(b), f"{m // 3 + 1}-{m % 3 + 1}"]),
+    "as many columns as `moves`": (
+        [*CELLS, *(f"feature {n}" for n in "abcdefghijklm"), "move"],
+        lambda b, m: [*marked(b), *[0.5] * 13, m],
+    ),
     "more columns": (
         ["game_id", "player", *CELLS, "outcome", "move_target", "who"],
         lambda b, m: [7, plain.mover(b), *marked(b), 1, m, "Ann Able"],
@@ -231,7 +235,7 @@ def test_what_cannot_be_meant_is_refused(read, content, options, message):
 
 
 def test_rows_after_the_first_ones_keep_their_lines(read, monkeypatch):
-    monkeypatch.setattr(tables, "HEAD_LINES", 50)
+    monkeypatch.setattr(head, "HEAD_LINES", 50)
     header, row = ["board", "move"], NO_OPTION["an array on three lines"][1]
     content = f"A title\n\n{as_csv(header, row)}board,move\n[1 1],4\n"
     contents, findings = read(content)
@@ -241,7 +245,7 @@ def test_rows_after_the_first_ones_keep_their_lines(read, monkeypatch):
 
 def test_too_many_lines_are_refused_before_any_is_parsed(read, monkeypatch):
     monkeypatch.setattr(limits, "MAX_LINES", 5)
-    monkeypatch.setattr(tables, "numbered_lines", None)
+    monkeypatch.setattr(head, "numbered_lines", None)
     with pytest.raises(NoughtsError, match="has over 5 lines"):
         read("4 0\n" * 6)
 

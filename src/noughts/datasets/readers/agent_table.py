@@ -9,9 +9,10 @@ from noughts.agents.table import TableAgent, in_proportion
 from noughts.datasets.readers import cells
 from noughts.datasets.readers.facts import UNREACHABLE, board_facts
 from noughts.datasets.readers.findings import Findings, refuse_problems
+from noughts.datasets.readers.head import open_table
 from noughts.datasets.readers.layout import Layout, find_layout
 from noughts.datasets.readers.options import ReadOptions
-from noughts.datasets.readers.table import Field, Table, open_table
+from noughts.datasets.readers.table import Field, Table
 from noughts.games.registry import GameName
 from noughts.games.tictactoe import rules
 from noughts.games.tree import Floats, Ints

@@ -17,11 +17,12 @@ from noughts.datasets.readers.cells import tidy
 from noughts.datasets.readers.facts import UNFINISHED
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings, refuse_problems
 from noughts.datasets.readers.formats import Notation
+from noughts.datasets.readers.head import open_table
 from noughts.datasets.readers.layout import named_format
 from noughts.datasets.readers.notation import NO_MOVE, digits_of, move_reader, usual_notation
 from noughts.datasets.readers.options import ReadOptions, spelled
 from noughts.datasets.readers.played import MAX_MOVES, Games
-from noughts.datasets.readers.table import Columns, Table, open_table
+from noughts.datasets.readers.table import Columns, Table
 from noughts.games.catalog import get_game
 from noughts.games.record import GameRecord
 from noughts.games.registry import GAMES, GameName

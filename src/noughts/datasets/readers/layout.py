@@ -64,8 +64,9 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
         return Layout(format, columns[1:], columns[:1], _marks(table, columns[:1], options))
 
     columns = data_columns(table)
+    moves = _named_moves(table, options)
+    is_declared = options.board_column or moves
     for name, width in _WIDTHS.items():
-        is_declared = options.board_column or options.move_column
         if format == name or (len(columns) == width and not format and not is_declared):
             return Layout(name, _first(width, columns, table, name))
 
@@ -75,7 +76,6 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
     others = [at for at in columns if at not in board and not _is_named(table, at, _PLAYER_NAME)]
     before = columns[: columns.index(board[0])] if board[0] in columns else ()
     rest = tuple(sorted(others, key=before.__contains__))
-    moves = _named_moves(table, options)
     is_named = any(table.names[at].strip(string.digits) for at in columns)
     if len(board) == 9 and len(rest) not in (0, 1, 9) and not (is_named or moves):
         raise MisreadError(

@@ -7,8 +7,8 @@ from noughts.datasets.readers.advice import better_reading
 from noughts.datasets.readers.checks import check_options, check_table
 from noughts.datasets.readers.contents import Contents, combine
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings, refuse_problems
+from noughts.datasets.readers.head import open_table
 from noughts.datasets.readers.options import MisreadError, ReadOptions, spelled
-from noughts.datasets.readers.table import open_table
 from noughts.datasets.readers.text import open_text, visible_files
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import progress

@@ -7,9 +7,9 @@ import numpy as np
 
 from noughts.datasets.readers.findings import Findings, refuse_problems
 from noughts.datasets.readers.game_list import written_games
+from noughts.datasets.readers.head import open_table
 from noughts.datasets.readers.notation import digits_of
 from noughts.datasets.readers.options import ReadOptions
-from noughts.datasets.readers.table import open_table
 from noughts.games.game import Game, Position, random_opening
 from noughts.search.minimax import solve
 from noughts.support.errors import NoughtsError
