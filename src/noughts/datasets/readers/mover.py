@@ -75,7 +75,7 @@ def _likely(
         findings.note(WHOLE_FILE, f"{reason}. {_SAY_WHO}")
         return -1
     is_x_in_doubt = is_signed and level_for_x <= 2 * level_for_o + 2 and codes[lead == 0].any()
-    suits_x_ahead = ahead_for_x > 2 * ahead_for_o + 2 or (ahead_for_x and share_for_x == 1)
+    suits_x_ahead = ahead_for_x > 2 * ahead_for_o + 2 or (ahead_for_x > 1 and share_for_x == 1)
     if is_x_in_doubt or is_o_on_level_boards or (suits_x_ahead and ahead_for_x > ahead_for_o):
         doubt = f"{marks.x} is taken to be X, though one mark could always be to move"
         findings.note(WHOLE_FILE, f"{doubt}. {_SAY_WHO}")
