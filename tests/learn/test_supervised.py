@@ -146,4 +146,5 @@ def test_dropout_changes_training_but_not_play_and_weight_decay_shrinks_the_weig
 def test_auto_is_the_best_device_that_torch_reports(monkeypatch, cuda, mps, chosen):
     monkeypatch.setattr("torch.cuda.is_available", lambda: cuda)
     monkeypatch.setattr("torch.backends.mps.is_available", lambda: mps)
+    monkeypatch.setattr("noughts.learn.torch_tools._fault_of", lambda device: None)
     assert pick_device("auto").type == chosen

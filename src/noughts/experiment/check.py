@@ -23,7 +23,7 @@ from noughts.learn.choices import FAMILIES, LEARNERS
 from noughts.learn.learner import Learner
 from noughts.search.settings import SearchConfig
 from noughts.support.errors import NoughtsError, suggest
-from noughts.support.grid import Grid, playing_point, points
+from noughts.support.grid import Grid, changed, playing_point, points
 from noughts.support.settings import Input, Settings
 
 _ON_A_CLOCK = "games on a clock can't be repeated. Move this tournament to benchmarks/."
@@ -228,7 +228,11 @@ class Checked:
 
 
 def variants(entry: Entry[Any]) -> list[Settings]:
-    """Lists an entry's settings at each point of its grid."""
+    """Lists an entry's settings at each point of its grid, or at the extremes of its ranges."""
+    if isinstance(entry.settings, Learner) and entry.settings.tuning:
+        ranges = entry.settings.tuning.ranges
+        changes = [{key: value} for key in ranges for value in ranges[key].extremes]
+        return [changed(entry.settings, change, "tune.ranges") for change in changes]
     if isinstance(entry.settings, Grid):
         return [point.settings for point in points(entry.settings)]
     return [entry.settings]

@@ -16,6 +16,7 @@ from noughts.search.settings import Search
 from noughts.support.choices import Choices
 from noughts.support.grid import Experiment, Grid
 from noughts.support.settings import Settings
+from noughts.support.tuning import Range, Tuning
 
 _INTRODUCTION = """\
 # Settings
@@ -37,6 +38,9 @@ def settings_page() -> str:
         "## Grids and seeds",
         _table(Grid),
         _table(Experiment, leave_out=Grid.model_fields),
+        "## Tuning",
+        _table(Tuning),
+        _table(Range),
         "## Datasets",
         *_tables(DATASETS),
         "## Learners",
@@ -97,8 +101,10 @@ def _default(field: FieldInfo) -> str:
 def _values(schema: dict[str, Any]) -> str:
     """Says which values a JSON schema allows."""
     if "anyOf" in schema:
-        options = [_values(option) for option in schema["anyOf"]]
+        options = dict.fromkeys(_values(option) for option in schema["anyOf"])
         return " or ".join(option for option in options if option)
+    if "$ref" in schema:
+        return "map"
     if "enum" in schema:
         return ", ".join(f"`{choice}`" for choice in schema["enum"])
     if "const" in schema:

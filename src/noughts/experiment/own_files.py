@@ -130,9 +130,11 @@ class OwnFiles:
         return given if isinstance(given, dict) else {}
 
     def _values(self, key: str) -> Iterator[str]:
-        """The texts under a key, in the entry and in its grid."""
-        grid = self._given.get("grid")
-        for value in (self._given.get(key), grid.get(key) if isinstance(grid, dict) else None):
+        """The texts under a key, in the entry, in its grid and among the choices that it tunes."""
+        for path in ([key], ["grid", key], ["tune", "ranges", key, "choices"]):
+            value: Any = self._given
+            for part in path:
+                value = value.get(part) if isinstance(value, dict) else None
             items = value if isinstance(value, list) else [value]
             yield from (item for item in items if isinstance(item, str))
 

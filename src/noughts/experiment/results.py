@@ -26,6 +26,7 @@ from noughts.support.metrics import Curves, Metrics
 
 RECORD_FILE = "record.json"
 CHILDREN = "runs"
+TRIALS = "trials"
 FORMAT = 1
 # This param also goes into a committed summary, to say what that was measured on.
 SETUP = "setup"
@@ -103,9 +104,9 @@ def built_results(project: Project) -> list[Path]:
     return [folder for folder in folders if (folder / RECORD_FILE).is_file()]
 
 
-def children(folder: Path) -> list[Path]:
-    """Lists the results inside an entry's: the points of its grid, or its seeds."""
-    found = [path.parent for path in folder.glob(f"{CHILDREN}/[0-9]*/{RECORD_FILE}")]
+def children(folder: Path, kind: str = CHILDREN) -> list[Path]:
+    """Lists the results inside an entry's: the points of its grid or its seeds, or its `TRIALS`."""
+    found = [path.parent for path in folder.glob(f"{kind}/[0-9]*/{RECORD_FILE}")]
     return sorted(found, key=lambda child: int(child.name))
 
 

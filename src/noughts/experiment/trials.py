@@ -22,10 +22,14 @@ from noughts.parallel.forks import in_forks
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.support.errors import NoughtsError
 from noughts.support.grid import CARRIED, Model, Point, label_of, playing_point, points
-from noughts.support.progress import notice, progress
+from noughts.support.progress import notice, progress, working_on
 
 Result = TypeVar("Result")
 Workers = Literal["threads", "processes"]
+
+
+class FailedRunError(NoughtsError):
+    """One run could not be finished, as when its training diverged."""
 
 
 @dataclass(frozen=True)
@@ -57,22 +61,33 @@ def run_trials(
     `record` is the entry's, still empty. In processes, all that comes back from `run` is its
     return value, the trial's record and its files.
     """
-    results = []
     with publishing(project, output, record, headlines) as folder:
-        whole = _plan(settings, project.seed, record, folder)
-        trials = _leaves(whole)
-        jobs = [functools.partial(_attempt, run, trial) for trial in trials]
-        with _running(jobs, side_by_side) as finished:
-            if whole.parts:
-                finished = progress(finished, "Running", len(trials))
-            for trial, (filled, result) in zip(trials, finished, strict=True):
-                # Another process has filled in only its own copy of the record.
-                vars(trial.record).update(vars(filled))
-                results.append(result)
-        _gather(whole, headlines)
+        whole = plan(settings, project.seed, record, folder)
+        results = run_plan(whole, run, headlines, side_by_side)
     if settings.grid:
         point = label_of(record.params["plays"])
         notice(f"The point {point} stands for {record.name}. `plays` can choose another.")
+    return results
+
+
+def run_plan(
+    whole: Trial[Model],
+    run: Callable[[Trial[Model]], Result],
+    headlines: tuple[str, ...],
+    side_by_side: Workers | None,
+) -> list[Result]:
+    """Runs the parts of a trial, and fills its record and its folder from theirs."""
+    results = []
+    trials = _leaves(whole)
+    jobs = [functools.partial(_attempt, run, trial) for trial in trials]
+    with _running(jobs, side_by_side) as finished:
+        if whole.parts:
+            finished = progress(finished, "Running", len(trials))
+        for trial, (filled, result) in zip(trials, finished, strict=True):
+            # Another process has filled in only its own copy of the record.
+            vars(trial.record).update(vars(filled))
+            results.append(result)
+    _gather(whole, headlines)
     return results
 
 
@@ -80,10 +95,11 @@ def _attempt(run: Callable[[Trial[Model]], Result], trial: Trial[Model]) -> tupl
     """Runs one trial. An error says which point and seed it was."""
     trial.folder.mkdir(parents=True, exist_ok=True)
     try:
-        result = run(trial)
+        with working_on(trial.record.name):
+            result = run(trial)
     except NoughtsError as error:
         which = trial.record.name.partition(":")[2]
-        raise NoughtsError(f"with {which}: {error}" if which else str(error)) from None
+        raise FailedRunError(f"with {which}: {error}" if which else str(error)) from None
     return trial.record, result
 
 
@@ -104,7 +120,7 @@ def _running(
         yield (job() for job in jobs)
 
 
-def _plan(
+def plan(
     settings: Model, seed: int, record: Record, folder: Path, is_playing: bool = True
 ) -> Trial[Model]:
     """Lays out a trial with all its parts, and writes their params into their records."""
@@ -120,7 +136,7 @@ def _plan(
         params = record.params | _carried(split.changes)
         child = replace(record, name=name, params=params, metrics={}, curves={})
         inside = folder / CHILDREN / str(number)
-        parts.append(_plan(split.settings, seed, child, inside, is_playing and split is playing))
+        parts.append(plan(split.settings, seed, child, inside, is_playing and split is playing))
 
     if len(seeds) > 1:
         record.params["seeds"] = len(seeds)

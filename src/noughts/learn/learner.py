@@ -15,15 +15,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
 from numpy.typing import NDArray
-from pydantic import Field
+from pydantic import Field, JsonValue, model_validator
 
 from noughts.agents.agent import Agent
 from noughts.agents.store import Stored
 from noughts.games.game import Game
 from noughts.games.registry import GameName
+from noughts.support.errors import NoughtsError
 from noughts.support.grid import Experiment
 from noughts.support.metrics import Metrics
 from noughts.support.settings import ITSELF, Input, Settings
+from noughts.support.tuning import Tune, Tuning
 
 if TYPE_CHECKING:
     from noughts.search.settings import SearchConfig
@@ -99,6 +101,8 @@ class Learner(Experiment):
     game: GameName | None = "tictactoe"
     deps: list[str] = Field(default_factory=list)
     """The files and folders of the project that your own code reads or imports."""
+    tune: Tune = None
+    """Ranges in which to search for the best settings, as in [Tuning](tuning.md)."""
 
     thread_safe: ClassVar[bool] = False
     """Whether it uses no shared generator, so that its seeds may train side by side."""
@@ -112,7 +116,43 @@ class Learner(Experiment):
         params = super().as_params()
         if not self.deps:
             del params["deps"]
+        if self.tuning:
+            params["tune"] = self.tuning.model_dump(exclude_none=True)
+        elif self.tune is None:
+            del params["tune"]
         return params
+
+    @property
+    def tuning(self) -> Tuning | None:
+        """The search that `tune` asks for. A learner such as SPSA gives `tune` its own meaning."""
+        return self.tune if isinstance(self.tune, Tuning) else None
+
+    @model_validator(mode="after")
+    def _can_be_tuned(self) -> Self:
+        has_a_grid_of_searches = self.tune is None and "tune" in self.grid
+        if has_a_grid_of_searches or (self.tuning and self.grid):
+            raise ValueError("`tune` and `grid` can't be combined. Use an entry for each")
+        if not self.tuning:
+            return self
+        for key, span in self.tuning.ranges.items():
+            self.require_variable(key, "`tune.ranges`")
+            if key in ("tune", "deps", "dataset", "settings.seed", "settings.random_state"):
+                raise ValueError(f"`{key}` can't be part of `tune.ranges`")
+            is_untyped = key not in type(self).model_fields
+            if is_untyped and isinstance(span.high, int) and (span.low, span.high) == (0, 1):
+                raise ValueError(
+                    f"`{key}` would be 0 or 1 and nothing between. In `tune.ranges`, write "
+                    "`high: 1.0`, or `choices: [0, 1]`"
+                )
+        for key in ("seed", "random_state"):
+            if key in getattr(self, "settings", ()):
+                raise ValueError(f"`settings.{key}` would leave `tune` no fresh seeds. Remove it")
+        return self
+
+    def carrying(self, grid: Mapping[str, JsonValue], plays: Mapping[str, JsonValue]) -> Self:
+        if grid and self.tuning:
+            raise NoughtsError("tune: its dataset has a grid. Tune it on a dataset without one.")
+        return super().carrying(grid, plays)
 
     def check(self, inputs: Mapping[str, Settings]) -> None:
         """Refuses what would fail later. `inputs` has the settings of the entries that it names."""

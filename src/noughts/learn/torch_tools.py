@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable
 from typing import Annotated, Literal, NamedTuple, TypeVar
 
 import torch
-from pydantic import AfterValidator, Field
+from pydantic import Field
 from torch import Tensor, nn
 from torch.optim.lr_scheduler import LRScheduler
 
 from noughts.support.errors import NoughtsError
+from noughts.support.progress import notice
 
 Batch = TypeVar("Batch")
 
@@ -18,33 +19,46 @@ Batch = TypeVar("Batch")
 MASKED = -1e9
 
 
-def _devices() -> list[str]:
-    """Lists the devices that torch sees, with the best first."""
-    devices = []
-    if torch.cuda.is_available():
-        devices.append("cuda")
-    if torch.backends.mps.is_available():
-        devices.append("mps")
-    return [*devices, "cpu"]
-
-
-def _require_present(device: str) -> str:
-    if device not in ("auto", *_devices()):
-        raise ValueError(f"it is '{device}', but torch sees no such device. Use 'auto'")
-    return device
-
-
 Device = Annotated[
     Literal["auto", "cpu", "cuda", "mps"],
-    AfterValidator(_require_present),
-    Field(description="`auto` is CUDA or Apple's MPS where there is one."),
+    Field(description="`auto` is CUDA or Apple's MPS where there is one that works."),
 ]
 Width = Annotated[int, Field(ge=1, le=4096)]
 LearningRate = Annotated[float, Field(gt=0, le=100)]
 
 
 def pick_device(device: Device) -> torch.device:
-    return torch.device(_devices()[0] if device == "auto" else device)
+    """Finds the device to train on.
+
+    A missing one is found only here, and not when `params.yaml` is checked, so that it stops no
+    other entry.
+    """
+    is_seen = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available()}
+    if device == "auto":
+        for name in filter(is_seen.get, is_seen):
+            fault = _fault_of(name)
+            if fault is None:
+                return torch.device(name)
+            notice(f"The device '{name}' is passed over, since {fault}.")
+        return torch.device("cpu")
+
+    if device != "cpu":
+        fault = _fault_of(device) if is_seen[device] else "torch sees no such device"
+        if fault:
+            raise NoughtsError(f"device: it is '{device}', but {fault}. Use 'auto'.")
+    return torch.device(device)
+
+
+def _fault_of(device: str) -> str | None:
+    """Tries a small product on a device, since torch also lists one that has no free memory."""
+    try:
+        square = torch.ones(256, 256, device=device)
+        (square @ square).sum().item()
+    # A build of torch with no code for the device raises an AssertionError.
+    except (RuntimeError, AssertionError) as error:
+        first_sentence = str(error).strip().partition("\n")[0].partition(". ")[0]
+        return f"it can't allocate ({first_sentence})"
+    return None
 
 
 def perceptron(layers: Iterable[tuple[int, int]], dropout: float = 0.0) -> nn.Sequential:

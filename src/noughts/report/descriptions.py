@@ -54,6 +54,8 @@ def describe(agent: Result) -> str:
             text += f", with {label_of(returns)}"
     if "plays" in params:
         text += f", at {label_of(params['plays'])}"
+    if "tuned" in params:
+        text += f", tuned to {label_of(params['tuned'])}"
     return f"{text}."
 
 

@@ -18,7 +18,7 @@ REPAIR_OF = {
     "pruning_classic": "apprentice",
 }
 # These params say how an entry is measured, and not how it learns.
-_NOT_PART_OF_A_RECIPE = ("seed", "seeds", "snapshots", "grid", "plays")
+_NOT_PART_OF_A_RECIPE = ("seed", "seeds", "snapshots", "grid", "plays", "tune", "tuned")
 
 
 @dataclass(frozen=True)

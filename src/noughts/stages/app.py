@@ -10,14 +10,16 @@ from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
 from noughts.stages.guards import only_what_it_declares
 from noughts.support.command import new_app, run
+from noughts.support.progress import working_on
 
 app = new_app()
 
 
 @app.callback()
-def _before_any_stage() -> None:
+def _before_any_stage(command: typer.Context) -> None:
     """Run one stage of the pipeline."""
     require_pinned_library(Project.find().root)
+    command.with_resource(working_on(str(command.invoked_subcommand)))
 
 
 @app.command()
@@ -57,7 +59,7 @@ def entry(command: typer.Context, name: str, benchmark: bool = False) -> None:
     project = Project.find(benchmark)
     # This one function is registered under the name of each map.
     section = str(command.info_name)
-    with only_what_it_declares(project, section, name):
+    with only_what_it_declares(project, section, name), working_on(name):
         _build(project, section, name)
 
 

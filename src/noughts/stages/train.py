@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from noughts.agents.agent import Agent
@@ -16,9 +17,9 @@ from noughts.evaluate.method import Measures, method
 from noughts.experiment.entries import Entry
 from noughts.experiment.inputs import at_point, game_of, load_inputs, with_datasets_grid
 from noughts.experiment.project import Project
-from noughts.experiment.results import Record, provenance, write_curves
+from noughts.experiment.results import Record, provenance, publishing, write_curves
 from noughts.experiment.start_verdict import start_verdict
-from noughts.experiment.trials import Trial, run_trials
+from noughts.experiment.trials import Trial, Workers, plan, run_plan, run_trials
 from noughts.games.catalog import get_game
 from noughts.games.game import Game
 from noughts.learn.choices import LEARNERS
@@ -27,7 +28,7 @@ from noughts.stages.checkpoints import Checkpoints
 from noughts.support.errors import NoughtsError
 from noughts.support.files import write_text
 from noughts.support.metrics import Metrics
-from noughts.support.progress import notice
+from noughts.support.progress import Ticker, notice
 from noughts.support.seeds import derive, make_reproducible
 
 CORE_SECONDS = "train/core_seconds"
@@ -48,21 +49,37 @@ def train_entry(project: Project, section: str, name: str) -> None:
             # These results are committed and never rebuilt, so they say which code made them.
             trial.record.params |= provenance(project)
         training = Training(trial, get_game(game), measures, checkpoints, project.is_benchmarks)
-        training.run(at_point(entry, inputs, trial.record.params))
+        training.run_where_it_fits(at_point(entry, inputs, trial.record.params))
         return checkpoints
 
+    output = project.root / entry.folder
     headlines = learner.headlines
     if measures:
         headlines = measures.HEADLINES + headlines
-    all_checkpoints = run_trials(
-        project,
-        project.root / entry.folder,
-        record,
-        learner,
-        train,
-        headlines,
-        side_by_side="threads" if learner.thread_safe else "processes",
-    )
+    workers: Workers = "threads" if learner.thread_safe else "processes"
+    all_checkpoints: list[Checkpoints] = []
+
+    def try_out(settings: Learner, trial: Record, folder: Path) -> None:
+        whole = plan(settings, project.seed, trial, folder, is_playing=False)
+        for checkpoints in run_plan(whole, train, headlines, workers):
+            checkpoints.clear()
+
+    def train_winner(settings: Learner, record: Record, folder: Path) -> None:
+        whole = plan(settings, project.seed, record, folder)
+        all_checkpoints.extend(run_plan(whole, train, headlines, workers))
+
+    if learner.tuning:
+        # It is imported here because Optuna takes a moment to load.
+        from noughts.experiment.tuning import Search
+
+        search = Search(entry, learner.tuning, inputs, record)
+        with publishing(project, output, record, headlines) as folder:
+            search.run(folder, try_out, train_winner)
+        search.clear()
+    else:
+        all_checkpoints += run_trials(
+            project, output, record, learner, train, headlines, side_by_side=workers
+        )
 
     curves = record.curves
     if entry.about.curve:
@@ -94,11 +111,31 @@ class Training:
     is_benchmark: bool
     """Whether to record the time taken, and play every baseline at every snapshot."""
 
+    def run_where_it_fits(self, inputs: Mapping[str, Any]) -> None:
+        """Runs it, and starts again on the CPU if a device that `auto` chose runs out of memory."""
+        settings = self.trial.settings
+        device = getattr(settings, "device", "cpu")
+        try:
+            self.run(inputs)
+            return
+        except RuntimeError as error:
+            # torch has no one class for this error on all devices.
+            if device == "cpu" or "out of memory" not in str(error):
+                raise
+        if device != "auto":
+            raise NoughtsError(f"device: '{device}' ran out of memory. Use 'auto' or 'cpu'.")
+        notice(f"{self.trial.record.name}: its device ran out of memory, so it trains on the CPU.")
+        self.trial.record.metrics = {}
+        self.trial.record.curves = {}
+        on_the_cpu = replace(self.trial, settings=settings.model_copy(update={"device": "cpu"}))
+        replace(self, trial=on_the_cpu).run(inputs)
+
     def run(self, inputs: Mapping[str, Any]) -> None:
         record = self.trial.record
         history: dict[int, TableAgent] = {}
         start = self.trial.settings.start_agent(inputs)
         last = None
+        ticker = Ticker()
         for snapshot, seconds in self._snapshots(inputs):
             agent = self._agent_of(snapshot)
             metrics = self._measure(snapshot, agent)
@@ -113,6 +150,8 @@ class Training:
             if snapshot.checkpoint is not None:
                 self.checkpoints.save(snapshot, record)
                 notice(_progress(snapshot, metrics, has_start=start is not None))
+            elif snapshot.step is not None:
+                ticker.tick(_progress(snapshot, metrics, has_start=start is not None))
             last = snapshot, agent
         if last is None:
             raise NoughtsError(f"{self._learners_name}.learn yielded no snapshot.")
@@ -202,9 +241,10 @@ class Training:
 
 def _progress(snapshot: Snapshot, metrics: Metrics, *, has_start: bool) -> str:
     """Describes a snapshot in a line. One with a start is rated from that, and not a baseline."""
-    figures = [f"Step {snapshot.step}"]
-    if "train/loss" in metrics:
-        figures.append(f"train/loss {metrics['train/loss']:.4g}")
+    figures = [f"Step {snapshot.step:,}"]
+    for key in ("train/loss", "grade/optimal_move_rate"):
+        if key in metrics:
+            figures.append(f"{key} {metrics[key]:.4g}")
     if has_start and "gain/elo" in metrics:
         interval = metrics["gain/elo_low"], metrics["gain/elo_high"]
         figures.append(f"{lead_text(metrics['gain/elo'], interval)} against its start")

@@ -30,18 +30,23 @@ class Grid(Settings):
     @classmethod
     def _lists_of_settings(cls, grid: dict[str, JsonValue]) -> dict[str, JsonValue]:
         for key, values in grid.items():
-            is_nested = key.startswith("settings.") and "settings" in cls.model_fields
-            takes_any_key = cls.model_config["extra"] == "allow"
-            if not (key in cls.model_fields or is_nested or takes_any_key):
-                raise ValueError(f"'{key}' is no setting. {suggest(key, cls.model_fields)}")
-            # DVC reads the inputs from the entry, so they can't vary within it.
-            if key in (*cls.input_fields(), "game", "seeds", "grid", "plays"):
-                raise ValueError(f"`{key}` can't be part of a grid. Copy the entry instead")
+            cls.require_variable(key, "a grid")
             if not isinstance(values, list) or not values:
                 raise ValueError(f"`{key}` needs a list of values, as in `{key}: [1, 2]`")
             if len(set(map(text_of, values))) < len(values):
                 raise ValueError(f"`{key}` lists a value twice")
         return grid
+
+    @classmethod
+    def require_variable(cls, key: str, where: str) -> None:
+        """Refuses a key that can't take several values in one entry."""
+        is_nested = key.startswith("settings.") and "settings" in cls.model_fields
+        takes_any_key = cls.model_config["extra"] == "allow"
+        if not (key in cls.model_fields or is_nested or takes_any_key):
+            raise ValueError(f"'{key}' is no setting. {suggest(key, cls.model_fields)}")
+        # DVC reads the inputs from the entry, so they can't vary within it.
+        if key in (*cls.input_fields(), "game", "seeds", "grid", "plays"):
+            raise ValueError(f"`{key}` can't be part of {where}. Copy the entry instead")
 
     @model_validator(mode="after")
     def _can_run(self) -> Self:
@@ -134,17 +139,22 @@ def points(settings: Model) -> list[Point[Model]]:
     found = []
     for values in itertools.product(*settings.axes.values()):
         changes = dict(zip(settings.axes, values, strict=True))
-        given: dict[str, Any] = settings.model_dump() | {"grid": {}, "plays": {}}
-        for key, value in changes.items():
-            if key.startswith(CARRIED):
-                continue
-            outer, _, inner = key.partition(".")
-            if inner:
-                given[outer] = given[outer] | {inner: value}
-            else:
-                given[key] = value
-        found.append(Point(changes, validate(given, "grid", type(settings))))
+        found.append(Point(changes, changed(settings, changes, "grid")))
     return found
+
+
+def changed(settings: Model, changes: Mapping[str, JsonValue], path: str) -> Model:
+    """Checks and returns the settings with those changes and no grid. Errors start with `path`."""
+    given: dict[str, Any] = settings.model_dump() | {"grid": {}, "plays": {}}
+    for key, value in changes.items():
+        if key.startswith(CARRIED):
+            continue
+        outer, _, inner = key.partition(".")
+        if inner:
+            given[outer] = given[outer] | {inner: value}
+        else:
+            given[key] = value
+    return validate(given, path, type(settings))
 
 
 def playing_point(settings: Model) -> int:

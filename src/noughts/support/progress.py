@@ -1,14 +1,42 @@
-"""Progress on standard error. A bar is shown only to a person at a terminal."""
+"""Progress on standard error: a bar for a person at a terminal, and lines for a pipe or a log."""
 
+import os
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 SECONDS_BETWEEN_LINES = 5
+_subject: ContextVar[str | None] = ContextVar("subject", default=None)
+
+
+@contextmanager
+def working_on(subject: str) -> Iterator[None]:
+    """Inside this, long work reports its progress in lines that start with the subject's name."""
+    token = _subject.set(subject)
+    try:
+        yield
+    finally:
+        _subject.reset(token)
+
+
+class Ticker:
+    """Prints a line about the work in hand now and then, and none about work that is short."""
+
+    def __init__(self) -> None:
+        self._started = self._printed = time.monotonic()
+
+    def tick(self, state: str) -> None:
+        subject = _subject.get()
+        now = time.monotonic()
+        if subject and now - self._printed >= SECONDS_BETWEEN_LINES:
+            notice(f"{subject}: {state}, after {now - self._started:,.0f} s")
+            self._printed = now
 
 
 def progress(
@@ -18,22 +46,32 @@ def progress(
     status: Callable[[], str] | None = None,
 ) -> Iterator[Item]:
     """Yields the items, and shows how far it has come. `status` words that after each item."""
-    is_watched = sys.stderr.isatty() and threading.current_thread() is threading.main_thread()
-    if is_watched:
+    can_redraw = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    if can_redraw and threading.current_thread() is threading.main_thread():
         yield from _with_a_bar(items, label, total, status)
+    elif status:
+        yield from _with_its_status(items, status)
     else:
-        yield from _with_a_line_now_and_then(items, status)
+        yield from _with_a_count(items, label, total)
 
 
-def _with_a_line_now_and_then(
-    items: Iterable[Item], status: Callable[[], str] | None
-) -> Iterator[Item]:
+def _with_its_status(items: Iterable[Item], status: Callable[[], str]) -> Iterator[Item]:
     due = 0.0
     for item in items:
         yield item
-        if status and time.monotonic() >= due and (line := status()):
+        if time.monotonic() >= due and (line := status()):
             notice(line)
             due = time.monotonic() + SECONDS_BETWEEN_LINES
+
+
+def _with_a_count(items: Iterable[Item], label: str, total: int | None) -> Iterator[Item]:
+    if total is None and isinstance(items, Sized):
+        total = len(items)
+    of_total = "" if total is None else f" of {total:,}"
+    ticker = Ticker()
+    for done, item in enumerate(items, start=1):
+        yield item
+        ticker.tick(f"{label}, {done:,}{of_total}")
 
 
 def _with_a_bar(
@@ -50,4 +88,5 @@ def _with_a_bar(
 
 
 def notice(message: str) -> None:
-    print(message, file=sys.stderr)
+    # The line ends in the same write, so that those of two threads are not mixed.
+    print(f"{message}\n", end="", file=sys.stderr)

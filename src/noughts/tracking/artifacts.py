@@ -9,7 +9,7 @@ from mlflow import MlflowClient
 from mlflow.entities import LoggedModel
 
 from noughts.agents.store import MODEL_FILE, damaged
-from noughts.experiment.results import CHILDREN, RECORD_FILE, Record
+from noughts.experiment.results import CHILDREN, RECORD_FILE, TRIALS, Record
 from noughts.support.files import digest
 from noughts.tracking.models import LIBRARY_FILE, MODEL_NAME, packed_model
 
@@ -17,8 +17,9 @@ _FILES_OF_A_MODEL = {"MLmodel", "pyfunc_model.py", "requirements.txt", f"artifac
 
 
 def own_files(record: Record) -> set[str]:
-    """The files of a result, without those of its seeds and points, which have their own runs."""
-    return {name for name in record.files if not name.startswith(f"{CHILDREN}/")}
+    """The files of a result, without those of its children, which have runs of their own."""
+    of_children = f"{CHILDREN}/", f"{TRIALS}/"
+    return {name for name in record.files if not name.startswith(of_children)}
 
 
 def require_whole_files(folder: Path, record: Record) -> None:

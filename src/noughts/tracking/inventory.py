@@ -47,7 +47,12 @@ class Inventory:
         return [run for run in self.runs if tags.FINGERPRINT in run.data.tags]
 
     def parts_of(self, run: Run) -> list[Run]:
-        """The run's seeds, or the points of its grid. Children that a user added are left out."""
+        """The run's seeds, or the points of its grid."""
+        children = self.children_of(run)
+        return [child for child in children if child.data.tags.get(tags.LEVEL) != tags.TRIAL]
+
+    def children_of(self, run: Run) -> list[Run]:
+        """The run's parts and the trials of its search. Children that a user added are left out."""
         return [
             child
             for child in self._children[run.info.run_id]

@@ -62,7 +62,7 @@ def _label(client: MlflowClient, inventory: Inventory, run: Run, suffix: str, cu
     model = inventory.model_of(run)
     if model and model.tags.get(tags.CURRENT) != current:
         client.set_logged_model_tags(model.model_id, {tags.CURRENT: current})
-    for part in inventory.parts_of(run):
+    for part in inventory.children_of(run):
         if is_active(part):
             _label(client, inventory, part, suffix, current)
 

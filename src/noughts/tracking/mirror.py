@@ -9,7 +9,7 @@ from mlflow.entities import Experiment, Run
 from mlflow.exceptions import MlflowException
 
 from noughts.experiment.project import Project
-from noughts.experiment.results import Record, children, circumstances_path, provenance
+from noughts.experiment.results import TRIALS, Record, children, circumstances_path, provenance
 from noughts.support.errors import NoughtsError
 from noughts.support.metrics import Metrics
 from noughts.support.progress import progress
@@ -148,8 +148,9 @@ class _Mirror:
         restored = [artifacts.restore_files(self._client, run.info.run_id, folder, record)]
         if model := self._inventory.model_of(run):
             restored.append(artifacts.restore_model(self._client, model, folder, record))
-        folders = {Record.load(part).name: part for part in children(folder)}
-        for child in filter(is_active, self._inventory.parts_of(run)):
+        parts = [*children(folder), *children(folder, TRIALS)]
+        folders = {Record.load(part).name: part for part in parts}
+        for child in filter(is_active, self._inventory.children_of(run)):
             if part := folders.get(self._inventory.result_name(child)):
                 restored.append(self._restore(child, part))
         return any(restored)

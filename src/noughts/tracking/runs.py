@@ -1,4 +1,4 @@
-"""Writes one result's run, with a child for each of its seeds or points, and its model.
+"""Writes one result's run, with a child for each seed, point or trial, and its model.
 
 Each step can be repeated, so a run that a killed sync left half made is finished in place, and
 nothing ever has to be deleted.
@@ -12,7 +12,7 @@ from mlflow import MlflowClient
 from mlflow.entities import LoggedModel, LoggedModelOutput, LoggedModelStatus, Param, Run
 
 from noughts.agents.store import MODEL_FILE
-from noughts.experiment.results import RECORD_FILE, Record, children
+from noughts.experiment.results import RECORD_FILE, TRIALS, Record, children
 from noughts.support.metrics import Metrics
 from noughts.tracking import artifacts, entities, tags
 from noughts.tracking.inventory import Inventory, is_active
@@ -58,8 +58,10 @@ class RunWriter:
         is_a_seed = run.data.tags.get(tags.LEVEL) == "seed"
         if record.kind == "agent" and MODEL_FILE in record.files and not is_a_seed:
             model_ids = [*model_ids, self._log_model(run, folder, record)]
-        if children(folder):
-            self._fill_parts(run, folder, record, model_ids)
+        self._fill_children(run, children(folder, TRIALS), tags.TRIAL, {})
+        if parts := children(folder):
+            level = "point" if "grid" in record.params else "seed"
+            self._fill_children(run, parts, level, {_playing_part(folder): model_ids})
         else:
             # A model is one seed's agent, so it gets that seed's figures, and never a mean.
             for model_id in model_ids:
@@ -69,21 +71,21 @@ class RunWriter:
         duration = int(timings.get("time/seconds", 0) * 1000)
         self.client.set_terminated(run_id, end_time=start_time + duration)
 
-    def _fill_parts(self, run: Run, folder: Path, record: Record, model_ids: list[str]) -> None:
-        begun = {self.inventory.result_name(part): part for part in self.inventory.parts_of(run)}
-        own_tags = {
-            tags.PARENT: run.info.run_id,
-            tags.LEVEL: "point" if "grid" in record.params else "seed",
-        }
+    def _fill_children(
+        self, run: Run, folders: list[Path], level: str, model_ids: dict[Path | None, list[str]]
+    ) -> None:
+        """Give each of those results a child run. `model_ids` has the playing one's models."""
+        children_so_far = self.inventory.children_of(run)
+        begun = {self.inventory.result_name(child): child for child in children_so_far}
+        own_tags = {tags.PARENT: run.info.run_id, tags.LEVEL: level}
         # MLflow lists the newest run first. A search for an entry must find the parent, which has
         # the model, before its children, so they start a millisecond before it.
         start_time = run.info.start_time - 1
-        playing = _playing_part(folder)
-        for part in children(folder):
-            part_record = Record.load(part)
-            child = begun.get(part_record.name) or self.create(part_record, own_tags, start_time)
+        for folder in folders:
+            record = Record.load(folder)
+            child = begun.get(record.name) or self.create(record, own_tags, start_time)
             if is_active(child):
-                self.fill(child, part, {}, model_ids if part == playing else [])
+                self.fill(child, folder, {}, model_ids.get(folder, []))
 
     def _log_model(self, run: Run, folder: Path, record: Record) -> str:
         """Log the result's agent, which then loads as `runs:/RUN_ID/model`, and return its id."""

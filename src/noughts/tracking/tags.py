@@ -18,5 +18,7 @@ SOURCE = "mlflow.source.name"
 COMMIT = "mlflow.source.git.commit"
 DESCRIPTION = "mlflow.note.content"
 
+# The value of LEVEL on a trial of a search for settings.
+TRIAL = "trial"
 # The value of SOURCE on every run that a stage's result has.
 PIPELINE = "dvc repro"

@@ -91,7 +91,7 @@ class Spsa(SearchEntry):
     """A searching agent whose settings are tuned by SPSA. It takes all that a `search` takes."""
 
     algorithm: Literal["spsa"]  # type: ignore[assignment]
-    tune: dict[str, PositiveFloat] = Field(min_length=1)
+    tune: dict[str, PositiveFloat] = Field(min_length=1)  # type: ignore[assignment]
     """The settings to tune, and how far to move each: about as far as costs 10 Elo."""
     pairs: int = Field(default=2000, ge=1, le=10**7)
     """Pairs of games to tune on."""

@@ -24,7 +24,7 @@ from noughts.games.tree import Floats, Ints
 from noughts.learn.supervised.learner import Examples, Model, Supervised
 from noughts.support import seeds
 from noughts.support.errors import NoughtsError, suggest
-from noughts.support.progress import notice
+from noughts.support.progress import notice, progress
 from noughts.support.settings import Settings
 
 TRIAL_ROWS = 180
@@ -80,7 +80,7 @@ class Estimator(Supervised):
 
     def fit(self, examples: Examples, seed: int) -> "Classifiers":
         heads = {}
-        for mark in np.unique(examples.side).tolist():
+        for mark in progress(np.unique(examples.side).tolist(), "Fitting"):
             rows = examples[examples.side == mark]
             if self.head == "cell":
                 labels = {"cell": rows.move}
