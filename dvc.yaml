@@ -94,7 +94,7 @@ stages:
       metrics:
         - reports/metrics/${key}.json: {cache: false}
       plots:
-        - reports/curves/${key}.csv: {x: step, y: grade/optimal_move_rate}
+        - reports/curves/${key}.csv: {x: step, y: grade/optimal_move_rate, template: curves}
 
   sklearn:
     foreach: ${sklearn}
@@ -134,7 +134,7 @@ stages:
       metrics:
         - reports/metrics/${key}.json: {cache: false}
       plots:
-        - reports/curves/${key}.csv: {x: step, y: grade/optimal_move_rate}
+        - reports/curves/${key}.csv: {x: step, y: grade/optimal_move_rate, template: curves}
 
   deep_rl:
     foreach: ${deep_rl}
@@ -155,7 +155,7 @@ stages:
       metrics:
         - reports/metrics/${key}.json: {cache: false}
       plots:
-        - reports/curves/${key}.csv: {x: step, y: strength}
+        - reports/curves/${key}.csv: {x: step, y: strength, template: curves}
 
   ultimate_datasets:
     foreach: ${ultimate_datasets}
@@ -194,7 +194,7 @@ stages:
         - models/${key}
         - reports/metrics/${key}.json: {cache: false}
       plots:
-        - reports/curves/${key}.csv: {x: step, y: fit/held_out_accuracy}
+        - reports/curves/${key}.csv: {x: step, y: fit/held_out_accuracy, template: curves}
 
   books:
     foreach: ${books}
@@ -234,7 +234,7 @@ stages:
       metrics:
         - reports/metrics/${key}.json: {cache: false}
       plots:
-        - reports/curves/${key}.csv: {x: step, y: rating/elo}
+        - reports/curves/${key}.csv: {x: step, y: rating/elo, template: curves}
 
   search:
     foreach: ${search}
@@ -275,7 +275,7 @@ stages:
       metrics:
         - reports/metrics/${key}.json: {cache: false}
       plots:
-        - reports/curves/${key}.csv: {x: step, y: strength}
+        - reports/curves/${key}.csv: {x: step, y: strength, template: curves}
 
   lineups:
     cmd: python -m pipeline lineups

@@ -119,8 +119,9 @@ def copy_project(folder):
         ".dvcignore",
         ".dvc/config",
         ".dvc/.gitignore",
+        ".dvc/plots/curves.json",
     ):
-        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     run("git", "init", "--quiet", cwd=folder)
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from noughts.api import OwnAgent, analyse, grade, load_agent, match
     from noughts.games.catalog import new_game
     from noughts.games.game import Position
+    from noughts.notebook import compare, curves, plot, results, train
     from noughts.support.errors import NoughtsError
 
 __all__ = [
@@ -18,10 +19,15 @@ __all__ = [
     "OwnAgent",
     "Position",
     "analyse",
+    "compare",
+    "curves",
     "grade",
     "load_agent",
     "match",
     "new_game",
+    "plot",
+    "results",
+    "train",
 ]
 
 if not TYPE_CHECKING:
@@ -32,6 +38,10 @@ if not TYPE_CHECKING:
             from noughts.games import catalog
 
             return getattr(catalog, name)
+        if name in ("compare", "curves", "plot", "results", "train"):
+            import noughts.notebook
+
+            return getattr(noughts.notebook, name)
         if name in __all__:
             import noughts.api
 
@@ -41,3 +51,7 @@ if not TYPE_CHECKING:
 
             return noughts.envs
         raise AttributeError(f"module 'noughts' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        """Lists the API, though its names are not imported yet."""
+        return [*__all__, "envs"]

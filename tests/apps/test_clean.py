@@ -21,11 +21,12 @@ from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing, write_curves
 project, name = Project.find(), sys.argv[1]
 record = Record(name, "agent", "tabular", "tictactoe", {}, {"grade/unbeatable": 1.0})
+record.add_point(1, {"grade/optimal_move_rate": 0.5})
 with publishing(project, project.model(name), record, ("grade/*",)) as folder:
     (folder / "runs").mkdir()
     (folder / "runs/table.csv").write_text("table")
     (folder / "model.npz").write_text(name)
-write_curves(project, name, {"grade/optimal_move_rate": [(1, 0.5)]})
+write_curves(project, project.model(name), "grade/optimal_move_rate")
 """
 PIPELINE = """stages:
   tabular:

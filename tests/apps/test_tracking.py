@@ -26,7 +26,7 @@ from noughts.agents.store import Stored
 from noughts.experiment.project import Project
 from noughts.experiment.results import Record, publishing, seal
 from noughts.support.errors import NoughtsError
-from noughts.tracking.compare import find_side
+from noughts.tracking.finding import find_group
 from noughts.tracking.sync import sync, tracked_match
 from support import (
     ROOT,
@@ -295,7 +295,7 @@ def test_the_users_children_models_and_names_are_left_alone(project):
     client.log_outputs(a.info.run_id, [LoggedModelOutput(model.model_id, 0)])
     client.update_run(b.info.run_id, name="b (old but gold)")
     client.update_run(first.info.run_id, name="the best")
-    assert len(find_side(a.info.run_id, project).seeds) == 2
+    assert len(find_group(a.info.run_id, project).seeds) == 2
 
     publish(project, "a", alpha=2)
     publish(project, "b", alpha=2)
@@ -449,7 +449,7 @@ def test_an_experiments_run_is_named_after_it(project, monkeypatch):
         sync(copy)
     bold = ["a:seed=1@bold", "a:seed=2@bold", "a@bold"]
     assert names(project.root) == ["a", *bold, "b"]
-    assert len(find_side("a@bold", project).seeds) == 2
+    assert len(find_group("a@bold", project).seeds) == 2
 
     # Without --temp, the experiment's result becomes the project's own.
     with monkeypatch.context() as experiment:
@@ -479,7 +479,7 @@ def test_the_experiment_can_be_named(project, monkeypatch):
     assert "Added 2" in sync(project)
     assert names(project.root, "thesis") == names(project.root) == ["a", "b"]
     client, (a, _) = open_store(project.root, "thesis")
-    assert find_side(a.info.run_id, project).seeds[0]["grade/score"] == 1
+    assert find_group(a.info.run_id, project).seeds[0]["grade/score"] == 1
 
     client.delete_experiment(client.create_experiment("abandoned"))
     monkeypatch.setenv("MLFLOW_EXPERIMENT_NAME", "abandoned")

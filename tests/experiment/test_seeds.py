@@ -1,18 +1,21 @@
 """Seeds, grids and `noughts compare`, by the stages' own commands."""
 
 import csv
+import json
+from contextlib import chdir
 
 import numpy as np
 import pytest
 from mlflow import MlflowClient
 from scipy import stats
 
+import noughts as api
+from in_process import command, command_json, refusal
 from noughts.evaluate.learning import learning_speed
+from noughts.experiment.outputs import is_our_curves_file, is_our_metrics_file
 from noughts.experiment.results import Record, children
-from noughts.experiment.summary import mean_and_interval, summarise_curves
 from noughts.support.files import digest
-from noughts.tracking.difference import Side, differences
-from support import noughts, noughts_json, stage, write_params
+from support import edit, noughts, stage, write_params
 
 RATE = "grade/optimal_move_rate"
 LEARNER = {"algorithm": "q_learning", "opponent": "models/self", "episodes": 4000, "snapshots": 2}
@@ -91,7 +94,7 @@ def test_a_grid_gives_the_same_bytes_on_one_thread(project):
 @pytest.mark.slow
 def test_compare(project, runs):
     def compare(*words):
-        return noughts_json("compare", *words, cwd=project.root)
+        return command_json("compare", *words, cwd=project.root)
 
     brief = "sweep:episodes=400,alpha=0.5"
     assert compare("many", "twin")["differ"] is False
@@ -119,14 +122,109 @@ def test_the_user_chooses_the_point_that_plays(project, runs):
 def test_compare_at_a_step(project, runs):
     curve = dict(Record.load(project.model("many")).curves[RATE])
     for many in ("many", runs["many"].info.run_id):
-        early = noughts_json("compare", many, "twin", "--at", "3999", cwd=project.root)
+        early = command_json("compare", many, "twin", "--at", "3999", cwd=project.root)
         assert (early["at"]["a"], early["metrics"][0]["a"]) == (1000, pytest.approx(curve[1000]))
         assert early["learning_a"]["area_under_curve"] == pytest.approx(curve[1000])
-    untrained = noughts_json("compare", "many", "twin", "--at", "5", cwd=project.root)
+    untrained = command_json("compare", "many", "twin", "--at", "5", cwd=project.root)
     assert (untrained["at"]["a"], untrained["metrics"][0]["a"]) == (0, pytest.approx(curve[0]))
     assert runs["many"].data.metrics["learning/area_under_curve"] == pytest.approx(
         (curve[1000] + 3 * curve[4000]) / 4
     )
+
+
+@pytest.mark.slow
+def test_a_whole_grid_is_compared_with_the_point_that_plays(project, runs):
+    answer = command_json("compare", "sweep", cwd=project.root)
+    assert (answer["baseline"], answer["tests"]) == ("sweep:episodes=4000,alpha=0.5", 3)
+    assert "3 tests share" in command("compare", "sweep", cwd=project.root)
+
+    with chdir(project.root):
+        rates = api.results("sweep").groupby(["episodes", "alpha"])[RATE]
+        assert api.compare("sweep") == answer
+    for row in answer["comparisons"]:
+        samples = rates.get_group(tuple(row["point"].values())), rates.get_group((4000, 0.5))
+        welch = stats.ttest_ind(*samples, equal_var=False).confidence_interval(1 - 0.05 / 3)
+        assert (row["metrics"][0]["low"], row["metrics"][0]["high"]) == pytest.approx(tuple(welch))
+    assert [row["differ"] for row in answer["comparisons"]] == [True, True, False]
+
+    past = command_json("compare", runs["sweep"].info.run_id, cwd=project.root)
+    assert {row["a"]: row["metrics"] for row in past["comparisons"]} == {
+        row["a"]: row["metrics"] for row in answer["comparisons"]
+    }
+    for baseline, tests in (("episodes=400,alpha=0.1", 3), ("twin", 4)):
+        chosen = command_json("compare", "sweep", "--baseline", baseline, cwd=project.root)
+        assert chosen["baseline"].endswith(baseline)
+        assert chosen["tests"] == tests
+    assert "has no point" in refusal("compare", "sweep", "--baseline", "alpha=9", cwd=project.root)
+    assert "Name a second entry" in refusal("compare", "many", cwd=project.root)
+
+
+@pytest.mark.slow
+def test_sooner_is_answered_though_no_seed_gets_there(project):
+    words = "compare", "many", "twin", "--metric", "steps_to_unbeatable"
+    (found,) = command_json(*words, cwd=project.root)["metrics"]
+    assert (found["a"], found["reached_a"], found["sooner"]) == (4000, 0, None)
+    assert "a: 0 of 4 unbeatable by 4,000 games" in command(*words, cwd=project.root)
+
+
+@pytest.mark.slow
+def test_the_tables_have_what_mlflow_has_for_each_point_and_seed(project, runs):
+    with chdir(project.root):
+        results, curves = api.results("sweep"), api.curves("sweep", "second")
+        past = api.results(runs["many"].info.run_id)
+    assert list(results.columns[:4]) == ["entry", "episodes", "alpha", "seed"]
+    assert len(results) == 12
+    for row in results.to_dict("records"):
+        logged = runs["sweep:episodes={episodes},alpha={alpha},seed={seed}".format_map(row)]
+        assert np.isnan(row.pop("learning/steps_to_unbeatable"))
+        assert {key: row[key] for key in row if "/" in key}.items() <= logged.data.metrics.items()
+    assert past["seed"].tolist() == [1, 2, 3, 4]
+    assert len(curves) == (12 + 1) * 3
+    ends = curves[curves["step"] == curves["episodes"]]
+    assert ends[RATE].tolist() == results[RATE].tolist()
+
+
+@pytest.mark.slow
+def test_train_gives_what_the_stage_does(project):
+    agent = api.train(seed=2, **LEARNER)
+    with chdir(project.root):
+        assert agent.curve.equals(api.curves("second").drop(columns=["entry", "seed"]))
+        assert api.grade(agent) | {"agent": "second"} == api.grade("second")
+
+
+@pytest.mark.slow
+def test_dvcs_files_have_every_point(project):
+    points = list(map(Record.load, children(project.model("sweep"))))
+    metrics = json.loads(project.report("metrics", "sweep.json").read_text())
+    with project.report("curves", "sweep.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    for point in points:
+        label = point.name.removeprefix("sweep:")
+        assert metrics[label] == {"optimal_move_rate": round(point.metrics[RATE], 6)}
+        curve = [[int(row["step"]), float(row[RATE])] for row in rows if row["point"] == label]
+        assert curve == point.curves[RATE]
+    assert is_our_metrics_file(project.report("metrics", "sweep.json"))
+    assert is_our_curves_file(project.report("curves", "sweep.csv"))
+
+
+@pytest.mark.slow
+def test_plot_writes_each_format_and_spares_the_users_files(project, tmp_path):
+    def plot(name, *words, run=command):
+        return run("plot", *words, "--out", str(tmp_path / name), cwd=project.root)
+
+    for name, start in (("a.pdf", b"%PDF"), ("a.svg", b"<?xml"), ("a.png", b"\x89PNG")):
+        plot(name, "sweep")
+        assert (tmp_path / name).read_bytes().startswith(start)
+    assert b"/Type3" not in (tmp_path / "a.pdf").read_bytes()
+
+    plot("a.svg", "many", "--metric", "unbeatable")
+    plot("again.svg", "many", "--metric", "unbeatable")
+    assert digest(tmp_path / "a.svg") == digest(tmp_path / "again.svg")
+    edit(tmp_path / "a.svg")
+    assert "--force" in plot("a.svg", "many", run=refusal)
+    plot("a.svg", "many", "--force")
+    assert ".pdf, .svg or .png" in plot("a.jpg", "many", run=refusal)
+    assert "Did you mean" in plot("b.svg", "many", "--metric", "unbeatible", run=refusal)
 
 
 @pytest.mark.slow
@@ -172,70 +270,3 @@ def test_how_fast_it_learned(unbeatable, steps):
     speed = learning_speed(curves)
     assert speed.get("learning/steps_to_unbeatable") == steps
     assert speed["learning/area_under_curve"] == pytest.approx(0.05 + 0.07 + 0.24 + 0.5)
-
-
-@pytest.mark.parametrize("hits", range(6))
-def test_the_share_of_unbeatable_seeds_has_an_exact_interval(hits):
-    found = mean_and_interval("grade/unbeatable", [1] * hits + [0] * (5 - hits))
-    assert list(found.values()) == pytest.approx(
-        [hits / 5, *stats.binomtest(hits, 5).proportion_ci()]
-    )
-
-
-def test_the_interval_of_a_difference_of_rates_is_possible():
-    rng, verdicts = np.random.default_rng(1), set()
-    for count in [2, 3, 5] * 60:
-        a, b = (Side("", "", [{RATE: x} for x in rng.beta(0.3, 0.3, count)], False) for _ in "ab")
-        (found,) = differences(a, b, [RATE])
-        assert found.low is None or -1 <= found.low <= found.difference <= found.high <= 1
-        verdicts.add(found.verdict)
-    assert {"needs more seeds", "within noise"} <= verdicts
-
-
-def side(values, exact=False):
-    return Side("", "", [{"m": value} for value in values], exact)
-
-
-def test_the_interval_is_welchs():
-    a, b = [0.3, 0.5, 0.4, 0.45], [0.1, 0.9, 0.2]
-    (found,) = differences(side(a), side(b), ["m"])
-    welch = stats.ttest_ind(a, b, equal_var=False).confidence_interval()
-    assert (found.low, found.high) == pytest.approx(tuple(welch))
-
-
-def test_equal_methods_seldom_differ_on_any_of_several_metrics():
-    rng, keys = np.random.default_rng(1), list("abcde")
-
-    def sample():
-        return Side(
-            "", "", [dict(zip(keys, row, strict=True)) for row in rng.normal(size=(5, 5))], False
-        )
-
-    alarms = [
-        any(one.verdict != "within noise" for one in differences(sample(), sample(), keys))
-        for _ in range(400)
-    ]
-    assert 0.01 < np.mean(alarms) < 0.075
-
-
-@pytest.mark.parametrize(
-    ("a", "b", "verdict"),
-    [
-        (side([0, 0]), side([-1, -1]), "needs more seeds"),
-        (side([0, 0]), side([0, 0] + [-1] * 8), "needs more seeds"),
-        (side([0] * 5), side([-1] * 5), "a is higher"),
-        (side([0], exact=True), side([1], exact=True), "b is higher"),
-        (side([1, 1]), side([1, 1]), "within noise"),
-    ],
-)
-def test_seeds_that_all_agree(a, b, verdict):
-    assert differences(a, b, ["m"])[0].verdict == verdict
-
-
-def test_the_interval_of_a_share_ends_at_one():
-    assert mean_and_interval(RATE, [1.0, 1.0, 0.9])[f"{RATE}_ci_high"] == 1
-
-
-def test_seeds_that_report_at_different_steps():
-    curves = summarise_curves([{"m": [(1, 2.0), (5, 4.0)]}, {"m": [(2, 0.0), (3, 6.0)]}])
-    assert curves["m"] == [(2, 1.0), (3, 4.0), (5, 5.0)]

@@ -45,7 +45,9 @@ SET_UP, INIT, SWEEP, SHARE = map(
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("manual") / "lab"
     follow(INIT, folder.parent, skip={"dvc repro"})
-    write_params(folder, tabular={name: dict(LEARNER) for name in NAMES})
+    entries = {name: dict(LEARNER) for name in NAMES}
+    entries["symmetry"] = LEARNER | {"grid": {"symmetry": [False, True]}}
+    write_params(folder, tabular=entries)
     follow(INIT.partition("cd lab\n")[2], folder)
     commit(folder)
     return folder

@@ -240,19 +240,23 @@ def test_forcing_gives_the_same_bytes_on_any_number_of_workers(own):
     assert len(runs(own)) == count
 
 
-def test_dvcs_table_of_metrics_fits_a_screen(project):
+def test_dvcs_table_has_the_headline_metrics_and_each_point_of_a_grid(project):
     lines = run("dvc", "metrics", "show", cwd=project).stdout.splitlines()
     assert set(lines[0].split()) == {
         "Path",
         "grade.optimal_move_rate",
         "grade.unbeatable",
         "vs_mcts.score",
+        "settings.max_depth=null.optimal_move_rate",
+        "settings.max_depth=2.optimal_move_rate",
     }
 
 
 def test_dvc_plots(own):
     run("dvc", "plots", "show", cwd=own)
-    assert "grade/optimal_move_rate" in (own / "dvc_plots/index.html").read_text()
+    page = (own / "dvc_plots/index.html").read_text()
+    assert "grade/optimal_move_rate" in page
+    assert "datum.point" in page, "a line for each point of a grid"
 
 
 def test_a_mistake_stops_everything_and_touches_nothing(own):

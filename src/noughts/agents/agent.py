@@ -17,8 +17,11 @@ from noughts.support.errors import NoughtsError
 from noughts.support.settings import validate
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from noughts.agents.store import Stored
     from noughts.agents.table import TableAgent
+    from noughts.experiment.results import Record
 
 
 class ForfeitError(NoughtsError):
@@ -40,7 +43,7 @@ class View:
 class Agent(ABC):
     """An agent that is ready to play one game. `load_agent` makes one.
 
-    `name`, `game` and `move` are public. A new kind of agent needs only `choose`.
+    `name`, `game`, `move` and `curve` are public. A new kind of agent needs only `choose`.
     """
 
     game: GameName
@@ -50,6 +53,10 @@ class Agent(ABC):
     """What the API loaded it from, and can load again for another game."""
     doubts: tuple[str, ...] = ()
     """Sentences that say why this may not be the agent that its author meant."""
+    curve: "pd.DataFrame | None" = None
+    """If `train` made it, a row for each snapshot, with the `step` and each metric."""
+    record: "Record | None" = None
+    """If `train` made it, its settings and its figures."""
     workers: ClassVar[int | None] = None
     """How many of its fresh copies may play at once, if they share something."""
     grace: ClassVar[float] = 0.0

@@ -35,6 +35,7 @@ for command in (
     review.review,
     tune.tune,
     tracking.compare,
+    tracking.plot,
     data.inspect,
     play.play,
     play.serve,

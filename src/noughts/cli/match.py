@@ -157,13 +157,13 @@ def _sequential_test(is_wanted: bool, options: dict[str, float | None]) -> "Sprt
 def print_report(report: dict[str, Any]) -> None:
     """Prints a match's result for a person to read."""
     from noughts.evaluate.sampled.statistics import elo_text
+    from noughts.support.text import interval_text
 
     print(for_a_terminal("{a} against {b}, {game}".format_map(report)))
     print("{wins} wins, {draws} draws, {losses} losses".format_map(report), end="")
     print(" in {games} games, {distinct_games} of them distinct".format_map(report))
-    print(
-        "Score {score:.1%} (95% interval: {score_low:.1%} to {score_high:.1%})".format_map(report)
-    )
+    interval = interval_text(report["score_low"], report["score_high"])
+    print(f"Score {report['score']:.1%} (95% interval: {interval})")
     elo, low, high = (elo_text(report[key]) for key in ("elo", "elo_low", "elo_high"))
     print(f"Elo {elo} (95% interval: {low} to {high})")
     for note in report["notes"]:

@@ -1,14 +1,11 @@
 """Commands for tracked results."""
 
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import Annotated
 
 import typer
 
-from noughts.cli.options import Json, Port, print_json, print_table
-
-if TYPE_CHECKING:
-    from noughts.tracking.difference import Difference, Side
+from noughts.cli.options import Force, Json, Port, print_json
 
 _SIDE = "An entry, a point of a grid as in sweep:alpha=0.1, a run's id, or ENTRY@EXPERIMENT."
 
@@ -31,7 +28,14 @@ def ui(port: Port = 5000) -> None:
 
 def compare(
     a: Annotated[str, typer.Argument(metavar="A", help=_SIDE, show_default=False)],
-    b: Annotated[str, typer.Argument(metavar="B", help="Another.", show_default=False)],
+    b: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[B]",
+            help="Another. Without it, each point of A's grid is set against a baseline.",
+            show_default=False,
+        ),
+    ] = None,
     metric: Annotated[
         list[str] | None, typer.Option(help="Compare this, not the headline metrics. Repeatable.")
     ] = None,
@@ -41,85 +45,82 @@ def compare(
             min=0, metavar="STEP", help="Compare them as they were after this many steps."
         ),
     ] = None,
+    baseline: Annotated[
+        str | None,
+        typer.Option(
+            help="For a grid: a point, as in alpha=0.1, or another entry. "
+            "The default is the point that plays."
+        ),
+    ] = None,
     json: Json = False,
 ) -> None:
-    """Say whether two entries, or two past runs, differ by more than noise."""
+    """Say whether two entries, two past runs or the points of a grid differ by more than noise."""
     from noughts.experiment.project import Project
-    from noughts.tracking.compare import at_step, choose_metrics, find_side, learning_of
-    from noughts.tracking.difference import differences
+    from noughts.support.errors import NoughtsError
+    from noughts.tracking import compare, wording
+    from noughts.tracking.finding import find_baseline, find_group, find_groups
 
+    if b is not None and baseline is not None:
+        raise NoughtsError("--baseline is for one grid. Leave out either it or B.")
     project = Project.find()
-    sides = {"a": find_side(a, project), "b": find_side(b, project)}
-    steps = {}
-    if at is not None:
-        for letter in sides:
-            sides[letter], steps[letter] = at_step(sides[letter], at)
-    metrics = choose_metrics(sides["a"], sides["b"], metric or [])
-    found = differences(sides["a"], sides["b"], metrics)
-    differ, verdict = _verdict(found, list(sides.values()))
-
+    if b is None:
+        points = find_groups(a, project)
+        chosen = None if baseline is None else find_baseline(baseline, points, project)
+        grid = compare.compare_grid(points, chosen, metric or [], at)
+        answer, text = grid.as_dict(), wording.of_grid(grid)
+    else:
+        pair = compare.compare(find_group(a, project), find_group(b, project), metric or [], at)
+        answer, text = pair.as_dict(), wording.of_pair(pair)
     if json:
-        answer = {
-            "a": a,
-            "b": b,
-            "seeds_a": len(sides["a"].seeds),
-            "seeds_b": len(sides["b"].seeds),
-            "differ": differ,
-            "verdict": verdict,
-            "metrics": [asdict(difference) for difference in found],
-            "learning_a": learning_of(sides["a"]),
-            "learning_b": learning_of(sides["b"]),
-        }
-        if steps:
-            answer["at"] = steps
         print_json(answer)
-        return
-    for letter, side in sides.items():
-        when = f", at step {steps[letter]:,}" if steps else ""
-        print(f"{letter}: {side.name}, {_seeds_text(side)}{when}")
-        if learned := _learning_text(learning_of(side)):
-            print(f"   {learned}")
-    print()
-    print_table(["metric", "a", "b", "a - b", "interval", "verdict"], map(_row, found))
-    print(f"\nThe intervals hold together with 95% confidence.\n{verdict}")
+    else:
+        print(text)
 
 
-def _verdict(found: list["Difference"], sides: list["Side"]) -> tuple[bool | None, str]:
-    """Whether the sides differ, or None if that can't be told, and a sentence that says so."""
-    differ = any(difference.verdict.endswith("higher") for difference in found)
-    unsure = any(difference.verdict == "needs more seeds" for difference in found)
-    if unsure and not differ:
-        return None, "Too few seeds to tell. Give both entries `seeds: 10`, and run `dvc repro`."
-    text = "They differ by more than noise." if differ else "No difference beyond noise was found."
-    if any(len(side.seeds) == 1 and not side.exact for side in sides):
-        text += " With one seed, that counts the luck of the games but not that of training."
-    return differ, text
+def plot(
+    entries: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="ENTRY...", help=f"{_SIDE} A grid gives each of its points.", show_default=False
+        ),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="FILE", help="A .pdf, .svg or .png file.", show_default=False)
+    ],
+    metric: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="Draw this, such as unbeatable or steps_to_unbeatable, and not the agent's "
+            "strength. Repeatable: each gets a panel."
+        ),
+    ] = None,
+    final: Annotated[
+        bool, typer.Option("--final", help="Draw the final figures, and not their curves.")
+    ] = False,
+    log_steps: Annotated[
+        bool | None,
+        typer.Option(
+            "--log-steps/--linear-steps",
+            help="The scale of the steps. By default it is logarithmic if a curve rises early.",
+            show_default=False,
+        ),
+    ] = None,
+    width: Annotated[
+        float | None,
+        typer.Option(
+            min=2, max=20, metavar="INCHES", help="The width at which it will be printed."
+        ),
+    ] = None,
+    force: Force = False,
+) -> None:
+    """Draw learning curves with their 95% bands, as a figure to print."""
+    from noughts.experiment.project import Project
+    from noughts.report import figure_files, figures
+    from noughts.tracking.finding import find_groups
 
-
-def _seeds_text(side: "Side") -> str:
-    if side.exact:
-        return "exact"
-    return "1 seed" if len(side.seeds) == 1 else f"{len(side.seeds)} seeds"
-
-
-def _learning_text(figures: dict[str, float | None]) -> str:
-    forms = {
-        "unbeatable_share": "unbeatable: {:.0%} of seeds",
-        "steps_to_unbeatable": "those took {:,.0f} steps on average",
-        "area_under_curve": "area under the curve: {:.4f}",
-    }
-    return "; ".join(
-        forms[key].format(value) for key, value in figures.items() if value is not None
-    )
-
-
-def _row(found: "Difference") -> list[str]:
-    interval = "-" if found.low is None else f"{found.low:+.4f} to {found.high:+.4f}"
-    return [
-        found.metric,
-        f"{found.a:.4f}",
-        f"{found.b:.4f}",
-        f"{found.difference:+.4f}",
-        interval,
-        found.verdict,
-    ]
+    figure_files.format_of(out)
+    project = Project.find()
+    groups = [group for entry in dict.fromkeys(entries) for group in find_groups(entry, project)]
+    figure = figures.draw(groups, metric or [], final=final, log_steps=log_steps, width=width)
+    figure_files.save(figure, out, project, force=force)
+    print(f"Wrote {out}")

@@ -30,8 +30,17 @@ def learning_speed(curves: Curves) -> Metrics:
     # Each snapshot stands for the steps since the one before.
     widths = np.diff(steps, prepend=0)
     metrics = {AREA: float(widths @ strengths / steps[-1])}
-    for step, is_unbeatable in reversed(curves.get(UNBEATABLE, [])):
-        if not is_unbeatable:
-            break
+    step = unbeatable_from(curves.get(UNBEATABLE, []))
+    if step is not None:
         metrics[STEPS] = step
     return metrics
+
+
+def unbeatable_from(curve: list[tuple[int, float]]) -> int | None:
+    """Return the first step from which a curve of `grade/unbeatable` stays at 1, if it does."""
+    first = None
+    for step, is_unbeatable in reversed(curve):
+        if not is_unbeatable:
+            break
+        first = step
+    return first

@@ -1,53 +1,49 @@
 """A grid's results as a table, and as a plot of each headline metric against the first setting."""
 
-import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
+from noughts.experiment.drawing import Estimate, Style, caption, draw_points, label_metric
+from noughts.experiment.groups import Group, groups_in
 from noughts.experiment.results import Record, headline_keys
-from noughts.experiment.summary import interval_of
 from noughts.support.grid import label_of, text_of
-from noughts.support.metrics import Metrics
 from noughts.support.text import for_a_plot, for_a_spreadsheet
 
 PANELS = 3
 GRID_PLOT = "grid.png"
-_MARKERS = "os^DvP*X"
+# The markers of one category stand side by side, over this share of the space between two.
+_SPREAD = 0.5
+_MOST_LETTERS_ON_AN_AXIS = 36
 
 
 def write_grid(
     folder: Path, entry: Record, points: Sequence[Record], headlines: tuple[str, ...]
 ) -> None:
     """Writes a grid's table and its plot. `points` are in the order of the grid's combinations."""
-    grid = entry.params["grid"]
-    rows = [
-        {"run": point.name, **dict(zip(grid, map(_cell, values), strict=True)), **point.metrics}
-        for point, values in zip(points, itertools.product(*grid.values()), strict=True)
-    ]
-    plays = [
-        values == tuple(entry.params["plays"].values())
-        for values in itertools.product(*grid.values())
-    ]
-    pd.DataFrame(rows).assign(plays=plays).to_csv(
-        folder / "grid.csv", index=False, lineterminator="\n"
-    )
+    groups = groups_in(folder, entry)
+    rows = []
+    for point, group in zip(points, groups, strict=True):
+        settings = {key: _cell(value) for key, value in group.point.items()}
+        rows.append({"run": point.name, **settings, **point.metrics})
+    table = pd.DataFrame(rows).assign(plays=[group.plays for group in groups])
+    table.to_csv(folder / "grid.csv", index=False, lineterminator="\n")
 
     shared = [key for key in entry.metrics if all(key in point.metrics for point in points)]
     keys = headline_keys(shared, headlines)[:PANELS]
-    figure = Figure(figsize=(4 * len(keys) + 0.5, 3.8), layout="constrained")
+    figure = Figure(figsize=(max(4 * len(keys) + 0.5, 6), 3.8), layout="constrained")
     for axes, key in zip(figure.subplots(1, len(keys), squeeze=False)[0], keys, strict=True):
-        _panel(axes, grid, points, key)
-    if len(grid) > 1:
-        figure.legend(*figure.axes[0].get_legend_handles_labels(), loc="outside right center")
-    seeds = entry.params.get("seeds", 1)
-    spread = f"means of {seeds} seeds, with 95% intervals" if seeds > 1 else "one seed each"
+        lines = draw_grid(axes, groups, key)
+    if lines:
+        figure.legend(handles=lines, loc="outside right center", handlelength=3, frameon=False)
     chosen = label_of(entry.params["plays"]).replace("$", r"\$")
-    figure.suptitle(f"{entry.name}: {spread}\n{chosen} stands for the entry")
+    figure.suptitle(f"{entry.name}: {chosen} stands for the entry")
+    figure.supxlabel(caption(groups, figure.axes), fontsize="small")
     figure.savefig(folder / GRID_PLOT, dpi=110, metadata={"Software": None})
 
 
@@ -55,40 +51,46 @@ def _cell(value: Any) -> object:
     return value if isinstance(value, int | float) else for_a_spreadsheet(text_of(value))
 
 
-def _panel(axes: Axes, grid: dict[str, list[Any]], points: Sequence[Record], key: str) -> None:
-    setting, *others = grid
-    values = grid[setting]
-    numeric = all(type(value) in (int, float) for value in values)
-    places = values if numeric else list(range(len(values)))
-    lines = list(itertools.product(*(grid[other] for other in others)))
-    for line, held in enumerate(lines):
-        # The first setting varies slowest, so the points of one line are evenly spaced in the list.
-        on_the_line = points[line :: len(lines)]
-        along = zip(places, (point.metrics for point in on_the_line), strict=True)
-        label = ", ".join(f"{k}={text_of(v)}" for k, v in zip(others, held, strict=True))
-        plot_with_intervals(axes, label, along, key)
-    spans_a_factor_of_ten = numeric and 0 < 10 * min(values) <= max(values)
+def draw_grid(axes: Axes, points: Sequence[Group], key: str) -> list[Line2D]:
+    """Draws a metric against the first setting, and returns a legend for the other settings."""
+    setting, *others = points[0].point
+    values = {text_of(point.point[setting]): point.point[setting] for point in points}
+    is_numeric = all(type(value) in (int, float) for value in values.values())
+    places = values if is_numeric else {text: place for place, text in enumerate(values)}
+
+    lines: dict[str, list[Group]] = {}
+    for point in points:
+        label = label_for_a_plot({other: point.point[other] for other in others})
+        lines.setdefault(label, []).append(point)
+    legend = []
+    for number, (label, on_the_line) in enumerate(lines.items()):
+        shift = 0 if is_numeric else _SPREAD * (number - (len(lines) - 1) / 2) / len(lines)
+        along = [places[text_of(point.point[setting])] + shift for point in on_the_line]
+        estimates = [Estimate.of(key, point.seeds, is_exact=point.exact) for point in on_the_line]
+        style = Style.numbered(number)
+        draw_points(axes, along, estimates, style, is_joined=is_numeric)
+        legend.append(style.sample(label, is_joined=is_numeric))
+
+    spans_a_factor_of_ten = is_numeric and 0 < 10 * min(places.values()) <= max(places.values())
     if spans_a_factor_of_ten:
         axes.set_xscale("log")
         axes.minorticks_off()
-    labels = [for_a_plot(text_of(value)) for value in values]
-    crowded = len(labels) * max(map(len, labels)) > 36
-    if crowded:
-        axes.set_xticks(places, labels, rotation=40, ha="right")
+    if not is_numeric:
+        axes.set_xlim(-0.5, len(places) - 0.5)
+    label_places(axes, list(places.values()), [for_a_plot(text) for text in places])
+    axes.set_xlabel(for_a_plot(setting))
+    label_metric(axes, key)
+    return legend if others else []
+
+
+def label_places(axes: Axes, places: Sequence[float], labels: Sequence[str]) -> None:
+    """Labels places on the horizontal axis, at a slant if they would run into each other."""
+    is_crowded = len(labels) * max(map(len, labels)) > _MOST_LETTERS_ON_AN_AXIS
+    if is_crowded:
+        axes.set_xticks(places, labels, rotation=40, ha="right", rotation_mode="anchor")
     else:
-        axes.set_xticks(places, labels, rotation=0, ha="center")
-    axes.set(xlabel=for_a_plot(setting), title=key)
-    axes.grid(alpha=0.3)
+        axes.set_xticks(places, labels)
 
 
-def plot_with_intervals(
-    axes: Axes, label: str, points: Iterable[tuple[float, Metrics]], key: str
-) -> None:
-    """Draws a line with a marker of its own, through one metric of several results."""
-    places, results = zip(*sorted(points, key=lambda point: point[0]), strict=True)
-    marker = _MARKERS[len(axes.get_legend_handles_labels()[0]) % len(_MARKERS)]
-    values = [metrics[key] for metrics in results]
-    (line,) = axes.plot(places, values, marker=marker, label=for_a_plot(label))
-    for place, metrics in zip(places, results, strict=True):
-        if interval := interval_of(metrics, key):
-            axes.plot([place, place], interval, marker="_", color=line.get_color())
+def label_for_a_plot(point: dict[str, Any]) -> str:
+    return ", ".join(f"{for_a_plot(key)}={for_a_plot(text_of(point[key]))}" for key in point)

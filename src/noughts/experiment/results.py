@@ -17,6 +17,7 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from noughts.evaluate.learning import learning_curve
 from noughts.experiment.project import Project
 from noughts.experiment.sections import FIXED_RESULTS
 from noughts.support import git
@@ -28,6 +29,8 @@ RECORD_FILE = "record.json"
 CHILDREN = "runs"
 TRIALS = "trials"
 FORMAT = 1
+# The column of a file of curves that tells the points of a grid apart.
+POINT = "point"
 # This param also goes into a committed summary, to say what that was measured on.
 SETUP = "setup"
 # Each is a column of `dvc metrics show`, and one for every agent in `dvc exp show`.
@@ -146,7 +149,7 @@ def publishing(
             raise NoughtsError(f"{record.family}.{record.name}: {error}") from None
         seal(draft, record)
     if headlines:
-        _write_metrics(project, record, headlines)
+        _write_metrics(project, folder, record, headlines)
     circumstances = {"seconds": time.perf_counter() - started, "provenance": made_from}
     write_json(circumstances_path(project, folder), circumstances)
     if "dvc_experiment" in made_from:
@@ -155,14 +158,29 @@ def publishing(
             shutil.copytree(folder, copy)
 
 
-def _write_metrics(project: Project, record: Record, headlines: tuple[str, ...]) -> None:
+def _write_metrics(
+    project: Project, folder: Path, record: Record, headlines: tuple[str, ...]
+) -> None:
     if record.kind == "agent" and not project.is_benchmarks:
         headlines = IN_DVCS_TABLES
     shown = {key: record.metrics[key] for key in headline_keys(record.metrics, headlines)}
     summary = _nested(shown)
+    # Each figure here is a column of DVC's tables, so a point of a grid gets only the first.
+    for key in list(shown)[:1]:
+        for label, point in _points(folder, record).items():
+            if key in point.metrics:
+                summary[label] = {key.partition("/")[2]: round(point.metrics[key], 6)}
     if SETUP in record.params:
         summary[SETUP] = record.params[SETUP]
     write_json(project.report("metrics", f"{record.name}.json"), summary)
+
+
+def _points(folder: Path, record: Record) -> dict[str, Record]:
+    """Loads the points of a result's grid, if it has one, under labels such as `alpha=0.1`."""
+    if "grid" not in record.params:
+        return {}
+    points = map(Record.load, children(folder))
+    return {point.name.partition(":")[2]: point for point in points}
 
 
 def seal(folder: Path, record: Record) -> None:
@@ -188,14 +206,36 @@ def _nested(metrics: Metrics) -> dict[str, Any]:
     return nested
 
 
-def write_curves(project: Project, name: str, curves: Curves) -> None:
-    """Writes the curves as a table for `dvc plots`, with a row for each step."""
-    rows: dict[int, Metrics] = {}
+def write_curves(project: Project, folder: Path, plotted: str | None) -> None:
+    """Writes a result's curves for `dvc plots`, with a row for each step of each point of its grid.
+
+    `plotted` is the column that DVC draws. A map with agents of both games needs one that they all
+    have, so it holds the agent's strength unless it is the name of a curve.
+    """
+    record = Record.load(folder)
+    points = _points(folder, record)
+    columns = dict.fromkeys(["step", POINT] if points else ["step"])
+    rows: list[dict[str, object]] = []
+    for label, point in (points or {"": record}).items():
+        curves = point.curves
+        if plotted:
+            curves = {plotted: learning_curve(curves)} | curves
+        columns |= dict.fromkeys(curves)
+        for step, metrics in by_step(curves).items():
+            rows.append({"step": step, POINT: label, **metrics})
+    if not rows and not plotted:
+        return
+    text = io.StringIO()
+    writer = csv.DictWriter(text, list(columns), extrasaction="ignore", lineterminator="\n")
+    writer.writeheader()
+    writer.writerows(rows)
+    write_text(project.report("curves", f"{record.name}.csv"), text.getvalue())
+
+
+def by_step(curves: Curves) -> dict[int, Metrics]:
+    """Turns curves into the metrics of each step, in order."""
+    steps: dict[int, Metrics] = {}
     for key, points in curves.items():
         for step, value in points:
-            rows.setdefault(step, {"step": step})[key] = value
-    text = io.StringIO()
-    writer = csv.DictWriter(text, ["step", *curves], lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows[step] for step in sorted(rows))
-    write_text(project.report("curves", f"{name}.csv"), text.getvalue())
+            steps.setdefault(step, {})[key] = value
+    return dict(sorted(steps.items()))

@@ -2,10 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from statistics import mean
 
 from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE
-from noughts.support.intervals import Interval, binomial_interval, mean_interval
+from noughts.evaluate.sampled.statistics import ELO_LIMIT
+from noughts.support.intervals import (
+    ALPHA,
+    ROUNDING,
+    UNBOUNDED,
+    Interval,
+    binomial_interval,
+    mean_interval,
+)
 from noughts.support.metrics import Curves, Metrics
 
 # The ends of an interval over seeds are named after their metric, with these suffixes.
@@ -15,41 +24,77 @@ HIGH = "_ci_high"
 MATCH_LOW = "_low"
 MATCH_HIGH = "_high"
 
-UNBOUNDED = (-math.inf, math.inf)
+# Each of these has one of two values. An agent's worst case is a loss or a draw, since nobody can
+# force a win in tic-tac-toe.
+_TWO_VALUES = {
+    UNBEATABLE: (0.0, 1.0),
+    "grade/exact": (0.0, 1.0),
+    "grade/worst_case_x": (-1.0, 0.0),
+    "grade/worst_case_o": (-1.0, 0.0),
+}
+_SHARES = (
+    *(AREA, "*_rate*", "*score", "*accuracy", "*_by_chance", "*_pruned*"),
+    *("*top_4", "*positions_seen*", "book/?_wins"),
+)
+_COUNTS_OF_GAMES = ("*/wins", "*/draws", "*/losses", "*/distinct_games")
+_NEVER_NEGATIVE = (
+    *(STEPS, "*loss*", "*entropy", "*largest_change", "*games", "*rows", "*boards"),
+    *("*forfeits", "*seconds", "*_ms_?"),
+)
 
 
-def mean_and_interval(key: str, values: Sequence[float]) -> Metrics:
-    """Return the mean under the metric's own name, and the ends of its 95% interval beside it."""
-    centre = float(mean(values))
-    # The ends of a match's own interval get no interval in turn.
-    if len(values) < 2 or key.endswith((MATCH_LOW, MATCH_HIGH)):
-        return {key: centre}
-    if key == UNBEATABLE:
-        # Student's interval would take five unbeatable seeds out of five for a certainty.
-        low, high = binomial_interval(round(sum(values)), len(values))
-    else:
-        low, high = mean_interval(values)
-    least, most = possible_range(key, values)
-    return {key: centre, key + LOW: max(low, least), key + HIGH: min(high, most)}
-
-
-def possible_range(key: str, values: Sequence[float]) -> Interval:
-    """Return the least and the greatest value that a metric can have.
+def possible_range(key: str, values: Sequence[float], games: float = math.inf) -> Interval:
+    """Return the least and the greatest value that a metric can have, in that many games.
 
     That is told from its name. A user's metric may have such a name and mean something else, so
     the range is dropped if any of the metric's values is outside it.
     """
-    if "worst_case" in key:
-        least, most = -1.0, 1.0
-    elif key == STEPS:
-        least, most = 0.0, math.inf
-    elif "_rate" in key or key.endswith(("score", "accuracy")) or key in (UNBEATABLE, AREA):
+
+    def is_one_of(patterns: Sequence[str]) -> bool:
+        return any(fnmatchcase(key, pattern) for pattern in patterns)
+
+    if key in _TWO_VALUES:
+        least, most = _TWO_VALUES[key]
+    elif is_one_of(_SHARES):
         least, most = 0.0, 1.0
+    elif is_one_of(_COUNTS_OF_GAMES):
+        least, most = 0.0, games
+    elif is_one_of(_NEVER_NEGATIVE):
+        least, most = 0.0, math.inf
+    elif key.endswith("/elo"):
+        least, most = -ELO_LIMIT, ELO_LIMIT
     else:
         return UNBOUNDED
-    if all(least <= value <= most for value in values):
+    if all(least - ROUNDING <= value <= most + ROUNDING for value in values):
         return least, most
     return UNBOUNDED
+
+
+def is_two_valued(key: str, values: Sequence[float]) -> bool:
+    """Say whether a metric is a yes or a no, so that its mean is a share of the seeds."""
+    return key in _TWO_VALUES and set(values) <= set(_TWO_VALUES[key])
+
+
+def interval_over_seeds(
+    key: str, values: Sequence[float], limits: Interval, alpha: float = ALPHA
+) -> Interval | None:
+    """Return the interval for the mean of a metric, or None if the seeds can't bound it."""
+    if len(values) < 2 or not is_two_valued(key, values):
+        return mean_interval(values, limits, alpha)
+    no, yes = _TWO_VALUES[key]
+    low, high = binomial_interval(values.count(yes), len(values), alpha)
+    return no + low, no + high
+
+
+def mean_and_interval(key: str, values: Sequence[float], games: float = math.inf) -> Metrics:
+    """Return the mean under the metric's own name, and the ends of its 95% interval beside it."""
+    summary = {key: float(mean(values))}
+    # The ends of a match's own interval get no interval in turn.
+    if key.endswith((MATCH_LOW, MATCH_HIGH)):
+        return summary
+    if interval := interval_over_seeds(key, values, possible_range(key, values, games)):
+        summary[key + LOW], summary[key + HIGH] = interval
+    return summary
 
 
 def summarise_metrics(seeds: Sequence[Metrics]) -> Metrics:
@@ -57,7 +102,9 @@ def summarise_metrics(seeds: Sequence[Metrics]) -> Metrics:
     summary: Metrics = {}
     for key in seeds[0]:
         if all(key in metrics for metrics in seeds):
-            summary |= mean_and_interval(key, [metrics[key] for metrics in seeds])
+            its_match = key.partition("/")[0]
+            games = max(metrics.get(f"{its_match}/games", math.inf) for metrics in seeds)
+            summary |= mean_and_interval(key, [metrics[key] for metrics in seeds], games)
     return summary
 
 
@@ -66,23 +113,34 @@ def summarise_curves(seeds: Sequence[Curves]) -> Curves:
     summary: Curves = {}
     for key in seeds[0]:
         if all(key in curves for curves in seeds):
-            summary |= _mean_curve(key, [dict(curves[key]) for curves in seeds])
+            summary |= _mean_curve(key, seeds)
     return summary
 
 
-def _mean_curve(key: str, curves: Sequence[dict[int, float]]) -> Curves:
-    """Average one curve. Seeds may report at different steps, so each counts with its latest."""
+def _mean_curve(key: str, seeds: Sequence[Curves]) -> Curves:
     summary: Curves = {}
+    last: Metrics = {}
+    for step, values in values_by_step(key, seeds).items():
+        last = mean_and_interval(key, values)
+        for name, value in last.items():
+            summary.setdefault(name, []).append((step, value))
+    # MLflow shows a curve's last point as the final figure. If the last step has no interval, an
+    # earlier one must not stand in for it.
+    return {name: summary[name] for name in last}
+
+
+def values_by_step(key: str, seeds: Sequence[Curves]) -> dict[int, list[float]]:
+    """Line up one curve of each seed. They may report at different steps, so the latest counts."""
+    curves = [dict(curves[key]) for curves in seeds]
+    lined_up = {}
     latest: dict[int, float] = {}
     for step in sorted({step for curve in curves for step in curve}):
         for seed, curve in enumerate(curves):
             if step in curve:
                 latest[seed] = curve[step]
-        if len(latest) < len(curves):
-            continue
-        for name, value in mean_and_interval(key, list(latest.values())).items():
-            summary.setdefault(name, []).append((step, value))
-    return summary
+        if len(latest) == len(curves):
+            lined_up[step] = list(latest.values())
+    return lined_up
 
 
 def interval_of(metrics: Metrics, key: str) -> Interval | None:

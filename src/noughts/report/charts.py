@@ -11,9 +11,9 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from noughts.evaluate.sampled.statistics import ELO_LIMIT
-from noughts.experiment.grid_plot import plot_with_intervals
+from noughts.experiment.drawing import Estimate, Style, curve_of, draw_curve, draw_points
+from noughts.experiment.groups import is_exact
 from noughts.experiment.steps import unit_of
-from noughts.experiment.summary import HIGH, LOW
 from noughts.report.result import Result
 from noughts.support.text import for_a_plot
 
@@ -56,15 +56,9 @@ def _as_svg(figure: Figure) -> str:
 
 def _draw_curve(axes: Axes, result: Result, key: str) -> None:
     """Draw a metric against the steps of training, with its interval as a band."""
-    curves = result.record.curves
-    steps, values = zip(*curves[key], strict=True)
-    axes.plot(steps, values, color=BLUE, marker="." if len(steps) <= 10 else "")
-    # The interval is over the seeds, or else over the games of one seed.
-    low, high = (LOW, HIGH) if key + LOW in curves else ("_low", "_high")
-    if key + low in curves:
-        lows = [value for _, value in curves[key + low]]
-        highs = [value for _, value in curves[key + high]]
-        axes.fill_between(steps, lows, highs, color=BLUE, alpha=0.2, linewidth=0)
+    seeds = [seed.record.curves for seed in result.by_seed]
+    has_no_noise = is_exact(result.record.family, result.record.params)
+    draw_curve(axes, curve_of(key, seeds, is_exact=has_no_noise), Style(BLUE))
     axes.set_xlabel(unit_of(result.record))
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True))
     axes.xaxis.set_major_formatter(EngFormatter(sep=""))
@@ -153,12 +147,21 @@ def pruning(searchers: Sequence[Result]) -> str:
     """Draw strength against the share of moves pruned. An entry with a grid is one line."""
     figure, axes = _new_figure(5.4, 4.2)
     axes.axhline(0.5, color="grey", linestyle=":")
-    for entry in searchers:
-        points = [(point.metrics["search/moves_pruned"], point.metrics) for point in entry.points]
-        plot_with_intervals(axes, entry.name, points, "vs_mcts/score")
+    legend = []
+    for number, entry in enumerate(searchers):
+        pruned = [point.metrics["search/moves_pruned"] for point in entry.points]
+        scores = [
+            Estimate.of("vs_mcts/score", [seed.metrics for seed in point.by_seed])
+            for point in entry.points
+        ]
+        style = Style.numbered(number)
+        draw_points(axes, pruned, scores, style, is_joined=True)
+        legend.append(style.sample(for_a_plot(entry.name)))
     axes.set_xlim(-0.02, max(axes.get_xlim()[1], 0.5))
     axes.set(xlabel="legal moves pruned", ylabel="score against mcts")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
-    figure.legend(loc="outside lower center", ncols=3, frameon=False, fontsize="small")
+    figure.legend(
+        handles=legend, loc="outside lower center", ncols=3, frameon=False, fontsize="small"
+    )
     return _as_svg(figure)

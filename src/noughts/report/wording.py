@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from noughts.experiment.summary import interval_of
 from noughts.report.result import Result
 from noughts.support.metrics import Metrics
-from noughts.support.text import share
+from noughts.support.text import interval_ends, share
 
 NOT_MEASURED = "not measured"
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
@@ -21,8 +21,8 @@ def percent(metrics: Metrics, key: str) -> str:
 
 
 def with_interval(value: float, interval: tuple[float, float]) -> str:
-    low, high = interval
-    return f"{share(value)} ({100 * low:.1f}\N{EN DASH}{100 * high:.1f})"
+    low, high = interval_ends(100 * interval[0], 100 * interval[1], ".1f")
+    return f"{share(value)} ({low}\N{EN DASH}{high})"
 
 
 def worst_cases(agent: Result) -> str:

@@ -22,6 +22,7 @@ FOR_THE_USER = (
 # `noughts upgrade` keeps these current.
 FOR_THE_LIBRARY = (
     "dvc.yaml",
+    ".dvc/plots/curves.json",
     "pipeline.py",
     "constraints.txt",
     "data/README.md",

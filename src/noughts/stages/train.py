@@ -12,7 +12,7 @@ from noughts.agents.store import MODEL_FILE
 from noughts.agents.table import TableAgent
 from noughts.datasets.table_files import VALUES_FILE, values_csv
 from noughts.evaluate.against_start import lead_text
-from noughts.evaluate.learning import learning_curve, learning_speed
+from noughts.evaluate.learning import learning_speed
 from noughts.evaluate.method import Measures, method
 from noughts.experiment.entries import Entry
 from noughts.experiment.inputs import at_point, game_of, load_inputs, with_datasets_grid
@@ -81,12 +81,7 @@ def train_entry(project: Project, section: str, name: str) -> None:
             project, output, record, learner, train, headlines, side_by_side=workers
         )
 
-    curves = record.curves
-    if entry.about.curve:
-        # A map with agents of both games needs one column that they all have.
-        curves = {entry.about.curve: learning_curve(record.curves)} | curves
-    if curves:
-        write_curves(project, name, curves)
+    write_curves(project, project.root / entry.folder, entry.about.curve)
     for checkpoints in all_checkpoints:
         checkpoints.clear()
     # Each seed has had a verdict of its own, and this one is on their mean.

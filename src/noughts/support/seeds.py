@@ -4,13 +4,17 @@ import hashlib
 import os
 import random
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     import numpy as np
+
+# Libraries read these as they load.
+_THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 def derive(seed: int, *purpose: str | int) -> int:
@@ -39,15 +43,38 @@ def make_reproducible(seed: int) -> None:
     random.seed(seed)
     np.random.seed(seed % 2**32)
     threadpool_limits(1)
-    # Libraries that are loaded later read these.
-    for library in ("OMP", "MKL", "OPENBLAS"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
+    for variable in _THREAD_VARIABLES:
+        os.environ[variable] = "1"
     if "torch" in sys.modules:
         seed_torch(seed)
     else:
         _TorchFinder.seed = seed
         if _TorchFinder not in sys.meta_path:
             sys.meta_path.insert(0, _TorchFinder)
+
+
+@contextmanager
+def undoing_reproducibility() -> Iterator[None]:
+    """Puts back what `make_reproducible` changes inside it, for a process that is a user's own."""
+    import numpy as np
+    from threadpoolctl import threadpool_limits
+
+    with ExitStack() as undo:
+        undo.callback(random.setstate, random.getstate())
+        undo.callback(np.random.set_state, np.random.get_state())
+        undo.enter_context(threadpool_limits(None))
+        for variable in _THREAD_VARIABLES:
+            if variable in os.environ:
+                undo.callback(os.environ.update, {variable: os.environ[variable]})
+            else:
+                undo.callback(os.environ.pop, variable, None)
+        if torch := sys.modules.get("torch"):
+            undo.callback(torch.set_num_threads, torch.get_num_threads())
+            undo.callback(torch.set_rng_state, torch.get_rng_state())
+            was_deterministic = torch.are_deterministic_algorithms_enabled()
+            undo.callback(torch.use_deterministic_algorithms, was_deterministic)
+        undo.callback(_TorchFinder.remove)
+        yield
 
 
 def seed_torch(seed: int) -> None:
@@ -64,6 +91,11 @@ class _TorchFinder:
     """An import hook that finds torch as Python would, and has `_SeedingLoader` load it."""
 
     seed = 0
+
+    @classmethod
+    def remove(cls) -> None:
+        if cls in sys.meta_path:
+            sys.meta_path.remove(cls)
 
     @staticmethod
     def find_spec(

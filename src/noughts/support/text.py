@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 LONGEST_LABEL = 32
+MOST_EXTRA_DECIMALS = 10
 
 
 def for_a_spreadsheet(text: str) -> str:
@@ -43,3 +44,20 @@ def share(value: float) -> str:
     if 0.9995 <= value < 1 - 1e-12:
         return ">99.9%"
     return f"{value:.1%}"
+
+
+def interval_ends(low: float, high: float, form: str = ".1%") -> tuple[str, str]:
+    """Writes the ends of an interval in that format, with more decimals if they look equal."""
+    flags, _, rest = form.partition(".")
+    decimals, kind = int(rest[:-1]), rest[-1]
+    for more in range(MOST_EXTRA_DECIMALS + 1):
+        longer = f"{flags}.{decimals + more}{kind}"
+        ends = format(low, longer), format(high, longer)
+        if ends[0] != ends[1] or low == high:
+            break
+    return ends
+
+
+def interval_text(low: float, high: float, form: str = ".1%") -> str:
+    """Writes an interval, as in `48.2% to 55.0%`."""
+    return " to ".join(interval_ends(low, high, form))

@@ -1,25 +1,20 @@
-"""Finds the seeds of an entry on disk, or of a past run in MLflow, so that they can be compared."""
+"""Compares two results, or each point of a grid with a baseline, as `noughts compare` does."""
 
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
 from statistics import mean
 from typing import Any
 
-from noughts.agents.names import is_code
 from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE, learning_speed
-from noughts.experiment.lookup import names
-from noughts.experiment.project import Project
-from noughts.experiment.results import Record, built_results, children
-from noughts.support.errors import NoughtsError, suggest
+from noughts.experiment.groups import Group, full_name
+from noughts.support.errors import NoughtsError
+from noughts.support.intervals import ALPHA
 from noughts.support.metrics import Curves, Metrics
-from noughts.tracking import tags
-from noughts.tracking.difference import Side
-from noughts.tracking.store import Store, configure_mlflow
+from noughts.tracking.difference import Difference, difference
+from noughts.tracking.sooner import sooner
 
-# With no --metric, the first of these groups that both sides have in full is compared.
-_HEADLINE_GROUPS = (
+# With no --metric, the first of these lists that all the sides have in full is compared.
+_HEADLINES = (
     [
         "grade/optimal_move_rate",
         "grade/win_rate_x",
@@ -31,30 +26,179 @@ _HEADLINE_GROUPS = (
     ["rating/score"],
     ["fit/held_out_accuracy"],
 )
-_RUN_ID = re.compile(r"[0-9a-f]{8,32}")
 
 
-def find_side(text: str, project: Project) -> Side:
-    """Find an entry, one of its points or seeds, a run by its id, or ENTRY@EXPERIMENT."""
-    entry = text.partition(":")[0]
-    # If a benchmark has an entry's name, the entry comes last here, and so is the one kept.
-    built = {folder.name: folder for folder in reversed(built_results(project))}
-    if entry in built and "@" not in text:
-        return _side_on_disk(text, built[entry])
-    if "@" in text or _RUN_ID.fullmatch(text):
-        return _side_in_mlflow(text, Store.of(project))
-    if entry in names(project):
+@dataclass(frozen=True)
+class Comparison:
+    """Two sides, and how they differ in each metric."""
+
+    a: Group
+    b: Group
+    differences: list[Difference]
+    at: dict[str, int]
+    """The step of the snapshot at which each side was taken, if it was not taken at its end."""
+
+    @property
+    def differ(self) -> bool | None:
+        """Whether the sides differ, or None if that can't be told."""
+        if any(found.is_found for found in self.differences):
+            return True
+        is_unsure = any(found.verdict == "needs more seeds" for found in self.differences)
+        return None if is_unsure else False
+
+    @property
+    def more_seeds(self) -> int | None:
+        """The further seeds a side that would show a difference in some metric, if it is open."""
+        counts = [found.more_seeds for found in self.differences if found.more_seeds]
+        return None if self.differ else min(counts, default=None)
+
+    @property
+    def has_one_seed(self) -> bool:
+        return any(len(side.seeds) == 1 and not side.exact for side in (self.a, self.b))
+
+    @property
+    def verdict(self) -> str:
+        if self.differ is None and not self.more_seeds:
+            seeds = max(10, 2 * min(len(self.a.seeds), len(self.b.seeds)))
+            return (
+                f"Too few seeds to tell. Give both entries `seeds: {seeds}`, and run `dvc repro`."
+            )
+        sentences = {
+            True: "They differ by more than noise.",
+            False: "No difference beyond noise was found.",
+            None: "Too few seeds to tell.",
+        }
+        text = sentences[self.differ]
+        if self.has_one_seed:
+            text += " With one seed, that counts the luck of the games but not that of training."
+        if self.more_seeds:
+            seeds_text = "1 more seed" if self.more_seeds == 1 else f"{self.more_seeds} more seeds"
+            text += f" If the gap seen is real, about {seeds_text} a side would show it."
+        return text
+
+    def as_dict(self) -> dict[str, Any]:
+        answer = {
+            "a": self.a.name,
+            "b": self.b.name,
+            "seeds_a": len(self.a.seeds),
+            "seeds_b": len(self.b.seeds),
+            "differ": self.differ,
+            "verdict": self.verdict,
+            "more_seeds": self.more_seeds,
+            "metrics": [asdict(found) for found in self.differences],
+            "learning_a": learning_of(self.a),
+            "learning_b": learning_of(self.b),
+        }
+        if self.at:
+            answer["at"] = self.at
+        return answer
+
+
+@dataclass(frozen=True)
+class GridComparison:
+    """Each point of a grid as side A, against one baseline as side B."""
+
+    entry: str
+    comparisons: list[Comparison]
+
+    @property
+    def baseline(self) -> Group:
+        return self.comparisons[0].b
+
+    @property
+    def tests(self) -> int:
+        return sum(len(comparison.differences) for comparison in self.comparisons)
+
+    @property
+    def differ(self) -> bool | None:
+        answers = [comparison.differ for comparison in self.comparisons]
+        if True in answers:
+            return True
+        return None if None in answers else False
+
+    @property
+    def verdict(self) -> str:
+        if self.differ is None and any(one.has_one_seed for one in self.comparisons):
+            return "Too few seeds to tell. Give each entry `seeds: 10`, and run `dvc repro`."
+        differing = sum(bool(comparison.differ) for comparison in self.comparisons)
+        count = f"{differing} of {len(self.comparisons)}"
+        return f"Points that were found to differ from the baseline by more than noise: {count}."
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "entry": self.entry,
+            "baseline": self.baseline.name,
+            "tests": self.tests,
+            "correction": "bonferroni",
+            "alpha_of_each_test": ALPHA / self.tests,
+            "differ": self.differ,
+            "verdict": self.verdict,
+            "comparisons": [{"point": one.a.point, **one.as_dict()} for one in self.comparisons],
+        }
+
+
+def compare(a: Group, b: Group, wanted: Sequence[str] = (), at: int | None = None) -> Comparison:
+    """Compare the wanted metrics, or else the headline ones, at the end or at a step."""
+    (comparison,) = _against(b, [a], wanted, at, most_headlines=None)
+    return comparison
+
+
+def compare_grid(
+    points: Sequence[Group],
+    baseline: Group | None = None,
+    wanted: Sequence[str] = (),
+    at: int | None = None,
+) -> GridComparison:
+    """Set each point against the baseline, which by default is the point that plays."""
+    entry = points[0].entry
+    baseline = baseline or next((point for point in points if point.plays), points[0])
+    others = [point for point in points if point.name != baseline.name]
+    if not others:
         raise NoughtsError(
-            f"{entry} has no results. Run `dvc repro`, or play it in `noughts match`."
+            f"{entry} has no grid of points to compare. Name a second entry to compare it with."
         )
-    raise NoughtsError(f"No entry or run is called '{text}'. {suggest(text, built)}")
+    # Every further metric would blunt the test of every point, so only one is taken unasked.
+    return GridComparison(entry, _against(baseline, others, wanted, at, most_headlines=1))
 
 
-def at_step(side: Side, step: int) -> tuple[Side, int]:
-    """Take each seed back to its last snapshot up to that step.
+def _against(
+    baseline: Group,
+    sides: Sequence[Group],
+    wanted: Sequence[str],
+    at: int | None,
+    most_headlines: int | None,
+) -> list[Comparison]:
+    """Compare each side with the baseline. All the tests share one 5% chance of a false alarm."""
+    baseline, baselines_step = at_step(baseline, at)
+    taken = [at_step(side, at) for side in sides]
+    shared = _shared_metrics([*(side for side, _ in taken), baseline])
+    if wanted:
+        metrics = list(dict.fromkeys(full_name(metric, shared | {STEPS}) for metric in wanted))
+    else:
+        metrics = _headlines(shared)[:most_headlines]
+
+    # This is Bonferroni's correction. Unlike Holm's, it has intervals that agree with its tests.
+    alpha = ALPHA / (len(sides) * len(metrics))
+    comparisons = []
+    for side, step in taken:
+        differences = [
+            sooner(side, baseline, alpha)
+            if metric == STEPS
+            else difference(side, baseline, metric, alpha)
+            for metric in metrics
+        ]
+        steps = {} if at is None else {"a": step, "b": baselines_step}
+        comparisons.append(Comparison(side, baseline, differences, steps))
+    return comparisons
+
+
+def at_step(side: Group, step: int | None) -> tuple[Group, int]:
+    """Take each seed back to its last snapshot up to that step, if one is given.
 
     Returns the side as it was then, and the step of the latest of those snapshots.
     """
+    if step is None:
+        return side, 0
     seeds = []
     latest = 0
     for curves in side.curves():
@@ -66,13 +210,13 @@ def at_step(side: Side, step: int) -> tuple[Side, int]:
                 f"{side.name} was first measured at step {min(steps):,}. "
                 "Raise --at, or its `snapshots`."
             )
-        seeds.append(_metrics_at(curves, step))
+        seeds.append({key: [point for point in curves[key] if point[0] <= step] for key in curves})
         last_snapshot = max(at for at in steps if at <= step)
         latest = max(latest, last_snapshot)
-    return replace(side, seeds=seeds), latest
+    return replace(side, seeds=list(map(_metrics_at_end, seeds)), curves=lambda: seeds), latest
 
 
-def learning_of(side: Side) -> dict[str, float | None]:
+def learning_of(side: Group) -> dict[str, float | None]:
     """How many of a side's seeds end unbeatable, how soon they did, and its curve's area."""
 
     def mean_of(key: str) -> float | None:
@@ -86,89 +230,21 @@ def learning_of(side: Side) -> dict[str, float | None]:
     }
 
 
-def choose_metrics(a: Side, b: Side, wanted: list[str]) -> list[str]:
-    """The full names of the wanted metrics, or else the headline metrics that both sides have."""
-    if a.game != b.game:
-        raise NoughtsError(f"{a.name} is for {a.game} and {b.name} for {b.game}.")
-    shared = set.intersection(*(set(seed) for seed in a.seeds + b.seeds))
-    if wanted:
-        return [_full_name(metric, shared) for metric in dict.fromkeys(wanted)]
-    for group in _HEADLINE_GROUPS:
-        if shared.issuperset(group):
-            return list(group)
-    raise NoughtsError(f"{a.name} and {b.name} share no headline metric. Choose with --metric.")
+def _shared_metrics(sides: Sequence[Group]) -> set[str]:
+    first = sides[0]
+    for side in sides:
+        if side.game != first.game:
+            raise NoughtsError(f"{first.name} is for {first.game} and {side.name} for {side.game}.")
+    return set.intersection(*(set(seed) for side in sides for seed in side.seeds))
 
 
-def _full_name(metric: str, shared: set[str]) -> str:
-    """Complete a name such as `win_rate_x` to `grade/win_rate_x`."""
-    matches = [key for key in sorted(shared) if metric in (key, key.partition("/")[2])]
-    # MLflow has copies of some metrics under `0_main/`.
-    originals = [key for key in matches if not key.startswith("0_main/")]
-    matches = originals or matches
-    if len(matches) == 1:
-        return matches[0]
-    if not matches and metric in (STEPS, STEPS.partition("/")[2]):
-        raise NoughtsError(
-            f"Only a seed that ends unbeatable has {STEPS}, and some here don't. "
-            f"Compare {UNBEATABLE} or {AREA}."
-        )
-    hint = suggest(metric, matches or shared)
-    raise NoughtsError(f"They share no single metric '{metric}'. {hint}")
+def _headlines(shared: set[str]) -> list[str]:
+    for metrics in _HEADLINES:
+        if shared.issuperset(metrics):
+            return list(metrics)
+    raise NoughtsError("They share no headline metric. Choose with --metric.")
 
 
-def _metrics_at(curves: Curves, step: int) -> Metrics:
-    so_far = {key: [point for point in curves[key] if point[0] <= step] for key in curves}
-    last_values = {key: points[-1][1] for key, points in so_far.items() if points}
-    return last_values | learning_speed(so_far)
-
-
-def _side_on_disk(text: str, entry_folder: Path) -> Side:
-    folders = {Record.load(folder).name: folder for folder in _with_descendants(entry_folder)}
-    if text not in folders:
-        raise NoughtsError(f"{entry_folder.name} has no run '{text}'. {suggest(text, folders)}")
-    record = Record.load(folders[text])
-    seeds = [Record.load(child) for child in children(folders[text])] or [record]
-    _refuse_a_grid(text, record.params, example=seeds[0].name)
-    return Side(
-        text,
-        record.game,
-        [seed.metrics for seed in seeds],
-        _is_exact(record.family, record.params),
-        lambda: [seed.curves for seed in seeds],
-    )
-
-
-def _side_in_mlflow(text: str, store: Store) -> Side:
-    if store.is_missing:
-        raise NoughtsError("There are no runs yet. Run `dvc repro` or `noughts track` first.")
-    configure_mlflow()
-    from noughts.tracking.past_runs import curves_of, find_run
-
-    run, parts = find_run(text, store)
-    seeds = parts or [run]
-    _refuse_a_grid(text, run.data.params, example=parts[0].info.run_id if parts else "a child run")
-    return Side(
-        text,
-        run.data.tags.get("game", ""),
-        [seed.data.metrics for seed in seeds],
-        _is_exact(run.data.tags.get(tags.FAMILY, ""), run.data.params),
-        lambda: curves_of(seeds, store),
-    )
-
-
-def _with_descendants(folder: Path) -> Iterator[Path]:
-    yield folder
-    for child in children(folder):
-        yield from _with_descendants(child)
-
-
-def _refuse_a_grid(text: str, params: Mapping[str, Any], example: str) -> None:
-    # A record has the param `grid`, and a run has `grid.alpha` and the like.
-    if any(key.split(".")[0] == "grid" for key in params):
-        raise NoughtsError(f"{text} is a grid. Choose one of its points, such as {example}.")
-
-
-def _is_exact(family: str, params: Mapping[str, Any]) -> bool:
-    """Whether nothing random went into the result, so that one seed says all."""
-    is_a_table_file = family == "custom" and not is_code(params["source"])
-    return is_a_table_file or family == "builtin" or params.get("algorithm") == "value_iteration"
+def _metrics_at_end(curves: Curves) -> Metrics:
+    last_values = {key: points[-1][1] for key, points in curves.items() if points}
+    return last_values | learning_speed(curves)

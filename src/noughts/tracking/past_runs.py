@@ -1,9 +1,17 @@
 """Reads the seeds of a past run from MLflow."""
 
+import functools
+import json
+from dataclasses import replace
+from typing import Any
+
 from mlflow import MlflowClient
 from mlflow.entities import Run
 
+from noughts.experiment.groups import Group, grid_points, is_exact
+from noughts.experiment.steps import unit_in
 from noughts.support.errors import NoughtsError, suggest
+from noughts.support.grid import label_of
 from noughts.support.metrics import Curves
 from noughts.tracking import tags
 from noughts.tracking.connection import connected
@@ -12,8 +20,8 @@ from noughts.tracking.labels import experiment_label
 from noughts.tracking.store import Store
 
 
-def find_run(text: str, store: Store) -> tuple[Run, list[Run]]:
-    """Find a run by the start of its id or as ENTRY@EXPERIMENT, and return it with its parts."""
+def groups_of_run(text: str, store: Store) -> list[Group]:
+    """Find a run by the start of its id or as ENTRY@EXPERIMENT. A grid has a group a point."""
     with connected(store) as client:
         experiment = client.get_experiment_by_name(store.experiment_name)
         if experiment is None:
@@ -22,10 +30,60 @@ def find_run(text: str, store: Store) -> tuple[Run, list[Run]]:
             )
         inventory = Inventory(client, experiment.experiment_id)
         run = _by_label(text, inventory) if "@" in text else _by_id(text, inventory)
-    return run, inventory.parts_of(run)
+
+    params = run.data.params
+    grid = {
+        name.removeprefix("grid."): json.loads(values)
+        for name, values in params.items()
+        if name.startswith("grid.")
+    }
+    if not grid:
+        return [_group(text, run, inventory, store)]
+    if points := _points(run, grid, inventory, store):
+        return points
+    raise NoughtsError(f"{text} is a grid, but MLflow no longer has a run for any of its points.")
 
 
-def curves_of(runs: list[Run], store: Store) -> list[Curves]:
+def _points(
+    run: Run, grid: dict[str, list[Any]], inventory: Inventory, store: Store
+) -> list[Group]:
+    """Return a group for each point of a grid that still has its run."""
+    groups = []
+    for point in grid_points(grid):
+        plays = all(
+            run.data.params.get(f"plays.{key}") in (value, json.dumps(value))
+            for key, value in point.items()
+        )
+        for part in inventory.parts_of(run):
+            name = inventory.result_name(part)
+            if _is_named_after(name, point):
+                group = _group(experiment_label(name, part.data.tags), part, inventory, store)
+                groups.append(replace(group, point=point, plays=plays))
+    return groups
+
+
+def _is_named_after(name: str, point: dict[str, Any]) -> bool:
+    """MLflow does not keep the order of a grid's settings, so they are looked for one by one."""
+    label = name.partition(":")[2]
+    return all(f",{label_of({key: value})}," in f",{label}," for key, value in point.items())
+
+
+def _group(name: str, run: Run, inventory: Inventory, store: Store) -> Group:
+    seeds = sorted(inventory.parts_of(run), key=lambda seed: int(seed.data.params["seed"])) or [run]
+    family = run.data.tags.get(tags.FAMILY, "")
+    numbers = [seed.data.params.get("seed") for seed in seeds]
+    return Group(
+        name,
+        run.data.tags.get("game", ""),
+        [seed.data.metrics for seed in seeds],
+        is_exact(family, run.data.params),
+        functools.cache(lambda: _curves_of(seeds, store)),
+        [None if number is None else int(number) for number in numbers],
+        unit_in(family, run.data.params),
+    )
+
+
+def _curves_of(runs: list[Run], store: Store) -> list[Curves]:
     with connected(store) as client:
         return [_curves(client, run) for run in runs]
 

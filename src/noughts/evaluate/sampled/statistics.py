@@ -15,7 +15,7 @@ from typing import Literal
 
 from noughts.games.game import SEATS, Outcome, Seat
 from noughts.games.record import GameRecord
-from noughts.support.intervals import ALPHA, TAIL, Interval, Z
+from noughts.support.intervals import ALPHA, Interval, Z, with_room_for_the_unseen
 from noughts.support.metrics import Metrics
 
 # A score of 0 or 1 is infinitely many Elo. This stands for "no bound was found".
@@ -70,15 +70,12 @@ class Sample:
     def interval(self) -> Interval:
         """Return the normal 95% interval for the score, widened for results that never came up.
 
-        With few pairs, or all alike, the variance seen says too little. A result with a chance of
-        up to `unseen` could well be missing from the sample, so the interval leaves room for it.
+        With few pairs, or all alike, the variance seen says too little.
         """
         score = self.score
         margin = Z * math.sqrt(self.variance / self.evidence)
-        unseen = 1 - TAIL ** (1 / self.evidence)
-        low = min(score - margin, score * (1 - unseen))
-        high = max(score + margin, score + (1 - score) * unseen)
-        return max(low, 0.0), min(high, 1.0)
+        normal = score - margin, score + margin
+        return with_room_for_the_unseen(normal, score, self.evidence, (0.0, 1.0))
 
     def elo(self) -> float:
         """Return the lead. To keep it finite, a clean sweep is taken to concede half a draw."""

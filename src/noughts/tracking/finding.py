@@ -1,0 +1,82 @@
+"""Finds the seeds of an entry on disk, or of a past run in MLflow."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from noughts.experiment.groups import Group, groups_in
+from noughts.experiment.lookup import names
+from noughts.experiment.project import Project
+from noughts.experiment.results import Record, built_results, children
+from noughts.support.errors import NoughtsError, suggest
+from noughts.support.grid import label_of
+from noughts.tracking.store import Store, configure_mlflow
+
+_RUN_ID = re.compile(r"[0-9a-f]{8,32}")
+
+
+def find_groups(text: str, project: Project) -> list[Group]:
+    """Find an entry, one of its points or seeds, a run by its id, or ENTRY@EXPERIMENT.
+
+    A grid gives a group for each of its points, and anything else gives one.
+    """
+    entry = text.partition(":")[0]
+    # If a benchmark has an entry's name, the entry comes last here, and so is the one kept.
+    built = {folder.name: folder for folder in reversed(built_results(project))}
+    if entry in built and "@" not in text:
+        return groups_in(_folder_of(text, built[entry]))
+    if "@" in text or _RUN_ID.fullmatch(text):
+        return _in_mlflow(text, Store.of(project))
+    if entry in names(project):
+        raise NoughtsError(
+            f"{entry} has no results. Run `dvc repro`, or play it in `noughts match`."
+        )
+    raise NoughtsError(f"No entry or run is called '{text}'. {suggest(text, built)}")
+
+
+def find_group(text: str, project: Project) -> Group:
+    """Find the same, where a whole grid will not do."""
+    first, *others = find_groups(text, project)
+    if others:
+        raise NoughtsError(
+            f"{text} is a grid. Choose one of its points, such as {first.name}, or compare them "
+            "all by naming the grid alone."
+        )
+    return replace(first, name=text, point={})
+
+
+def find_baseline(text: str, points: list[Group], project: Project) -> Group:
+    """Find one of these points by its settings, as in `alpha=0.1`, or else any other result."""
+    for point in points:
+        if text in (point.name, label_of(point.point)):
+            return point
+    if "=" in text.partition(":")[0]:
+        labels = ", ".join(label_of(point.point) for point in points if point.point)
+        raise NoughtsError(f"{points[0].entry} has no point {text}. It has: {labels or 'no grid'}.")
+    return find_group(text, project)
+
+
+def _folder_of(text: str, entry_folder: Path) -> Path:
+    runs = []
+    for folder in _with_descendants(entry_folder):
+        name = Record.load(folder).name
+        if name == text:
+            return folder
+        runs.append(name)
+    raise NoughtsError(f"{entry_folder.name} has no run '{text}'. {suggest(text, runs)}")
+
+
+def _with_descendants(folder: Path) -> Iterator[Path]:
+    yield folder
+    for child in children(folder):
+        yield from _with_descendants(child)
+
+
+def _in_mlflow(text: str, store: Store) -> list[Group]:
+    if store.is_missing:
+        raise NoughtsError("There are no runs yet. Run `dvc repro` or `noughts track` first.")
+    configure_mlflow()
+    from noughts.tracking.past_runs import groups_of_run
+
+    return groups_of_run(text, store)
