@@ -25,7 +25,7 @@ from noughts.games.tree import Floats
 from noughts.learn.search.spsa import Space, settled, steps_needed, steps_of_spsa
 from noughts.parallel.threads import ordered_map
 from noughts.support.errors import NoughtsError
-from noughts.support.progress import progress
+from noughts.support.progress import notice, progress
 from noughts.support.seeds import derive, generator
 
 # The two sides of a pair of games lie this share of each range above and below the current point.
@@ -203,8 +203,13 @@ def tune(
     def status() -> str:
         return f"{describe(template.values_at(path[-1]))} after {games.played:,} games"
 
-    for point in progress(steps, "Tuning", steps_needed(plan.pairs), status):
-        path.append(point)
+    try:
+        for point in progress(steps, "Tuning", steps_needed(plan.pairs), status):
+            path.append(point)
+    except KeyboardInterrupt:
+        if path:
+            notice(f"Stopped at {status()}, unconfirmed. --start goes on from there.")
+        raise
     return Tuned(template.values_at(settled(path)), games.played, plan.notes() + games.notes())
 
 

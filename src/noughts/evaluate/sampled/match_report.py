@@ -117,6 +117,9 @@ def _timing_notes(names: dict[str, str], figures: Metrics, control: TimeControl)
             f"{name} took {mean:.1f} ms a move of {control.per_move * 1000:g}, "
             f"with a median of {median:.1f} and at most {longest:.1f}."
         )
+        # A program's first answer is in none of those figures, though it can be late.
+        if figures[f"late_moves_{side}"] and longest <= control.per_move * 1000:
+            notes.append(f"{name} was late only with its first answer, which includes its start.")
     return notes
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TextIO
 
 from noughts.games.record import GameRecord
-from noughts.support.files import writing
+from noughts.support.files import write_text, writing
 from noughts.support.progress import notice
 from noughts.support.text import for_a_terminal
 
@@ -37,12 +37,13 @@ class Saver:
     def at_once(self, game: GameRecord) -> None:
         line = self._line(game)
         with self._lock:
-            # What a file held is given up only when there is a game to take its place.
-            mode = "ab" if self._adding or self.saved else "wb"
             for file in self._files:
-                file.parent.mkdir(parents=True, exist_ok=True)
-                with file.open(mode) as output:
-                    output.write(line.encode())
+                if file.exists() and (self._adding or self.saved):
+                    with file.open("ab") as output:
+                        output.write(line.encode())
+                else:
+                    # What a file held is given up only now that a game can take its place.
+                    write_text(file, line)
             self.saved += 1
 
     def in_order(self, game: GameRecord) -> None:
