@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from statistics import mean
 
+from noughts.evaluate.against_start import BETTER, WORSE
 from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE
 from noughts.evaluate.sampled.statistics import ELO_LIMIT
 from noughts.support.intervals import (
@@ -28,6 +29,8 @@ MATCH_HIGH = "_high"
 # force a win in tic-tac-toe.
 _TWO_VALUES = {
     UNBEATABLE: (0.0, 1.0),
+    BETTER: (0.0, 1.0),
+    WORSE: (0.0, 1.0),
     "grade/exact": (0.0, 1.0),
     "grade/worst_case_x": (-1.0, 0.0),
     "grade/worst_case_o": (-1.0, 0.0),
