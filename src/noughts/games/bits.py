@@ -51,6 +51,24 @@ def _population_count(context: Any, mask: Any) -> Any:
 count = cast(Callable[[int], int], intrinsic(_population_count))
 
 
+def _select(context: Any, condition: Any, if_so: Any, if_not: Any) -> Any:
+    """Gives numba the signature of `either`, and a function that writes its instruction."""
+    kind = context.unify_types(if_so, if_not)
+
+    def write(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        # Without this mark, the compiler turns the choice back into a branch.
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return kind(types.boolean, kind, kind), write
+
+
+# `either(condition, a, b)` is `a if condition else b`, with no branch. A processor guesses which
+# way each branch will go, and loses some twenty cycles when it is wrong. For kernels only.
+either = cast(Callable[[bool, Any, Any], Any], intrinsic(_select))
+
+
 @inline
 def lowest(mask: int) -> int:
     """The first cell of a mask."""

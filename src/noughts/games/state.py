@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 
 from noughts.games.game import Position
 from noughts.kernels.compiling import inline, polymorphic
-from noughts.kernels.structs import Structs
+from noughts.kernels.rng import Rng, below
+from noughts.kernels.structs import Structs, allocate
 
 Moves = NDArray[np.uint8]
 
@@ -25,6 +26,10 @@ class GameState:
 
     mover: Annotated[int, "u1"]
     result: Annotated[int, "u1"]
+
+    def __init_subclass__(cls) -> None:
+        # This tells kernels of the class, even in a process whose only states were unpickled.
+        allocate(cls, 0)
 
     @classmethod
     def of(cls, position: Position) -> Structs[Any]:
@@ -49,7 +54,28 @@ def key(state: GameState) -> int:
     raise NotImplementedError
 
 
-# The methods below are optional. They make a search faster.
+# The methods below are optional. They make a search or an environment faster.
+
+
+@polymorphic
+def random_move(state: GameState, rng: Rng, moves: Moves) -> int:
+    """Draws one of the legal moves, all equally likely. `moves` is room for a list of them."""
+    return int(moves[below(rng, list_moves(state, moves))])
+
+
+@polymorphic
+def mark_legal(state: GameState, mask: Moves, actions: Moves, moves: Moves) -> None:
+    """Makes `mask` 1 at the legal actions and 0 elsewhere. `actions` has each move's action."""
+    for action in range(len(mask)):
+        mask[action] = 0
+    for index in range(list_moves(state, moves)):
+        mask[actions[moves[index]]] = 1
+
+
+@polymorphic
+def square_count(state: GameState, mask: Moves) -> int:
+    """The length of a mask. Where that is a constant, the compiler writes out loops over it."""
+    return len(mask)
 
 
 @polymorphic
@@ -71,7 +97,6 @@ def wins_at_once(state: GameState) -> bool:
 
 @inline
 def value_for(state: GameState, side: int) -> int:
-    """What a finished game is worth to a side: 1, 0 or -1."""
-    if state.result == DRAW:
-        return 0
-    return 1 if state.result == side else -1
+    """What a game is worth to a side: 1 or -1 if it is decided, and otherwise 0."""
+    # Subtracting takes no branch, and nothing is harder to guess than who has won a playout.
+    return int(state.result == side) - int(state.result == side ^ 1)

@@ -3,7 +3,7 @@
 import functools
 import math
 import mmap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, Protocol, TypeVar, cast, get_type_hints
 
 import numpy as np
@@ -34,6 +34,11 @@ STRUCTS: dict[str, type] = {}
 def allocate(struct: type[Struct], count: int) -> Structs[Struct]:
     """Return zeroed structs. Each field of the class is annotated with a NumPy type, like "u2"."""
     return cast(Structs[Struct], np.zeros(count, _layout(cast(type, struct))))
+
+
+def filled(struct: type[Struct], rows: Sequence[tuple[Any, ...]]) -> Structs[Struct]:
+    """Return a struct for each row, which holds its fields in the order of the class."""
+    return cast(Structs[Struct], np.array(rows, _layout(cast(type, struct))))
 
 
 def touch_pages(structs: Structs[Struct]) -> None:

@@ -44,8 +44,12 @@ HOPELESS = -1e9
 # The clock is read only between bursts, so they must be short.
 LONGEST_BURST = 128
 _ONE = single(1)
-# This is sqrt(ln(visits + 1)), for the small counts of visits that most nodes have.
-_SQRT_LOG = np.sqrt(np.log(np.arange(1, 1025))).astype(np.float32)
+# Most nodes have few visits, and for those a table is quicker than a division, a root or a
+# logarithm. These are sqrt(ln(visits + 1)), 1 / visits and 1 / sqrt(visits).
+TABLE_VISITS = 1024
+_SQRT_LOG = np.sqrt(np.log(np.arange(TABLE_VISITS) + 1)).astype(np.float32)
+_INVERSE = np.float32(1) / np.arange(TABLE_VISITS, dtype=np.float32).clip(min=1)
+_INVERSE_SQRT = np.sqrt(_INVERSE)
 
 
 class Tuning(NamedTuple):
@@ -131,14 +135,22 @@ def select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
     UCB1's is exploration * sqrt(ln(N) / visits), and PUCT's is puct * prior * sqrt(N) / visits.
     """
     visits = single(parent.visits + 1)
-    in_table = parent.visits < len(_SQRT_LOG)
+    in_table = parent.visits < TABLE_VISITS
     ucb = _SQRT_LOG[unsigned(parent.visits)] if in_table else np.sqrt(np.log(visits))
     ucb *= single(tuning.exploration)
-    puct = single(tuning.puct if parent.status & VALUED else 0) * np.sqrt(visits)
+    # The compiler makes a copy of the loop for each call, and the second has less to work out.
+    if parent.status & VALUED:
+        return _highest(nodes, parent, ucb, single(tuning.puct) * np.sqrt(visits))
+    return _highest(nodes, parent, ucb, None)
+
+
+@inline
+def _highest(nodes: Structs[Node], parent: Node, ucb: float, puct: float | None) -> int:
     best, best_score = unsigned(parent.first_child), single(-np.inf)
     for child in children_of(parent):
         node = nodes[child]
-        score = node.score + (ucb + puct * node.prior * node.uncertainty) * node.uncertainty
+        bonus = ucb if puct is None else ucb + puct * node.prior * node.uncertainty
+        score = node.score + bonus * node.uncertainty
         if score > best_score:
             best, best_score = child, score
     return best
@@ -264,8 +276,13 @@ def back_up_one(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> N
 @inline
 def _add_values(nodes: Structs[Node], node: Node, tuning: Tuning, total: float, count: int) -> None:
     """Add a burst's values to a node's average, and work out its selection score again."""
-    weight = _ONE / single(node.visits + tuning.prior_visits)
-    node.uncertainty = np.sqrt(weight)
+    visits = unsigned(node.visits + tuning.prior_visits)
+    if visits < TABLE_VISITS:
+        weight = _INVERSE[visits]
+        node.uncertainty = _INVERSE_SQRT[visits]
+    else:
+        weight = _ONE / single(visits)
+        node.uncertainty = np.sqrt(weight)
     node.average += (total - single(count) * node.average) * weight
     if node.status & VALUED:
         node.estimate = _minimax(nodes, node)

@@ -7,10 +7,23 @@ from typing import Annotated, Any, ClassVar
 
 from numpy.typing import NDArray
 
-from noughts.games.bits import ALL, COMPLETING, HAS_LINE, count, lowest, mix, signed, unsigned
+from noughts.games.bits import (
+    ALL,
+    COMPLETING,
+    HAS_LINE,
+    NTH,
+    count,
+    either,
+    holds,
+    lowest,
+    mix,
+    signed,
+    unsigned,
+)
 from noughts.games.state import DRAW, ONGOING, GameState, Moves, list_moves, play
 from noughts.games.ultimate.grid import TEXT_OF_MOVE
 from noughts.kernels.compiling import inline, kernel
+from noughts.kernels.rng import Rng, below
 from noughts.kernels.structs import Structs
 
 Masks = NDArray[Any]
@@ -62,6 +75,28 @@ class State(GameState):
         # Setting the lowest bit keeps the key from being 0.
         return key | 1
 
+    def random_move(self, rng: Rng, moves: Moves) -> int:
+        board = signed(self.forced)
+        if board == ANYWHERE:
+            board = _random_board(self, rng)
+        cells = self.free[unsigned(board)]
+        return signed(9 * board + NTH[cells, unsigned(below(rng, count(cells)))])
+
+    def mark_legal(self, mask: Moves, actions: Moves, moves: Moves) -> None:
+        """Goes through all nine cells of a board, since the processor can guess that loop's end."""
+        for action in range(MOVES):
+            mask[action] = 0
+        boards = signed(playable(self))
+        while boards:
+            board = unsigned(lowest(boards))
+            cells = self.free[board]
+            for cell in range(9):
+                mask[actions[unsigned(9 * signed(board) + cell)]] = holds(cells, cell)
+            boards &= boards - 1
+
+    def square_count(self, mask: Moves) -> int:
+        return MOVES
+
     def same(self, other: "State") -> bool:
         for board in range(9):
             for side in range(2):
@@ -107,10 +142,16 @@ def judge(state: State) -> int:
             return side
     if state.open:
         return ONGOING
-    lead = count(state.won[0]) - count(state.won[1])
-    if lead == 0 or not state.count_rules:
+    return without_a_line(state)
+
+
+@inline
+def without_a_line(state: State) -> int:
+    """Returns the result of a game that has ended with no line of small boards."""
+    if not state.count_rules:
         return DRAW
-    return 0 if lead > 0 else 1
+    lead = count(state.won[0]) - count(state.won[1])
+    return signed(either(lead == 0, DRAW, either(lead > 0, 0, 1)))
 
 
 @inline
@@ -125,6 +166,21 @@ def playable(state: State) -> int:
 def taking_cells(state: State, side: int, board: int) -> int:
     """The cells with which a side would win a small board."""
     return int(COMPLETING[state.marks[side, board]] & state.free[board])
+
+
+@inline
+def _random_board(state: State, rng: Rng) -> int:
+    """Draws a small board, with a chance in proportion to its free cells."""
+    free_cells = 0
+    for board in range(9):
+        free_cells += count(state.free[board])
+    nth = below(rng, free_cells)
+    # The board that holds the nth free cell has the number of the boards that end before it.
+    ended_before = 0
+    for board in range(8):
+        nth -= count(state.free[board])
+        ended_before += nth >= 0
+    return ended_before
 
 
 @inline
