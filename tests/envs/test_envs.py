@@ -125,6 +125,7 @@ def test_an_illegal_action_never_passes_unnoticed():
     assert (reward, is_over, info["illegal_action"]) == (-1, True, True)
     with pytest.warns(UserWarning, match="illegal action"):
         _, rewards, over, _, infos = many.step([4, many.action_masks()[1].argmax()])
+    assert infos["final_info"]["illegal_action"].tolist() == [1, 0]
     assert [part.tolist() for part in (rewards, over, infos["illegal_action"])] == [
         [-1, 0],
         [1, 0],

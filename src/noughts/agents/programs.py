@@ -49,6 +49,10 @@ class Program(Agent):
     _log: Path | None = field(default=None, init=False)
     _answer_times: list[AnswerTime] = field(default_factory=list, init=False)
 
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle holds no process, so once unpickled it starts the program again."""
+        return vars(replace(self))
+
     def under(self, terms: Terms) -> Self:
         return replace(self, terms=terms)
 

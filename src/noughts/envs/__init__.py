@@ -3,18 +3,21 @@
 An observation is `Position.observation()`, and an action is the number of a square, row by row. The
 only reward comes at the end: 1, 0 or -1. An illegal action loses the game at once, with a warning
 and `info["illegal_action"]`, or with `illegal="raise"` is an error.
+
+Importing this package registers an id for each game, such as `noughts/ultimate-v0`.
 """
 
-import functools
 import importlib.util
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from gymnasium.envs.registration import EnvSpec
+import gymnasium
+from gymnasium.vector import AutoresetMode
 
 from noughts.envs.single import OnePlayer
 from noughts.envs.spaces import OnIllegal, SeatChoice, Setup
 from noughts.games.catalog import get_game
-from noughts.games.registry import GameName
+from noughts.games.registry import GAMES, GameName
 from noughts.support.errors import NoughtsError
 
 if TYPE_CHECKING:
@@ -36,9 +39,15 @@ def gymnasium_env(
     """Makes an environment in which a step is the learner's move and the opponent's reply."""
     agent = _load(opponent, game)
     env = OnePlayer(Setup(get_game(game), agent, seat, opening_plies, illegal), render_mode)
-    settings = {"game": game, "seat": seat, "opening_plies": opening_plies, "illegal": illegal}
-    make = functools.partial(gymnasium_env, opponent=opponent)
-    env.spec = EnvSpec(f"noughts/{game}", make, kwargs=settings | {"render_mode": render_mode})
+    settings = {
+        "game": game,
+        "opponent": opponent,
+        "seat": seat,
+        "opening_plies": opening_plies,
+        "illegal": illegal,
+        "render_mode": render_mode,
+    }
+    env.spec = replace(gymnasium.spec(_id(game)), kwargs=settings)
     return env
 
 
@@ -61,15 +70,28 @@ def vector_env(
     *,
     opening_plies: int = 0,
     illegal: OnIllegal = "lose",
+    autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+    render_mode: str | None = None,
 ) -> Any:
-    """Makes an environment of many games. A game that ends starts again in the same step.
+    """Makes an environment of many games. By default, one that ends starts again in the same step.
 
     Against `self`, a step is one move, and the next observation is the other side's.
     """
     from noughts.envs.vector import many_games
 
     agent = None if opponent == "self" else _load(opponent, game)
-    return many_games(Setup(get_game(game), agent, seat, opening_plies, illegal), count)
+    setup = Setup(get_game(game), agent, seat, opening_plies, illegal)
+    return many_games(setup, count, autoreset_mode, render_mode)
+
+
+def _make_vec(
+    num_envs: int,
+    game: GameName,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP,
+    **settings: Any,
+) -> Any:
+    """What `gymnasium.make_vec` calls. Its users expect Gymnasium's own default for resets."""
+    return vector_env(game, num_envs, autoreset_mode=autoreset_mode, **settings)
 
 
 def _load(opponent: "AnyAgent", game: GameName) -> "Agent":
@@ -77,3 +99,23 @@ def _load(opponent: "AnyAgent", game: GameName) -> "Agent":
     from noughts.api import load_agent
 
     return load_agent(opponent, game)
+
+
+def _id(game: GameName) -> str:
+    return f"noughts/{game}-v0"
+
+
+def _register() -> None:
+    for game in GAMES:
+        gymnasium.register(
+            _id(game),
+            entry_point="noughts.envs:gymnasium_env",
+            vector_entry_point="noughts.envs:_make_vec",
+            kwargs={"game": game},
+            # The environment makes these checks itself, and a wrapper would hide `action_masks`.
+            order_enforce=False,
+            disable_env_checker=True,
+        )
+
+
+_register()

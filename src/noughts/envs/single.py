@@ -7,15 +7,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from noughts.envs import spaces
-from noughts.envs.spaces import ILLEGAL, Setup
+from noughts.envs.spaces import ILLEGAL, PickledWhole, Setup
 from noughts.games.game import SEATS, Seat, random_opening
 from noughts.support.errors import NoughtsError
 
 Observation = NDArray[np.float32]
 
 
-class OnePlayer(gymnasium.Env[Observation, np.int64]):
-    metadata = {"render_modes": ["ansi"], "render_fps": 1}  # noqa: RUF012
+class OnePlayer(PickledWhole, gymnasium.Env[Observation, np.int64]):
+    metadata = dict(spaces.RENDERING)  # noqa: RUF012
 
     def __init__(self, setup: Setup, render_mode: str | None = None) -> None:
         assert setup.opponent is not None
@@ -28,6 +28,7 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
         self.observation_space = spaces.observation_space(self._game)
         self.action_space = gymnasium.spaces.Discrete(len(self._game.moves))
         self.position = self._game.start
+        self._moves: tuple[str, ...] = ()
         self._is_over = True
         self.seat: Seat = "x"
 
@@ -44,9 +45,8 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
         # An opening that ends the game is drawn again.
         while self._is_over:
             plies = int(rng.integers(self._setup.opening_plies + 1))
-            moves, self.position = random_opening(self._game.start, plies, rng)
+            self._moves, self.position = random_opening(self._game.start, plies, rng)
             if self.position.legal and self.position.mover != self.seat:
-                self._player.follow(moves, None)
                 self._reply()
             self._is_over = self.position.result is not None
         return self._seen(), self._info()
@@ -61,7 +61,7 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
             )
             self._is_over = True
             return self._seen(), -1.0, True, False, self._info(illegal=True)
-        self.position = self.position.play(move)
+        self._play(move)
         if self.position.result is None:
             self._reply()
         self._is_over = self.position.result is not None
@@ -84,10 +84,18 @@ class OnePlayer(gymnasium.Env[Observation, np.int64]):
 
     def _reply(self) -> None:
         with self._player.blamed():
-            self.position = self.position.play(self._player.legal_choice(self.position, None))
+            self._player.follow(self._moves, None)
+            self._play(self._player.legal_choice(self.position, None))
+
+    def _play(self, move: str) -> None:
+        self.position = self.position.play(move)
+        self._moves += (move,)
 
     def _seen(self) -> Observation:
-        return np.asarray(spaces.observation(self.position, self.seat))
+        planes = np.asarray(spaces.observation(self.position, self.seat))
+        # A game that an illegal action has ended has no legal moves either.
+        planes[2] *= not self._is_over
+        return planes
 
     def _info(self, *, illegal: bool = False) -> dict[str, Any]:
         return {

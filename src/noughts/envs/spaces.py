@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 from gymnasium import spaces
+from gymnasium.vector.utils import CloudpickleWrapper
 
 from noughts.agents.agent import Agent
 from noughts.games.game import Game, Position, Seat
@@ -15,6 +16,7 @@ from noughts.support.errors import NoughtsError, suggest
 OnIllegal = Literal["lose", "raise"]
 SeatChoice = Literal["x", "o", "random"]
 ILLEGAL = "illegal_action"
+RENDERING = {"render_modes": ["ansi"], "render_fps": 1}
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,16 @@ class Setup:
             raise NoughtsError(
                 f"opening_plies: should be from 0 to {squares - 1}, but is {self.opening_plies!r}."
             )
+
+
+class PickledWhole:
+    """An environment that pickles even with a lambda or a local class for its opponent."""
+
+    def __getstate__(self) -> CloudpickleWrapper:
+        return CloudpickleWrapper(vars(self))  # type: ignore[arg-type]
+
+    def __setstate__(self, state: Any) -> None:
+        vars(self).update(state.fn)
 
 
 def observation_space(game: Game) -> spaces.Space[Any]:

@@ -1,278 +1,239 @@
-"""Many games at once, as a Gymnasium `VectorEnv` whose step is one compiled call."""
+"""Many games at once, as a Gymnasium `VectorEnv`.
 
-from typing import Any, NamedTuple
+All that Gymnasium asks of one is written here once: seeds, resets and infos. Only the moves are
+left to the `Games` inside it, so it behaves the same whether those are compiled or not.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete
-from gymnasium.vector import AutoresetMode, SyncVectorEnv, VectorEnv
+from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 from numpy.typing import NDArray
 
+from noughts.agents.table import MEMORY
 from noughts.agents.uniform import RandomAgent
 from noughts.envs import spaces
-from noughts.envs.single import OnePlayer
-from noughts.envs.spaces import ILLEGAL, Setup
-from noughts.games.state import DRAW, ONGOING, GameState, Moves, list_moves, play, value_for
+from noughts.envs.compiled import CompiledGames
+from noughts.envs.games import Bytes, Games, GamesInTurn, Planes
+from noughts.envs.spaces import ILLEGAL, PickledWhole, Setup
 from noughts.games.tree import Flags, Floats, Ints
-from noughts.kernels.compiling import inline, kernel
-from noughts.kernels.rng import Rng, below, new_rng, uniform
-from noughts.kernels.structs import Structs, allocate
-from noughts.support.errors import NoughtsError
+from noughts.kernels.compiling import kernel
+from noughts.support.errors import NoughtsError, suggest
 
 MAX_GAMES = 1_000_000
-# The learner's seat is 0 for X, 1 for O, or one of these: drawn for each game, or self-play.
-EITHER_SEAT = 2
-BOTH_SEATS = 3
-# These are the planes of an observation.
-OWN, THEIRS, LEGAL = range(3)
+
+Infos = dict[str, Any]
 
 
-def many_games(setup: Setup, count: int) -> Any:
+def many_games(
+    setup: Setup,
+    count: int,
+    autoreset_mode: AutoresetMode | str = AutoresetMode.SAME_STEP,
+    render_mode: str | None = None,
+) -> "ManyGames":
     if not isinstance(count, int | np.integer) or not 1 <= count <= MAX_GAMES:
         raise NoughtsError(f"count: should be from 1 to {MAX_GAMES:,}, but is {count!r}.")
-    if setup.game.solved or isinstance(setup.opponent, RandomAgent | None):
-        return CompiledGames(setup, int(count))
-    return GamesInTurn([lambda: OnePlayer(setup)] * count, autoreset_mode=AutoresetMode.SAME_STEP)
+    modes = [mode.value for mode in AutoresetMode]
+    if autoreset_mode not in [*AutoresetMode, *modes]:
+        advice = suggest(str(autoreset_mode), modes)
+        raise NoughtsError(f"autoreset_mode: {autoreset_mode!r} is not a choice. {advice}")
+    games = _fastest_games(setup, int(count))
+    return ManyGames(setup, games, AutoresetMode(autoreset_mode), render_mode)
 
 
-class GamesInTurn(SyncVectorEnv):
-    """Steps the games one by one, for an opponent that must be asked from Python."""
-
-    def action_masks(self) -> Flags:
-        return np.array(self.call("action_masks"))
-
-
-class Rules(NamedTuple):
-    start: Structs[GameState]
-    actions: Moves
-    """The action of each of the kernels' moves."""
-    moves: Moves
-    """The kernels' move for each action."""
-    children: Ints
-    """A solved game's tree. It has no rows in any other game, whose opponent plays at random."""
-    opponent: Floats
-    """(decisions, actions): cumulative move probabilities."""
-    seat: int
-    opening_plies: int
+def _fastest_games(setup: Setup, count: int) -> Games:
+    if setup.opponent is None or isinstance(setup.opponent, RandomAgent):
+        return CompiledGames(setup, count, None)
+    if setup.game.solved:
+        table = setup.opponent.table()
+        if table.caveat != MEMORY:
+            return CompiledGames(setup, count, table.complete())
+        # Its table also holds its games, so a copy of that has a memory for each game.
+        return GamesInTurn(replace(setup, opponent=table), count)
+    return GamesInTurn(setup, count)
 
 
-class Games(NamedTuple):
-    states: Structs[GameState]
-    rows: Ints
-    """Each game's position in the tree."""
-    seats: Moves
-    planes: NDArray[np.uint8]
-    """(games, 3, actions): the learner's observations, kept up to date move by move."""
-    legal: Moves
-    """Room for a list of moves."""
-
-
-class Outcome(NamedTuple):
-    rewards: Floats
-    ended: Flags
-    illegal: Flags
-    last_planes: NDArray[np.uint8]
-
-
-class CompiledGames(VectorEnv[Any, Any, Any]):
-    def __init__(self, setup: Setup, count: int) -> None:
-        game = setup.game
-        opponent = setup.opponent
-        squares = len(game.moves)
+class ManyGames(PickledWhole, VectorEnv[Any, Any, Any]):
+    def __init__(
+        self, setup: Setup, games: Games, autoreset_mode: AutoresetMode, render_mode: str | None
+    ) -> None:
+        self.games = games
+        self.num_envs = len(games.masks)
+        self.metadata = {"autoreset_mode": autoreset_mode, **spaces.RENDERING}
+        self.render_mode = render_mode
+        self.single_observation_space = spaces.observation_space(setup.game)
+        self.single_action_space = Discrete(len(setup.game.moves))
+        self.observation_space = batch_space(self.single_observation_space, self.num_envs)
+        self.action_space = batch_space(self.single_action_space, self.num_envs)
+        self._game = setup.game
         self._on_illegal = setup.illegal
-        self.num_envs = count
-        self.metadata = {"autoreset_mode": AutoresetMode.SAME_STEP}
-        self.single_observation_space = spaces.observation_space(game)
-        self.single_action_space = Discrete(squares)
-        self.observation_space = batch_space(self.single_observation_space, count)
-        self.action_space = batch_space(self.single_action_space, count)
-        self._shape = count, 3, game.side, game.side
-
-        actions = np.array([game.actions[move] for move in game.state_class.moves], np.uint8)
-        children = np.zeros((0, squares), np.int64)
-        probabilities = np.zeros((0, squares))
-        if game.solved and opponent:
-            children = game.tree.children
-            probabilities = opponent.table().complete()
-        seat = ("x", "o", "random").index(setup.seat) if opponent else BOTH_SEATS
-        self._rules = Rules(
-            start=game.start.state,
-            actions=actions,
-            moves=actions.argsort().astype(np.uint8),
-            children=children,
-            opponent=probabilities.cumsum(axis=1),
-            seat=seat,
-            opening_plies=int(setup.opening_plies),
-        )
-        self._games = Games(
-            allocate(game.state_class, count),
-            rows=np.zeros(count, np.int64),
-            seats=np.zeros(count, np.uint8),
-            planes=np.zeros((count, 3, squares), np.uint8),
-            legal=np.zeros(squares, np.uint8),
-        )
-        self._reset = kernel(_reset, game.state_class)
-        self._step = kernel(_step, game.state_class)
-        self._rng: Rng | None = None
+        self._autoreset_mode = autoreset_mode
+        self._every_game = np.ones(self.num_envs, np.bool_)
+        self._has_begun = False
+        # These are the games that have ended, and have not started again.
+        self._over = np.zeros(self.num_envs, np.bool_)
 
     def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[Any, dict[str, Any]]:
-        super().reset(seed=seed)
-        self._rng = new_rng(int(self.np_random.integers(2**63)))
-        self._reset(self._rules, self._games, self._rng)
-        return self._seen(self._games.planes), {}
+        self,
+        *,
+        seed: int | Sequence[int | None] | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> tuple[Planes, Infos]:
+        """Starts every game, or those of `options["reset_mask"]`. Seed n means n, n + 1, ..."""
+        chosen = self._to_reset((options or {}).get("reset_mask"))
+        seeds = self._seed_for_each(seed)
+        super().reset(seed=seeds[0])
+        for game, its_seed in enumerate(seeds):
+            if chosen[game] and its_seed is not None:
+                self.games.seed(game, its_seed)
+        seen = self._room_for_observations()
+        self.games.begin(chosen, seen)
+        self.games.observe(~chosen, seen)
+        self._has_begun = True
+        self._over &= ~chosen
+        masks = self.games.masks.view(np.int8) * chosen[:, np.newaxis]
+        return self._as_grids(seen), _infos(masks, np.zeros_like(chosen), chosen)
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        if self._rng is None:
+    def step(self, actions: Any) -> tuple[Planes, Floats, Flags, Flags, Infos]:
+        self._require_games_going_on()
+        actions, moving, illegal = self._checked(actions)
+        seen = self._room_for_observations()
+        rewards, ended = self.games.play(moving, actions, seen)
+        if np.count_nonzero(illegal):
+            rewards[illegal] = -1
+            ended |= illegal
+            self.games.masks[illegal] = 0
+            self.games.observe(illegal, seen)
+
+        if self._autoreset_mode == AutoresetMode.SAME_STEP:
+            last_infos = self._last_infos(ended, illegal, seen)
+            self.games.begin(ended, seen)
+        else:
+            last_infos = {}
+            self.games.begin(self._over, seen)
+            self._over = ended.copy()
+
+        masks = self.games.masks.view(np.int8).copy()
+        infos = last_infos | _infos(masks, illegal, self._every_game)
+        truncated = np.zeros(self.num_envs, np.bool_)
+        return self._as_grids(seen), rewards, ended, truncated, infos
+
+    def action_masks(self) -> Flags:
+        return self.games.masks.view(np.bool_).copy()
+
+    def render(self) -> Any:
+        games = range(self.num_envs)
+        if self.render_mode is None:
+            return (None,) * self.num_envs
+        return tuple(self.games.position(game).diagram() for game in games)
+
+    def close_extras(self, **kwargs: Any) -> None:
+        self.games.close()
+
+    def _room_for_observations(self) -> Planes:
+        """Each step gets new room, since the caller may keep what it is given."""
+        return np.empty((self.num_envs, 3, len(self._game.moves)), np.float32)
+
+    def _as_grids(self, seen: Planes) -> Planes:
+        return seen.reshape(-1, 3, self._game.side, self._game.side)
+
+    def _last_infos(self, ended: Flags, illegal: Flags, seen: Planes) -> Infos:
+        """What the games that have ended would show, if they did not start again at once."""
+        (rows,) = ended.nonzero()
+        if len(rows) == 0:
+            return {}
+        # Gymnasium wants an array of objects, with None for each game that goes on.
+        last_seen = np.empty(self.num_envs, object)
+        last_seen[rows] = np.fromiter(self._as_grids(seen.take(rows, axis=0)), object, len(rows))
+        no_moves = np.zeros(self.games.masks.shape, np.int8)
+        return {
+            "final_obs": last_seen,
+            "_final_obs": ended.copy(),
+            "final_info": _infos(no_moves, illegal.copy(), ended),
+            "_final_info": ended.copy(),
+        }
+
+    def _to_reset(self, mask: Any) -> Flags:
+        if mask is None:
+            return self._every_game
+        chosen = np.array(mask)
+        if chosen.dtype != np.bool_ or chosen.shape != (self.num_envs,):
+            raise NoughtsError(f"reset_mask: give {self.num_envs} booleans, one for each game.")
+        if not (self._has_begun or chosen.all()):
+            raise NoughtsError("reset_mask: the first `reset()` must start every game.")
+        return chosen
+
+    def _seed_for_each(self, seed: Any) -> list[int | None]:
+        if seed is None:
+            return [None] * self.num_envs
+        if _is_a_seed(seed):
+            return [int(seed) + game for game in range(self.num_envs)]
+        is_a_list = np.ndim(seed) == 1 and len(seed) == self.num_envs
+        if not (is_a_list and all(one is None or _is_a_seed(one) for one in seed)):
+            raise NoughtsError(
+                f"seed: give a whole number that is not negative, or a list of {self.num_envs}."
+            )
+        return [None if one is None else int(one) for one in seed]
+
+    def _require_games_going_on(self) -> None:
+        if not self._has_begun:
             raise NoughtsError("No game is going on. Call `reset()`.")
-        count = self.num_envs
-        planes = self._games.planes
+        if self._autoreset_mode == AutoresetMode.DISABLED and self._over.any():
+            raise NoughtsError(
+                f"Game {self._over.argmax()} is over. Start those that have ended with "
+                '`reset(options={"reset_mask": terminated})`.'
+            )
+
+    def _checked(self, actions: Any) -> tuple[Ints, Flags, Flags]:
+        """Returns the actions, the games that can play theirs, and those where it is illegal."""
         if hasattr(actions, "cpu"):
             # A torch tensor may be on a GPU.
             actions = actions.cpu()
-        actions = self._checked(np.asarray(actions))
-        allowed = planes[np.arange(count), LEGAL, actions]
-        if not allowed.all():
-            first = allowed.argmin()
-            spaces.report_illegal(
-                f"{actions[first]} is not legal in game {first}", self._on_illegal
-            )
-        outcome = Outcome(
-            rewards=np.zeros(count),
-            ended=np.zeros(count, np.bool_),
-            illegal=allowed == 0,
-            last_planes=np.zeros_like(planes),
-        )
-        self._step(self._rules, self._games, self._rng, actions, outcome)
-        # In Gymnasium, the key with an underscore says which games have a value for its namesake.
-        infos: dict[str, Any] = {
-            "final_obs": outcome.last_planes.reshape(self._shape),
-            "_final_obs": outcome.ended,
-            "final_info": {ILLEGAL: outcome.illegal, f"_{ILLEGAL}": outcome.ended},
-            "_final_info": outcome.ended,
-            ILLEGAL: outcome.illegal,
-            f"_{ILLEGAL}": outcome.illegal,
-        }
-        truncated = np.zeros(count, np.bool_)
-        return self._seen(planes), outcome.rewards, outcome.ended, truncated, infos
+        given = np.asarray(actions)
+        if given.size != self.num_envs or given.dtype.kind not in "iu":
+            raise self._wrong_actions()
+        numbers = given.astype(np.int64).ravel()
+        moving = np.zeros(self.num_envs, np.bool_)
+        illegal = np.zeros(self.num_envs, np.bool_)
+        if not _sort_actions(numbers, self.games.masks, self._over, moving, illegal):
+            raise self._wrong_actions()
+        if np.count_nonzero(illegal):
+            first = illegal.argmax()
+            what = f"{numbers[first]} is not legal in game {first}"
+            spaces.report_illegal(what, self._on_illegal)
+        return numbers, moving, illegal
 
-    def action_masks(self) -> Flags:
-        return self._games.planes[:, LEGAL].astype(np.bool_)
-
-    @property
-    def states(self) -> Structs[GameState]:
-        """The state of each game, for a search to start from."""
-        return self._games.states
-
-    def _seen(self, planes: NDArray[np.uint8]) -> NDArray[np.float32]:
-        return planes.astype(np.float32).reshape(self._shape)
-
-    def _checked(self, actions: NDArray[Any]) -> Ints:
-        """Refuses actions that are out of range, since the kernel checks no bounds."""
-        squares = len(self._rules.moves)
-        is_whole = actions.size == self.num_envs and actions.dtype.kind in "iu"
-        if not (is_whole and actions.min() >= 0 and actions.max() < squares):
-            raise NoughtsError(
-                f"Give {self.num_envs} actions, each a whole number from 0 to {squares - 1}."
-            )
-        return actions.astype(np.int64).ravel()
+    def _wrong_actions(self) -> NoughtsError:
+        last = len(self._game.moves) - 1
+        return NoughtsError(f"Give {self.num_envs} actions, each a whole number from 0 to {last}.")
 
 
-def _reset(rules: Rules, games: Games, rng: Rng) -> None:
-    for game in range(len(games.seats)):
-        _begin(rules, games, game, rng)
-
-
-def _step(rules: Rules, games: Games, rng: Rng, actions: Ints, outcome: Outcome) -> None:
+@kernel
+def _sort_actions(actions: Ints, masks: Bytes, over: Flags, moving: Flags, illegal: Flags) -> bool:
+    """Flags each action as legal or illegal, and says whether all of them are squares at all."""
     for game in range(len(actions)):
-        state, planes = games.states[game], games.planes[game]
-        if not outcome.illegal[game]:
-            _play(rules, games, game, actions[game], OWN)
-            if state.result == ONGOING and rules.seat == BOTH_SEATS:
-                _change_sides(games, game)
-            elif state.result == ONGOING:
-                _reply(rules, games, game, rng)
-            _mark_legal(rules, games, game)
-        if outcome.illegal[game] or state.result != ONGOING:
-            outcome.rewards[game] = (
-                -1 if outcome.illegal[game] else value_for(state, games.seats[game])
-            )
-            outcome.ended[game] = True
-            for plane in range(3):
-                for action in range(planes.shape[1]):
-                    outcome.last_planes[game, plane, action] = planes[plane, action]
-            _begin(rules, games, game, rng)
+        # A game that is over ignores its action.
+        if not over[game]:
+            if not 0 <= actions[game] < masks.shape[1]:
+                return False
+            moving[game] = masks[game, actions[game]] == 1
+            illegal[game] = not moving[game]
+    return True
 
 
-@inline
-def _begin(rules: Rules, games: Games, game: int, rng: Rng) -> None:
-    """Starts a new game. An opening that ends the game is drawn again."""
-    games.states[game].result = DRAW
-    while games.states[game].result != ONGOING:
-        _open(rules, games, game, rng)
-    _mark_legal(rules, games, game)
+def _is_a_seed(value: Any) -> bool:
+    return isinstance(value, int | np.integer) and bool(value >= 0)
 
 
-@inline
-def _open(rules: Rules, games: Games, game: int, rng: Rng) -> None:
-    """Clears the board, picks the learner's seat, and plays on to the learner's first turn."""
-    state = games.states[game]
-    plies = below(rng, rules.opening_plies + 1)
-    games.states[game] = rules.start[0]
-    games.rows[game] = 0
-    seat = below(rng, 2) if rules.seat == EITHER_SEAT else rules.seat
-    games.seats[game] = plies % 2 if seat == BOTH_SEATS else seat
-    for action in range(len(rules.moves)):
-        games.planes[game, OWN, action] = games.planes[game, THEIRS, action] = 0
-    for ply in range(plies):
-        if state.result == ONGOING:
-            plane = OWN if ply % 2 == games.seats[game] else THEIRS
-            _play(rules, games, game, _random_action(rules, games, game, rng), plane)
-    if state.result == ONGOING and state.mover != games.seats[game]:
-        _reply(rules, games, game, rng)
-
-
-@inline
-def _play(rules: Rules, games: Games, game: int, action: int, plane: int) -> None:
-    play(games.states[game], rules.moves[action])
-    games.planes[game, plane, action] = 1
-    if len(rules.children):
-        games.rows[game] = rules.children[games.rows[game], action]
-
-
-@inline
-def _reply(rules: Rules, games: Games, game: int, rng: Rng) -> None:
-    """Plays the opponent's move, drawn from its table if it has one, or else at random."""
-    action = 0
-    if len(rules.opponent):
-        chances = rules.opponent[games.rows[game]]
-        drawn = uniform(rng) * chances[-1]
-        while chances[action] <= drawn:
-            action += 1
-    else:
-        action += _random_action(rules, games, game, rng)
-    _play(rules, games, game, action, THEIRS)
-
-
-@inline
-def _random_action(rules: Rules, games: Games, game: int, rng: Rng) -> int:
-    count = list_moves(games.states[game], games.legal)
-    return int(rules.actions[games.legal[below(rng, count)]])
-
-
-@inline
-def _change_sides(games: Games, game: int) -> None:
-    games.seats[game] ^= 1
-    own, theirs = games.planes[game, OWN], games.planes[game, THEIRS]
-    for action in range(len(own)):
-        own[action], theirs[action] = theirs[action], own[action]
-
-
-@inline
-def _mark_legal(rules: Rules, games: Games, game: int) -> None:
-    legal = games.planes[game, LEGAL]
-    for action in range(len(legal)):
-        legal[action] = 0
-    for index in range(list_moves(games.states[game], games.legal)):
-        legal[rules.actions[games.legal[index]]] = 1
+def _infos(masks: NDArray[np.int8], illegal: Flags, chosen: Flags) -> Infos:
+    """In Gymnasium, the key with an underscore says which games have a value for its namesake."""
+    return {
+        "action_mask": masks,
+        "_action_mask": chosen.copy(),
+        ILLEGAL: illegal,
+        f"_{ILLEGAL}": chosen.copy(),
+    }

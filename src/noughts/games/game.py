@@ -139,6 +139,12 @@ class Game:
     max_opening_plies: int
     name: GameName = "tictactoe"
 
+    def __reduce__(self) -> tuple[object, tuple[GameName]]:
+        """A game is pickled as its name, without the tree that it may have grown."""
+        from noughts.games.catalog import get_game
+
+        return get_game, (self.name,)
+
     @property
     def side(self) -> int:
         return self.position_class.side

@@ -48,6 +48,10 @@ class Turns:
         self._copies: OrderedDict[tuple[str, ...], Copy] = OrderedDict()
         self._lock = threading.Lock()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Its copies are processes, which a pickle must do without."""
+        return Turns, ()
+
     def keep(self, moves: tuple[str, ...], copy: Copy) -> None:
         with self._lock:
             if moves in self._copies:
@@ -79,6 +83,10 @@ class OwnAgent(Agent):
     _moves: tuple[str, ...] | None = field(default=None, init=False)
     """The game so far, if it was told by `recall`."""
     workers: ClassVar = 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Once unpickled, it makes a new copy to play on."""
+        return vars(self) | {"_copy": None, "_moves": None}
 
     @functools.cached_property
     def _rng(self) -> random.Random:

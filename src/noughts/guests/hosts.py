@@ -10,7 +10,7 @@ import threading
 import weakref
 from abc import ABC, abstractmethod
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -80,6 +80,10 @@ class Local(Host):
         self._name = name
         self._desk = Desk(name)
         self._desk.submission = Submission(agent, game, name, keep_errors=True)
+        self._made_from = agent, game, name
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Local, self._made_from
 
     def original(self) -> Copy:
         return _InThisProcess(self._desk, self._name)
@@ -151,6 +155,13 @@ class Remote(Host):
         self._link: Link | None = None
         self._lasting: Copy | None = None
         self._lock = threading.RLock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Once unpickled, perhaps in another folder, it starts a process of its own when asked."""
+        if self.cell:
+            raise TypeError(f"{self.path.name} is confined to a folder, and can't be pickled.")
+        values = [getattr(self, one.name) for one in fields(self)]
+        return Remote, tuple(one.resolve() if isinstance(one, Path) else one for one in values)
 
     def launch(self) -> Link:
         """Starts its process, in which none of the user's code has run yet."""

@@ -81,6 +81,21 @@ def to_stored(agent: OwnAgent, files: Files, search: dict[str, Any]) -> Stored:
 
 
 def from_stored(stored: Stored, game: GameName) -> Agent:
+    doubts = tuple(stored.details.get("doubts", ()))
+    agent = OwnAgent(_started(stored, game), game=game, doubts=doubts)
+    return cast(Agent, agent.changed(**stored.details["search"]))
+
+
+class _Unpacked(Remote):
+    """Stored code in its cell. It is pickled as it was stored, and then gets a cell of its own."""
+
+    stored: Stored
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _started, (self.stored, self.game)
+
+
+def _started(stored: Stored, game: GameName) -> Remote:
     details = stored.details
     try:
         cell = Cell()
@@ -90,7 +105,7 @@ def from_stored(stored: Stored, game: GameName) -> Agent:
         file = _inside(cell.files, name)
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(stored.arrays[f"file_{at}"].tobytes())
-    host = Remote(
+    host = _Unpacked(
         _inside(cell.files, f"{CODE}/{details['file']}"),
         game,
         details["member"],
@@ -103,6 +118,7 @@ def from_stored(stored: Stored, game: GameName) -> Agent:
         folder=cell.files / CODE,
         cell=cell,
     )
+    host.stored = stored
     try:
         host.start()
         # One that has saved nothing learns again, from the same seed.
@@ -112,8 +128,7 @@ def from_stored(stored: Stored, game: GameName) -> Agent:
     except NoughtsError as error:
         host.close()
         raise CodeError(f"holds code that does not run here. {error}") from None
-    agent = OwnAgent(host, game=game, doubts=tuple(details.get("doubts", ())))
-    return cast(Agent, agent.changed(**details["search"]))
+    return host
 
 
 def _inside(folder: Path, name: str) -> Path:

@@ -7,6 +7,8 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from noughts.games.game import Game, Position
 from noughts.kernels.compiling import kernel
 from noughts.kernels.rng import new_rng
@@ -44,6 +46,15 @@ class Searcher(ABC):
         self.evaluator: Any = config.evaluator.prepare(game, net)
         self.rng = new_rng(seed)
         self._slice = FIRST_SLICE
+        self._made_from = game, config, net, seed
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled search is built again, and is given back what `__getstate__` kept."""
+        return new_searcher, self._made_from, self.__getstate__()
+
+    @abstractmethod
+    def __getstate__(self) -> dict[str, Any]:
+        """Return its random numbers, and what it has found."""
 
     @abstractmethod
     def restart(self, seed: int) -> None:
@@ -108,6 +119,17 @@ class TreeSearcher(Searcher):
         self._simulate = kernel(mcts.simulate, self.state_class, type(self.evaluator))
         self._reroot = kernel(reroot, self.state_class)
         self._best_child = kernel(mcts.best_child, self.state_class)
+
+    def __getstate__(self) -> dict[str, Any]:
+        nodes_in_use = np.asarray(self.tree.nodes)[: self.tree.size[0]]
+        return {"rng": self.rng, "root": self.tree.root, "nodes": nodes_in_use}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        size = len(state["nodes"])
+        self.rng = state["rng"]
+        self.tree.root[0] = state["root"][0]
+        self.tree.size[0] = size
+        np.asarray(self.tree.nodes)[:size] = state["nodes"]
 
     def restart(self, seed: int) -> None:
         self.rng = new_rng(seed)
@@ -185,6 +207,9 @@ class AlphaBetaSearcher(Searcher):
         self._stack = alpha_beta.new_stack(game)
         self._entered = 0
         self._advance = kernel(alpha_beta.advance, self.state_class, type(self.evaluator))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"rng": self.rng, "_stack": self._stack, "_entered": self._entered}
 
     def restart(self, seed: int) -> None:
         self.rng = new_rng(seed)

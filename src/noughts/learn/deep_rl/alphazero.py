@@ -123,7 +123,7 @@ class AlphaZero(DeepRl):
         moves = []
         for _ in range(self.rollout):
             seen = play.observations.flatten(2)
-            found = searches.search(play.env.states, seen.cpu().numpy(), at_root, evaluate)
+            found = searches.search(play.states, seen.cpu().numpy(), at_root, evaluate)
             policy, values = (torch.as_tensor(part, device=play.device) for part in found)
             rewards, goes_on = play.step(draw(policy.log()))
             moves.append((seen, policy, values, rewards, goes_on))

@@ -11,10 +11,13 @@ from torch import Tensor, nn
 from torch.optim.lr_scheduler import CosineAnnealingLR
 
 from noughts.agents.network import NetworkAgent
+from noughts.envs.compiled import CompiledGames
 from noughts.envs.spaces import Setup
 from noughts.envs.vector import many_games
 from noughts.games.catalog import get_game
 from noughts.games.registry import GameName
+from noughts.games.state import GameState
+from noughts.kernels.structs import Structs
 from noughts.learn.learner import (
     Context,
     Evaluation,
@@ -125,6 +128,12 @@ class Play:
         self.observations = self._tensor(observations)
         self.sign = 1 if opponent else -1
         """Turns the next observation's value into ours. In self-play it is the other side's."""
+
+    @property
+    def states(self) -> Structs[GameState]:
+        """In self-play, the state of each game, for a search to start from."""
+        assert isinstance(self.env.games, CompiledGames)
+        return self.env.games.states
 
     def step(self, actions: Tensor) -> tuple[Tensor, Tensor]:
         """Plays a move in each game, and returns the rewards, and 1 where the game goes on.
