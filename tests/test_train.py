@@ -69,10 +69,22 @@ def test_the_users_random_numbers_and_threads_are_left_alone():
         ("q_lerning", {}, "Did you mean 'q_learning'"),
         ("sarsa", {"alfa": 0.1}, "train.alfa: unknown setting"),
         ("sarsa", {"seeds": 3}, "once for each seed"),
+        (
+            "sarsa",
+            {
+                "tune": {
+                    "ranges": {"alpha": {"low": 0.1, "high": 1}},
+                    "metric": "area_under_curve",
+                    "trials": 2,
+                }
+            },
+            "one agent",
+        ),
         ("sarsa", {"seed": 0.5}, "train.seed"),
         ("sarsa", {"game": "chess"}, "tictactoe"),
         ("sarsa", {"opponent": "randon"}, "train.opponent: .*'random'"),
         ("estimator", TREE, "train.dataset: it needs data"),
+        ("estimator", TREE | {"dataset": pd.DataFrame({"a": ["b"]})}, "dataset: the DataFrame"),
         ("estimator", TREE | {"dataset": "data/expert_games"}, "is no file"),
         ("estimator", TREE | {"dataset": {"source": "random", "game_s": 1}}, "dataset.game_s"),
     ],

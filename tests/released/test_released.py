@@ -110,6 +110,19 @@ def test_the_public_names_take_the_same_arguments():
         assert all(default is not None for _, _, default in now[len(released) :])
 
 
+@pytest.mark.parametrize("release", ["965b5a8", "f0fdeed"])
+def test_stored_results_open_as_tables_and_figures(tmp_path, monkeypatch, release):
+    with tarfile.open(RELEASE.with_name(release) / "project.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    rate = "grade/optimal_move_rate"
+    stored = json.loads((tmp_path / "models/q/record.json").read_text())
+    assert api.results("q")[rate].mean() == pytest.approx(stored["metrics"][rate])
+    curve = api.curves("q").groupby("step")[rate].mean()
+    assert np.allclose(list(curve.items()), stored["curves"][rate])
+    assert api.plot("q").axes[0].get_ylabel() == "Optimal moves"
+
+
 def test_a_program_on_the_public_api(sample, monkeypatch):
     class Lowest:
         def probabilities(self, position: api.Position):

@@ -20,6 +20,7 @@ from noughts.games.registry import GameName, rule_sets
 from noughts.support.errors import NoughtsError
 from noughts.support.settings import Input, validate
 
+TABLE_FILE = "DataFrame.csv"
 _WAYS_TO_GIVE_DATA = (
     "Give a DataFrame, a file, a dataset of your project, or the settings of one, as in "
     "dataset={'source': 'perfect', 'games': 1000}."
@@ -93,7 +94,7 @@ def _dataset(given: Any, game: GameName, seed: int, scratch: Path) -> Loaded:
         return Loaded("DataFrame", given.reset_index(drop=True), game)
     if isinstance(given, pd.DataFrame):
         # Any other table is read as its file would be, so it is checked in the same way.
-        file = scratch / "DataFrame.csv"
+        file = scratch / TABLE_FILE
         given.to_csv(file, index=False)
         return _built({"kind": "file", "source": file}, game, seed, scratch)
     if isinstance(given, Mapping):

@@ -17,7 +17,7 @@ from noughts.games.registry import GameName
 from noughts.guests.opening import load_agent
 from noughts.learn.choices import FAMILIES, LEARNERS
 from noughts.learn.learner import Context, Learner
-from noughts.notebook.inputs import Loaded, load_input
+from noughts.notebook.inputs import TABLE_FILE, Loaded, load_input
 from noughts.notebook.tables import curve_table
 from noughts.stages.checkpoints import Checkpoints
 from noughts.stages.train import Training
@@ -25,7 +25,11 @@ from noughts.support.errors import NoughtsError
 from noughts.support.seeds import undoing_reproducibility
 from noughts.support.settings import NOTHING, validate
 
-_FOR_A_PROJECT = ("seeds", "grid", "plays", "tune", "deps")
+_FOR_A_PROJECT = ("seeds", "grid", "plays", "deps")
+_ONE_AGENT = (
+    "this is for an entry of a project. `train` makes one agent, so call it once for each seed "
+    "and setting."
+)
 
 
 def train(algorithm: str, *, seed: int = 1, **settings: Any) -> Agent:
@@ -39,10 +43,7 @@ def train(algorithm: str, *, seed: int = 1, **settings: Any) -> Agent:
         raise NoughtsError(f"train.seed: should be a whole number from 0 up, but is {seed!r}.")
     for key in _FOR_A_PROJECT:
         if key in settings:
-            raise NoughtsError(
-                f"train.{key}: this is for an entry of a project. `train` makes one agent, so "
-                "call it once for each seed and setting."
-            )
+            raise NoughtsError(f"train.{key}: {_ONE_AGENT}")
     with tempfile.TemporaryDirectory() as scratch, undoing_reproducibility():
         return _train({"algorithm": algorithm, **settings}, int(seed), Path(scratch))
 
@@ -60,6 +61,8 @@ def _train(given: dict[str, Any], seed: int, scratch: Path) -> Agent:
     inputs = {key: found.value for key, found in loaded.items()}
     named = {key: found.setting for key, found in loaded.items()}
     learner = validate(given | named | {"game": game}, "train", model)
+    if learner.tuning:
+        raise NoughtsError(f"train.tune: {_ONE_AGENT}")
     learner = _checked(learner, inputs)
 
     makes = SECTIONS[section].makes
@@ -68,7 +71,8 @@ def _train(given: dict[str, Any], seed: int, scratch: Path) -> Agent:
     trial.folder.mkdir()
     measures = method(game, "measures") if makes == "agent" else None
     checkpoints = Checkpoints(scratch / "checkpoints", learner.checkpoints_needed)
-    Training(trial, get_game(game), measures, checkpoints, is_benchmark=False).run(inputs)
+    training = Training(trial, get_game(game), measures, checkpoints, is_benchmark=False)
+    training.run_where_it_fits(inputs)
 
     agent = _agent_in(trial.folder, game)
     curve = curve_table(record.curves)
@@ -104,17 +108,23 @@ def _load_inputs(
         except NoughtsError as error:
             # An error in a dataset's settings starts with the setting, as in `.games: ...`.
             separator = "" if str(error).startswith(".") else ": "
-            raise NoughtsError(f"train.{key}{separator}{error}") from None
+            # A DataFrame was read from a file in the scratch folder, which the user never saw.
+            problem = str(error).replace(str(scratch / TABLE_FILE), "the DataFrame")
+            raise NoughtsError(f"train.{key}{separator}{problem}") from None
     return loaded
 
 
 def _checked(learner: Learner, inputs: dict[str, Any]) -> Learner:
     """Refuse what a project's first stage would, and fill in the defaults that the inputs give."""
     searches = {key: value.config for key, value in inputs.items() if hasattr(value, "config")}
-    learner.check_files(Path.cwd())
-    if not any(isinstance(value, Stored) for value in inputs.values()):
-        learner.search_config(searches)
-    return learner.completed(inputs)
+    try:
+        learner.check_files(Path.cwd())
+        # A bare net has no search yet, so `completed` is what checks the settings that go with it.
+        if not any(isinstance(value, Stored) for value in inputs.values()):
+            learner.search_config(searches)
+        return learner.completed(inputs)
+    except NoughtsError as error:
+        raise NoughtsError(f"train.{str(error).removeprefix('.')}") from None
 
 
 def _agent_in(folder: Path, game: GameName) -> Agent:
