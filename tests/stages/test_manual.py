@@ -134,7 +134,7 @@ def test_push_and_pull_restore_a_clone_with_its_runs(project, tmp_path):
 def test_the_entries_in_the_docs_are_valid(project):
     params = YAML(typ="safe").load(ROOT / "params.yaml")
     shutil.copytree(ROOT / "examples", project / "examples", dirs_exist_ok=True)
-    for name in ("agents/centrist.py", "imports/games.txt"):
+    for name in ("agents/centrist.py", "imports/games.txt", "imports/games.csv"):
         (project / name).parent.mkdir(exist_ok=True)
         (project / name).touch()
     sections = {"algorithm": "tabular", "net": "search", "kind": "datasets", "source": "custom"}
@@ -153,7 +153,7 @@ def test_the_entries_in_the_docs_are_valid(project):
 def test_every_link_leads_somewhere():
     for page in PAGES:
         for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-            text = (page.parent / file if file else page).read_text("utf-8")
+            text = (page.parent / file if file else page).read_text("utf-8", "replace")
             headings = re.findall(r"(?m)^#+ (.*)", text.lower())
             anchors = [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
             assert anchor in ("", *anchors), f"{page.name} links to {file}#{anchor}"
