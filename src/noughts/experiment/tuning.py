@@ -37,7 +37,7 @@ from noughts.support.grid import changed, label_of, text_of
 from noughts.support.progress import notice
 from noughts.support.seeds import derive
 from noughts.support.text import for_a_spreadsheet
-from noughts.support.tuning import Range, Tuning
+from noughts.support.tuning import Direction, Range, Tuning
 from noughts.support.versions import hash_of, library_version
 
 Changes = dict[str, JsonValue]
@@ -124,7 +124,7 @@ class Search:
             n_startup_trials=min(self.tuning.trials // 2, MOST_RANDOM_TRIALS),
             seed=derive(self.entry.project.seed, "tuning") % 2**32,
         )
-        direction = "maximize" if self.tuning.maximizes else "minimize"
+        direction: Direction = "maximize" if self.tuning.maximizes else "minimize"
         return optuna.create_study(sampler=sampler, direction=direction)
 
     def _suggest(self, asked: optuna.Trial, key: str) -> JsonValue:
