@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+import noughts
 from noughts.experiment.check import Checked
 from noughts.experiment.objective import Objective
 from noughts.experiment.own_files import OwnFiles
@@ -210,6 +211,11 @@ def test_a_mistake_is_found_before_any_training(tmp_path, changes, message):
     tune = {"metric": "area_under_curve", "ranges": ALPHA} | changes
     with pytest.raises(NoughtsError, match=message):
         Checked(write_params(tmp_path, tabular={"mine": SARSA | {"tune": tune}}))
+
+
+def test_the_results_of_a_search_are_its_fresh_seeds(tmp_path, bowl):
+    search(tmp_path, trials=2, seeds=2)
+    assert noughts.results("mine")["seed"].tolist() == [1, 2]
 
 
 def test_a_search_takes_no_grid(tmp_path):

@@ -49,7 +49,7 @@ def train_entry(project: Project, section: str, name: str) -> None:
             # These results are committed and never rebuilt, so they say which code made them.
             trial.record.params |= provenance(project)
         training = Training(trial, get_game(game), measures, checkpoints, project.is_benchmarks)
-        training.run_where_it_fits(at_point(entry, inputs, trial.record.params))
+        training.run(at_point(entry, inputs, trial.record.params))
         return checkpoints
 
     output = project.root / entry.folder
@@ -106,12 +106,12 @@ class Training:
     is_benchmark: bool
     """Whether to record the time taken, and play every baseline at every snapshot."""
 
-    def run_where_it_fits(self, inputs: Mapping[str, Any]) -> None:
+    def run(self, inputs: Mapping[str, Any]) -> None:
         """Runs it, and starts again on the CPU if a device that `auto` chose runs out of memory."""
         settings = self.trial.settings
         device = getattr(settings, "device", "cpu")
         try:
-            self.run(inputs)
+            self._run_once(inputs)
             return
         except RuntimeError as error:
             # torch has no one class for this error on all devices.
@@ -123,9 +123,9 @@ class Training:
         self.trial.record.metrics = {}
         self.trial.record.curves = {}
         on_the_cpu = replace(self.trial, settings=settings.model_copy(update={"device": "cpu"}))
-        replace(self, trial=on_the_cpu).run(inputs)
+        replace(self, trial=on_the_cpu)._run_once(inputs)
 
-    def run(self, inputs: Mapping[str, Any]) -> None:
+    def _run_once(self, inputs: Mapping[str, Any]) -> None:
         record = self.trial.record
         history: dict[int, TableAgent] = {}
         start = self.trial.settings.start_agent(inputs)
