@@ -47,7 +47,8 @@ class PrintFigure(Figure):
     def savefig(self, fname: Any, **options: Any) -> None:
         # Publishers refuse the Type 3 fonts that matplotlib embeds by default. Type 42 is TrueType.
         with matplotlib.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "noughts"}):
-            super().savefig(fname, **({"dpi": DOTS_PER_INCH} | options))
+            options.setdefault("dpi", DOTS_PER_INCH)
+            super().savefig(fname, **options)
 
     def _repr_png_(self) -> bytes:
         picture = io.BytesIO()
