@@ -11,7 +11,7 @@ from __future__ import annotations
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from numbers import Integral
 from typing import TYPE_CHECKING, ClassVar, Literal, Self, TypeVar
 
@@ -139,11 +139,9 @@ class Game:
     max_opening_plies: int
     name: GameName = "tictactoe"
 
-    def __reduce__(self) -> tuple[object, tuple[GameName]]:
-        """A game is pickled as its name, without the tree that it may have grown."""
-        from noughts.games.catalog import get_game
-
-        return get_game, (self.name,)
+    def __getstate__(self) -> dict[str, object]:
+        """A pickle leaves out what can be worked out again, such as the tree."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @property
     def side(self) -> int:
