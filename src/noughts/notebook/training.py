@@ -72,7 +72,7 @@ def _train(given: dict[str, Any], seed: int, scratch: Path) -> Agent:
     measures = method(game, "measures") if makes == "agent" else None
     checkpoints = Checkpoints(scratch / "checkpoints", learner.checkpoints_needed)
     training = Training(trial, get_game(game), measures, checkpoints, is_benchmark=False)
-    training.run_where_it_fits(inputs)
+    training.run(inputs)
 
     agent = _agent_in(trial.folder, game)
     curve = curve_table(record.curves)
