@@ -125,7 +125,7 @@ def test_an_own_agent_and_own_data_are_tracked_like_ours(project):
     assert runs(project, "own")[0].data.metrics["grade/win_rate_x"] == pytest.approx(737 / 1260)
     assert runs(project, "duel")[0].data.metrics["score/own"] == pytest.approx(0.5)
     assert runs(project, "mine")[0].data.metrics["data/rows"] == samples.moves()[2]["rows"]
-    assert "Your own agents/own.py" in (project / "reports/index.html").read_text("utf-8")
+    assert "It is your own agents/own.py" in (project / "reports/index.html").read_text("utf-8")
 
 
 def test_editing_what_an_agent_imports_runs_its_stages_even_from_a_subfolder(project):

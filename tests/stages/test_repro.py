@@ -199,11 +199,14 @@ def test_the_report_works_offline_and_fits_a_phone(project, chromium, tmp_path):
     page.on("request", lambda sent: fetched.append(sent.url))
     page.goto(Path(stored).as_uri())
     assert len(fetched) == 1
-    assert page.evaluate("[...document.images].filter(image => image.naturalWidth).length") == 9
+    assert page.locator("svg.plot:has(text)").count() >= 10
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     card = noughts_json("grade", "vi", cwd=project)
-    assert f"Loses as O: {card['worst_game_o']}" in page.inner_text("#agent-vi")
-    assert "0 of 5 trained agents can't be beaten" in page.inner_text(".findings")
+    assert (
+        f"It loses as O after the moves {card['worst_game_o'].replace(' ', ', ')}."
+        in page.inner_text("#agent-vi")
+    )
+    assert "Every trained tic-tac-toe agent can be beaten." in page.inner_text(".findings")
     page.close()
 
 

@@ -1,6 +1,6 @@
 """Whether an agent is better than the one that it went on from, by the interval of their match."""
 
-from noughts.evaluate.sampled.statistics import elo_text
+from noughts.evaluate.sampled.statistics import elo_interval_text, elo_text
 from noughts.support.intervals import Interval
 from noughts.support.metrics import Metrics
 
@@ -27,5 +27,4 @@ def verdict(name: str, interval: Interval) -> str:
 
 def lead_text(elo: float, interval: Interval) -> str:
     """Write a lead as in `+12 Elo (95% interval: -20 to +44)`."""
-    low, high = interval
-    return f"{elo_text(round(elo))} Elo (95% interval: {elo_text(low)} to {elo_text(high)})"
+    return f"{elo_text(round(elo))} Elo (95% interval: {elo_interval_text(*interval)})"

@@ -1,8 +1,8 @@
 """Draws means over seeds with their intervals, in styles that need no colour to be told apart."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -47,11 +47,16 @@ _TITLES = {
     AREA: "Area under the learning curve",
     "vs_random/score": "Score against random play",
     "vs_mcts/score": "Score against mcts",
+    "vs_uniform_2000/score": "Score against uniform_2000",
+    "endgames/optimal_move_rate": "Optimal endgame moves",
     "rating/score": "Score against uniform_2000",
     "rating/elo": "Elo above uniform_2000",
     "fit/held_out_accuracy": "Held-out accuracy",
     "train/loss": "Training loss",
 }
+
+Step = TypeVar("Step", bound=float)
+"""A place along a curve: a count of steps, or a time."""
 
 
 class Style(NamedTuple):
@@ -116,7 +121,7 @@ def curve_of(key: str, seeds: Sequence[Curves], *, is_exact: bool = False) -> di
 
 
 def draw_curve(
-    axes: Axes, curve: dict[int, Estimate], style: Style, *, as_stairs: bool = False
+    axes: Axes, curve: Mapping[Step, Estimate], style: Style, *, as_stairs: bool = False
 ) -> None:
     """Draw a line through the means, in a band of their intervals."""
     steps = list(curve)
@@ -135,7 +140,7 @@ def draw_curve(
     _draw_markers(axes, steps, list(curve.values()), style, _MARKER_SPACING)
 
 
-def _draw_lone_intervals(axes: Axes, curve: dict[int, Estimate], style: Style) -> None:
+def _draw_lone_intervals(axes: Axes, curve: Mapping[Step, Estimate], style: Style) -> None:
     """Draw as a bar each interval that has no neighbour to make a band with."""
     intervals = [None, *(estimate.interval for estimate in curve.values()), None]
     for index, step in enumerate(curve):

@@ -8,32 +8,33 @@ from functools import partial
 from typing import NamedTuple
 
 from noughts.evaluate.exact.grading import wins_and_blocks
-from noughts.experiment.summary import interval_of
+from noughts.experiment.drawing import Estimate
 from noughts.games.catalog import new_game
 from noughts.games.game import Position
 from noughts.report.lab import Lab
 from noughts.report.published import PUBLISHED, departures, is_tried
 from noughts.report.result import Result
+from noughts.report.scores import Score
 from noughts.report.verdicts import (
     FAILS,
     NOT_AS_PUBLISHED,
     NOT_TIMED,
     PARTLY,
     TOO_CLOSE,
+    Range,
     both,
     holds_if,
-    judge,
 )
-from noughts.report.wording import percent, with_interval
+from noughts.report.wording import counted, estimated, listed, measured, percent
 from noughts.support.intervals import Z, jeffreys_interval
-from noughts.support.metrics import Metrics
-from noughts.support.text import share
+from noughts.support.text import interval_text
 
 # A measured share this close to a published one counts as the same.
 TOLERANCE = 0.03
-# We read "often" as at least this share, and "gains little" as at most this score.
-OFTEN = 0.05
-LITTLE = 0.55
+# These are our readings of "often" as a share, and of "gains little" and "loses" as scores.
+OFTEN = Range(least=0.05)
+LITTLE = Range(most=0.55)
+LOSES = Range(most=0.5)
 
 
 @dataclass(frozen=True)
@@ -43,11 +44,14 @@ class Claim:
     published: str
     measured: str
     verdict: str
+    test: str
 
 
 class Evidence(NamedTuple):
     measured: str
     verdict: str
+    test: str = ""
+    """What must be true for the claim to hold, where its own words leave that open."""
 
 
 Check = Callable[[Result], Evidence | None]
@@ -62,9 +66,7 @@ def check_claims(lab: Lab) -> list[Claim]:
         if evidence is None:
             continue
         if changes := departures(entry, lab):
-            evidence = Evidence(
-                f"{evidence.measured} (here {', '.join(changes)})", NOT_AS_PUBLISHED
-            )
+            evidence = Evidence(f"{evidence.measured} Here {listed(changes)}.", NOT_AS_PUBLISHED)
         claims.append(Claim(PUBLISHED[entry].source, entry, published, *evidence))
     return claims
 
@@ -79,7 +81,7 @@ def _published_claims(lab: Lab) -> list[tuple[str, str, Check]]:
         ("vi_classic", "It blocks every threat.", _blocks),
         (
             "vi_classic",
-            "From cells 0, 1 and 4 it plays itself to a draw, a win and a draw.",
+            "Against itself, openings in cells 0, 1 and 4 end in a draw, a win for X and a draw.",
             _plays_itself,
         ),
         ("vi_harm", "It opens in the centre.", _plays(after=[], one_of=["4"])),
@@ -92,9 +94,17 @@ def _published_claims(lab: Lab) -> list[tuple[str, str, Check]]:
             "Random games teach a classifier to play.",
             partial(_beats_chance, lab),
         ),
-        ("heuristic_classic", "The teacher's rules make and stop forks.", _is_unbeatable),
+        (
+            "heuristic_classic",
+            "Its rules make and stop forks, which are double threats.",
+            _is_unbeatable,
+        ),
         ("mlp_classic", "It often picks occupied cells.", _picks_occupied_cells),
-        ("mlp_classic", "On the test board .oo.o..xx it plays cell 6.", _passes_its_test),
+        (
+            "mlp_classic",
+            "With O in cells 1, 2 and 4, and X in 7 and 8, X plays cell 6.",
+            _passes_its_test,
+        ),
         (
             "move_value_net",
             "It predicts the winner 70-75% of the time.",
@@ -102,18 +112,18 @@ def _published_claims(lab: Lab) -> list[tuple[str, str, Check]]:
         ),
         (
             "cell_net",
-            "Its top cell is the winner's 40% of the time.",
+            "Its first choice is the winner's move 40% of the time.",
             partial(_is_as_accurate, "accuracy", 0.40),
         ),
         (
             "cell_net",
-            "Its top four hold it 80-85% of the time.",
+            "Its top four choices include the winner's move 80-85% of the time.",
             partial(_is_as_accurate, "top_4", 0.80),
         ),
         ("pruning_classic", "Late in the game, pruning cuts winning moves.", _cuts_wins),
         (
             "pruning_classic",
-            "Against plain MCTS it loses, winning 30-35%.",
+            "Against plain MCTS it loses, and wins only 30-35% of games.",
             partial(_loses_at_equal_time, lab),
         ),
         ("bias_classic", "Biasing the search with the net gains little.", _gains_little),
@@ -132,20 +142,15 @@ def _on_each_seed(check_seed: Callable[[Result], Evidence]) -> Check:
             evidence = check_seed(seed)
             seeds_by_finding[evidence.measured].append(str(seed.record.params.get("seed")))
             verdicts.add(evidence.verdict)
-        texts = []
-        for measured, seeds in seeds_by_finding.items():
+        sentences = []
+        for finding, seeds in seeds_by_finding.items():
             noun = "seed" if len(seeds) == 1 else "seeds"
-            which = f" ({noun} {', '.join(seeds)})" if result.seeds > 1 else ""
-            texts.append(measured + which)
+            which = f"{noun} {listed(seeds)}" if len(seeds) < result.seeds else "every seed"
+            sentences.append(f"{finding} ({which})." if result.seeds > 1 else f"{finding}.")
         verdict = verdicts.pop() if len(verdicts) == 1 else PARTLY
-        return Evidence("; ".join(texts), verdict)
+        return Evidence(" ".join(sentences), verdict, evidence.test)
 
     return check
-
-
-def _interval(metrics: Metrics, key: str) -> tuple[float, float]:
-    """The metric's interval. That of an exact figure has no width."""
-    return interval_of(metrics, key) or (metrics[key], metrics[key])
 
 
 def _move_of(agent: Result, position: Position) -> str:
@@ -155,10 +160,11 @@ def _move_of(agent: Result, position: Position) -> str:
 @_on_each_seed
 def _counts_boards(result: Result) -> Evidence:
     # The claim leaves out the empty board.
-    counted = int(result.metrics["boards/loose"]) - 1
+    boards = int(result.metrics["boards/loose"]) - 1
     reachable = int(result.metrics["boards/reachable"]) - 1
     return Evidence(
-        f"{counted:,}, though games reach only {reachable:,}", holds_if(counted == 5889)
+        f"Its way of counting gives {boards:,}, though real games reach only {reachable:,}",
+        holds_if(boards == 5889),
     )
 
 
@@ -170,29 +176,31 @@ def _settles(result: Result) -> Evidence:
     if last_change == last_sweep:
         # One that was stopped sooner than the claim allows might yet have settled.
         verdict = FAILS if last_sweep >= 20 else TOO_CLOSE
-        return Evidence(f"still changing in sweep {last_sweep}, its last", verdict)
-    return Evidence(f"the last change is in sweep {last_change}", holds_if(last_change <= 20))
+        return Evidence(f"Its values still change in sweep {last_sweep}, its last", verdict)
+    return Evidence(f"Its values last change in sweep {last_change}", holds_if(last_change <= 20))
 
 
 def _plays(after: list[str], one_of: list[str]) -> Check:
     @_on_each_seed
     def check(result: Result) -> Evidence:
         move = _move_of(result, new_game(moves=after))
-        return Evidence(f"it plays cell {move}", holds_if(move in one_of))
+        return Evidence(f"It plays cell {move}", holds_if(move in one_of))
 
     return check
 
 
 @_on_each_seed
 def _plays_itself(result: Result) -> Evidence:
-    words = {"x": "X wins", "o": "O wins", "draw": "a draw"}
+    words = {"x": "a win for X", "o": "a win for O", "draw": "a draw"}
     endings = []
     for first_move in ("0", "1", "4"):
         position = new_game(moves=[first_move])
         while position.result is None:
             position = position.play(_move_of(result, position))
         endings.append(words[position.result])
-    return Evidence(", ".join(endings), holds_if(endings == ["a draw", "X wins", "a draw"]))
+    return Evidence(
+        f"They end in {listed(endings)}", holds_if(endings == ["a draw", "a win for X", "a draw"])
+    )
 
 
 @_on_each_seed
@@ -200,78 +208,94 @@ def _blocks(result: Result) -> Evidence:
     _, blocks = wins_and_blocks("tictactoe")
     threats = int(blocks.sum())
     missed = round(result.grades["missed_block_rate"] * threats)
-    return Evidence(f"it misses {missed} of {threats} single threats", holds_if(missed == 0))
+    return Evidence(
+        f"It misses {missed} of the {threats} threats that one move can block",
+        holds_if(missed == 0),
+    )
 
 
 @_on_each_seed
 def _is_unbeatable(result: Result) -> Evidence:
     losing = [f"as {seat.upper()}" for seat in "xo" if result.grades[f"worst_case_{seat}"] < 0]
-    measured = f"it can be beaten {' and '.join(losing)}" if losing else "it can't be beaten"
-    return Evidence(measured, holds_if(not losing))
+    finding = f"It can lose {' or '.join(losing)}" if losing else "It never loses"
+    return Evidence(finding, holds_if(not losing), "No opponent may be able to beat it.")
 
 
 def _beats_chance(lab: Lab, result: Result) -> Evidence:
-    key = "grade/optimal_move_rate"
-    chance = lab.results["random"].metrics[key]
+    optimal = result.estimate("grade/optimal_move_rate")
+    chance = lab.results["random"].metrics["grade/optimal_move_rate"]
     lost = sum(result.metrics[f"grade/loss_rate_{seat}_vs_perfect"] for seat in "xo") / 2
-    measured = (
-        f"{percent(result.metrics, key)} optimal moves, where random play has {chance:.1%}; "
-        f"it loses {share(lost)} of games to perfect play"
+    halfway = Range(least=(1 + chance) / 2)
+    return Evidence(
+        f"It plays an optimal move in {estimated(optimal)} of positions, and random play does in "
+        f"{percent(chance)}. It loses {percent(lost)} of its games against perfect play.",
+        halfway.judge(optimal),
+        f"Its optimal moves must be {halfway}, which is halfway from random to perfect play.",
     )
-    halfway_to_perfect = (1 + chance) / 2
-    return Evidence(measured, judge(_interval(result.metrics, key), least=halfway_to_perfect))
 
 
 def _picks_occupied_cells(result: Result) -> Evidence:
-    key = "grade/illegal_pick_rate"
-    verdict = judge(_interval(result.metrics, key), least=OFTEN)
-    return Evidence(f"in {percent(result.metrics, key)} of positions", verdict)
+    picks = result.estimate("grade/illegal_pick_rate")
+    return Evidence(
+        f"Its first choice is an occupied cell in {estimated(picks)} of positions.",
+        OFTEN.judge(picks),
+        f"The share must be {OFTEN}.",
+    )
 
 
 @_on_each_seed
 def _passes_its_test(result: Result) -> Evidence:
     cell = result.metrics["fit/published_test_cell"]
-    return Evidence(f"it plays cell {cell:.0f}", holds_if(cell == 6))
+    return Evidence(f"It plays cell {cell:.0f}", holds_if(cell == 6))
 
 
 def _is_as_accurate(measure: str, published: float, result: Result) -> Evidence:
     key = f"fit/held_out_{measure}"
-    chance = result.metrics[f"{key}_by_chance"]
-    verdict = judge(_interval(result.metrics, key), least=published, slack=TOLERANCE)
-    return Evidence(f"{percent(result.metrics, key)}, and {chance:.1%} by chance", verdict)
+    enough = Range(least=published - TOLERANCE)
+    return Evidence(
+        f"It is right {measured(result, key)} of the time, in games that it did not learn from. "
+        f"Chance gives {percent(result.metrics[f'{key}_by_chance'])}.",
+        enough.judge(result.estimate(key)),
+        f"The share must be {enough}.",
+    )
 
 
 @_on_each_seed
 def _cuts_wins(result: Result) -> Evidence:
     without = result.metrics["endgames/wins_pruned_without_switch"]
     with_switch = result.metrics["endgames/wins_pruned_with_switch"]
-    measured = (
-        f"it cuts every win in {without:.1%} of won endgames, or {with_switch:.1%} with the switch"
+    return Evidence(
+        f"Pruning cuts all the winning moves in {percent(without)} of won endgames, and in "
+        f"{percent(with_switch)} if it is switched off near the end",
+        holds_if(without > 0),
+        "It must happen in at least one solved endgame.",
     )
-    return Evidence(measured, holds_if(without > 0))
 
 
 def _loses_at_equal_time(lab: Lab, result: Result) -> Evidence | None:
     if not lab.timed_matches:
         return None
-    untimed = f"at equal simulations it scores {percent(result.metrics, 'vs_mcts/score')}"
     matches = lab.against_mcts(result.name)
     if not matches:
-        return Evidence(f"at equal time this needs `make bench`; {untimed}", NOT_TIMED)
-    match = matches[0]
-    games = match.figures["games"]
-    win_rate = match.figures["wins"] / games
-    score = percent(match.figures, "score")
-    timed = f"at {match.clock} a move it wins {win_rate:.1%} and scores {score}"
-    loses = judge(_interval(match.figures, "score"), most=0.5)
-    wins_as_often = judge(jeffreys_interval(win_rate, games), 0.30, 0.35, TOLERANCE)
-    return Evidence(f"{timed}; {untimed}", both(loses, wins_as_often))
+        return Evidence("The command “make bench” plays this match.", NOT_TIMED)
+    score = Score.timed(matches[0])
+    wins = _share_of(matches[0].figures["wins"] / score.games, score.games)
+    as_often = Range(0.30 - TOLERANCE, 0.35 + TOLERANCE)
+    return Evidence(
+        f"Against {score.opponent}, it scores {estimated(score.estimate)} and wins "
+        f"{estimated(wins)} of {counted(score.games, 'games')}.",
+        both(LOSES.judge(score.estimate), as_often.judge(wins)),
+        f"Its score must be {LOSES}, and its wins {as_often}.",
+    )
 
 
 def _gains_little(result: Result) -> Evidence:
-    key = "vs_mcts/score"
-    verdict = judge(_interval(result.metrics, key), most=LITTLE)
-    return Evidence(f"it scores {percent(result.metrics, key)} at equal simulations", verdict)
+    score = Score.untimed(result, "mcts")
+    return Evidence(
+        f"It scores {estimated(score.estimate)} against {score.opponent}.",
+        LITTLE.judge(score.estimate),
+        f"Its score must be {LITTLE}.",
+    )
 
 
 @_on_each_seed
@@ -280,12 +304,25 @@ def _opens_in_the_centre(result: Result) -> Evidence:
     lead = float(scores["44"] - scores.drop("44").max())
     # A game's score has a variance of at most 1/4, and the lead is the difference of two means.
     noise = Z * math.sqrt(0.5 / result.record.params["games"])
-    verdict = holds_if(lead > 0) if abs(lead) > noise else TOO_CLOSE
-    return Evidence(f"the best is {scores.idxmax()}", verdict)
+    interval = lead - noise, lead + noise
+    return Evidence(
+        f"The centre's lead in score over the best other move is {lead:+.1%} "
+        f"({interval_text(*interval, '+.1%')})",
+        Range(least=0).judge(Estimate(lead, interval)),
+        f"The lead must be {Range(least=0)}.",
+    )
 
 
 def _first_move_wins(result: Result) -> Evidence:
-    win_rate = result.metrics["book/x_wins"]
-    interval = jeffreys_interval(win_rate, result.record.params["games"] * result.seeds)
-    verdict = judge(interval, 0.52, 0.52, TOLERANCE)
-    return Evidence(f"{with_interval(win_rate, interval)} of simulated games", verdict)
+    games = result.record.params["games"] * result.seeds
+    wins = _share_of(result.metrics["book/x_wins"], games)
+    about = Range(0.52 - TOLERANCE, 0.52 + TOLERANCE)
+    return Evidence(
+        f"After the best first move, X wins {estimated(wins)} of {games:,} simulated games.",
+        about.judge(wins),
+        f"The share must be {about}.",
+    )
+
+
+def _share_of(rate: float, games: int) -> Estimate:
+    return Estimate(rate, jeffreys_interval(rate, games))

@@ -4,17 +4,31 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from noughts.evaluate.learning import STEPS
 from noughts.experiment.start_verdict import start_verdict
-from noughts.experiment.steps import unit_of
 from noughts.report.claims import Claim
 from noughts.report.descriptions import describe
 from noughts.report.lab import Lab
 from noughts.report.result import Result
-from noughts.report.verdicts import NOT_AS_PUBLISHED
-from noughts.report.wording import listed, percent
+from noughts.report.scores import Score
+from noughts.report.speed import speeds_by_unit
+from noughts.report.verdicts import (
+    FAILS,
+    HOLDS,
+    NOT_AS_PUBLISHED,
+    NOT_TIMED,
+    PARTLY,
+    TOO_CLOSE,
+)
+from noughts.report.wording import counted, estimated, listed, measured, percent, rules_of, safety
 
 _OPTIMAL = "grade/optimal_move_rate"
+# What is said of one claim with each verdict, and of several.
+_VERDICT_PHRASES = {
+    HOLDS: ("holds", "hold"),
+    PARTLY: ("partly holds", "partly hold"),
+    FAILS: ("fails", "fail"),
+    TOO_CLOSE: ("is too close to call", "are too close to call"),
+}
 
 
 @dataclass(frozen=True)
@@ -23,10 +37,19 @@ class Finding:
     details: str
     game: list[str] | None = None
     """The moves of a game to draw beside it."""
+    items: tuple[str, ...] = ()
+    """The lines of a list to show under it."""
 
 
 def findings(lab: Lab, claims: list[Claim]) -> list[Finding]:
-    return [*_tictactoe(lab), *_ultimate(lab), _tally(claims)]
+    found = [*_tictactoe(lab), *_ultimate(lab)]
+    has_trained = lab.trained_agents or lab.of_kind("agent", ultimate=True)
+    if not has_trained:
+        advice = "Add an entry to params.yaml, and run “dvc repro” again."
+        found.insert(0, Finding("No agent has been trained yet.", advice))
+    if claims:
+        found.append(_tally(claims))
+    return found
 
 
 def _tictactoe(lab: Lab) -> Iterator[Finding]:
@@ -41,84 +64,97 @@ def _tictactoe(lab: Lab) -> Iterator[Finding]:
 def _best_agent(agents: list[Result]) -> Finding:
     best = agents[0]
     leaders = [agent.name for agent in agents if agent.ranking_key == best.ranking_key]
-    rivals = "Of those that never lose, none" if best.is_unbeatable else "None that is as safe"
-    details = f"{rivals} beats random play more often: {best.win_rate:.1%} of games."
-    if len(leaders) == 1:
-        details = f"{describe(best)} {details}"
-    return Finding(f"Best trained agent at tic-tac-toe: {listed(leaders)}.", details)
+    wins = f"{estimated(best.wins_against_random)} of games against random play"
+    if len(leaders) > 1:
+        headline = f"{listed(leaders)} share first place among the trained tic-tac-toe agents."
+        return Finding(headline, f"Each wins {wins}.")
+    if len(agents) == 1:
+        headline = f"{best.name} is the only trained tic-tac-toe agent."
+    else:
+        headline = f"{best.name} ranks first among the trained tic-tac-toe agents."
+    return Finding(headline, f"{describe(best)} It {safety(best)}, and it wins {wins}.")
 
 
 def _who_can_be_beaten(agents: list[Result]) -> Iterator[Finding]:
     unbeatable = [agent.name for agent in agents if agent.is_unbeatable]
-    details = ""
-    if unbeatable:
-        details = f"No opponent wins against {listed(unbeatable)}, in either seat, on any seed."
-    yield Finding(f"{len(unbeatable)} of {len(agents)} trained agents can't be beaten.", details)
-
-    beatable = [agent for agent in agents if agent.weakest_seed.lost_game]
+    beatable = [agent for agent in agents if agent.beatable_seeds]
     sampled = [agent.name for agent in agents if not (agent.is_unbeatable or agent in beatable)]
+    # The first finding has said all this of an only agent.
+    if len(agents) > 1 and unbeatable:
+        details = f"No opponent can beat {listed(unbeatable)}, as X or as O."
+        yield Finding(_how_many_never_lose(len(unbeatable), len(agents)), details)
+    elif len(agents) > 1 and not sampled:
+        yield Finding("Every trained tic-tac-toe agent can be beaten.", "")
     if sampled:
-        details = f"No game found a loss for {listed(sampled)}, but those grades are not exact."
-        yield Finding("Some grades are sampled.", details)
+        details = "Only a sample of games could be played, and none of those was lost."
+        yield Finding(f"It is not known whether {listed(sampled)} can be beaten.", details)
 
     on_some_seeds = [
-        f"{agent.name} on {agent.seeds - agent.unbeatable_seeds} of {agent.seeds}"
+        f"{agent.name} can be beaten on {agent.beatable_seeds} of its {agent.seeds} seeds"
         for agent in beatable
         if agent.unbeatable_seeds > 0
     ]
     if on_some_seeds:
-        yield Finding("It depends on the seed.", f"These can be beaten: {listed(on_some_seeds)}.")
+        details = (
+            f"The same training was run with several random seeds, and {listed(on_some_seeds)}."
+        )
+        yield Finding("Luck in training matters.", details)
     if beatable:
         yield _a_lost_game(max(beatable, key=lambda agent: agent.metrics[_OPTIMAL]))
+
+
+def _how_many_never_lose(unbeatable: int, agents: int) -> str:
+    if unbeatable == agents:
+        return "Every trained tic-tac-toe agent is unbeatable."
+    verb = "is" if unbeatable == 1 else "are"
+    return f"Of the {agents} trained tic-tac-toe agents, {unbeatable} {verb} unbeatable."
 
 
 def _a_lost_game(agent: Result) -> Finding:
     seed = agent.weakest_seed
     game = seed.lost_game
     assert game is not None
-    who = f"Its seed {seed.record.params['seed']}" if agent.seeds > 1 else "It"
-    how = "has no move, and forfeits" if seed.forfeits else "loses"
-    ending = ":" if game.moves else "."
+    who = f"its seed {seed.record.params['seed']}" if agent.seeds > 1 else "it"
+    how = "has no move and forfeits" if seed.forfeits else "loses"
+    where = "In this game" if game.moves else "On the empty board"
     details = (
-        f"It plays {percent(agent.metrics, _OPTIMAL)} optimal moves. "
-        f"{who} {how} as {game.seat.upper()}{ending}"
+        f"It plays an optimal move in {measured(agent, _OPTIMAL)} of positions. "
+        f"{where}, {who} {how} as {game.seat.upper()}."
     )
-    return Finding(f"Even {agent.name} can be beaten.", details, game.moves)
+    return Finding(f"Here is how to beat {agent.name}.", details, game.moves)
 
 
 def _learning_speed(agents: list[Result]) -> Iterator[Finding]:
-    learners = [
-        agent
-        for agent in agents
-        if STEPS in agent.metrics and unit_of(agent.record) in ("games", "moves")
+    groups = speeds_by_unit(agents).values()
+    # Value iteration works its table out from the rules, and does not learn from experience.
+    speeds = [
+        speed for group in groups for speed in group if speed.got_there and not speed.agent.is_exact
     ]
-    learners.sort(key=lambda agent: (unit_of(agent.record), agent.metrics[STEPS]))
-    times = [
-        f"{agent.name} after {agent.metrics[STEPS]:,.0f} {unit_of(agent.record)}"
-        for agent in learners
-    ]
-    if times:
-        yield Finding("Learning speed.", f"On average, no game beats {listed(times)}.")
+    if not speeds:
+        return
+    details = ""
+    if len({speed.unit for speed in speeds}) > 1:
+        details = "Compare only the figures that count the same thing."
+    items = tuple(f"{speed.agent.name}: {speed.text}" for speed in speeds)
+    yield Finding("This much training made an agent unbeatable.", details, items=items)
 
 
 def _tictactoe_winner(tournament: Result, leaderboard: list[Result]) -> Finding:
     ranking = tournament.table("ranking.csv")
     winners = list(ranking.index[ranking["rank"] == 1])
     players = [agent for agent in leaderboard if agent.name in ranking.index]
-    sentences = [f"The score is {ranking['score'].iloc[0]:.1%}, among {len(ranking)} players."]
-    # The leaderboard's leader has been described already.
-    winner = next((agent for agent in players[1:] if agent.name == winners[0]), None)
-    if winner:
-        sentences.append(f"{winner.name} is this: {describe(winner)}")
+    who = "It" if len(winners) == 1 else "Each"
+    others = counted(len(ranking) - 1, "other players")
+    sentences = [f"{who} scores {percent(ranking['score'].iloc[0])} against {others}."]
     if players and players[0].name not in winners:
         sentences.append(
-            f"{players[0].name} leads the leaderboard, which asks who never loses, and then who "
-            "beats random play. A tournament pays for beating the other agents, whose mistakes "
-            "are not random."
+            f"The leaderboard puts {players[0].name} ahead because its opponent is different: "
+            "it counts wins against random play, and the tournament's players make other mistakes."
         )
     if any(agent.seeds > 1 for agent in players):
-        sentences.append("Only each entry's first seed plays, so other seeds may rank otherwise.")
-    headline = f"Top of the tournament {tournament.name}: {listed(winners)}."
+        sentences.append("Only each agent's first seed plays, and other seeds may rank otherwise.")
+    verb = "wins" if len(winners) == 1 else "share first place in"
+    headline = f"{listed(winners)} {verb} the tic-tac-toe tournament {tournament.name}."
     return Finding(headline, " ".join(sentences))
 
 
@@ -129,30 +165,40 @@ def _ultimate(lab: Lab) -> Iterator[Finding]:
         for point in agent.points:
             if verdict := start_verdict(point.record):
                 yield Finding(verdict.headline, f"{verdict.details} {describe(point)}")
-        if agent.record.family != "search":
-            score = percent(agent.metrics, "vs_mcts/score")
-            yield Finding(
-                f"{agent.name} scores {score} against mcts in {agent.record.game}.",
-                f"{describe(agent)} Here mcts has {agent.simulations:,} simulations a move.",
-            )
-    scores = [
-        f"{percent(match.figures, 'score')} in {match.game} at {match.clock}"
-        for match in lab.against_mcts("champion")
-    ]
-    if scores:
-        yield Finding("The champion against mcts, at equal time.", f"It scores {listed(scores)}.")
+        if agent.record.family != "search" and "vs_mcts/score" in agent.metrics:
+            score = Score.untimed(agent, "mcts")
+            if score.says_something:
+                details = f"It scores {score.text} against {score.opponent}. {describe(agent)}"
+                yield Finding(_against_mcts(score), details)
+    timed = [Score.timed(match) for match in lab.against_mcts("champion")]
+    items = tuple(f"{one.text} against {one.opponent}" for one in timed if one.says_something)
+    if items:
+        details = "These are its scores, each on different terms." if len(items) > 1 else ""
+        yield Finding("The champion also played on a clock.", details, items=items)
+
+
+def _against_mcts(score: Score) -> str:
+    """Say which is the stronger, if the whole interval is on one side of an even score."""
+    low, high = score.estimate.interval or (score.estimate.mean, score.estimate.mean)
+    if low > 0.5:
+        return f"At Ultimate, {score.agent} is stronger than mcts, the plain search."
+    if high < 0.5:
+        return f"At Ultimate, {score.agent} is weaker than mcts, the plain search."
+    return f"At Ultimate, {score.agent} and mcts, the plain search, are too close to call."
 
 
 def _ultimate_winner(tournament: Result) -> Finding:
     first, second = tournament.table("ranking.csv").index[:2]
-    if _beat_beyond_noise(tournament, first, second):
-        details = f"It beat the runner-up, {second}, by more than noise."
-    else:
-        details = f"Its games with the runner-up, {second}, show no lead beyond noise."
+    sentences = []
     if first == "champion":
-        details = f"It is the self-play agent that comes with Noughts. {details}"
-    headline = f"Top of the tournament {tournament.name} ({tournament.record.game}): {first}."
-    return Finding(headline, details)
+        sentences.append("It comes with Noughts, and learned by playing against itself.")
+    if _beat_beyond_noise(tournament, first, second):
+        sentences.append(f"It beat the runner-up, {second}, by more than luck can explain.")
+    else:
+        sentences.append(f"Its games with the runner-up, {second}, don't show which is stronger.")
+    sentences.append(f"They played under {rules_of(tournament.record.game)}.")
+    headline = f"{first} ranks first in the Ultimate tournament {tournament.name}."
+    return Finding(headline, " ".join(sentences))
 
 
 def _beat_beyond_noise(tournament: Result, winner: str, loser: str) -> bool:
@@ -165,9 +211,15 @@ def _beat_beyond_noise(tournament: Result, winner: str, loser: str) -> bool:
 
 def _tally(claims: list[Claim]) -> Finding:
     verdicts = Counter(claim.verdict for claim in claims)
-    changed = verdicts.pop(NOT_AS_PUBLISHED, 0)
-    counts = [f"{verdict}: {count}" for verdict, count in verdicts.most_common()]
-    details = f"{'; '.join(counts).capitalize()}."
-    if changed:
-        details += f" {changed} more are left out: their entries are not as published."
-    return Finding(f"{verdicts.total()} published claims were checked.", details)
+    unjudged = verdicts.pop(NOT_AS_PUBLISHED, 0) + verdicts.pop(NOT_TIMED, 0)
+    counts = [
+        f"{verdicts[verdict]} {of_one if verdicts[verdict] == 1 else of_several}"
+        for verdict, (of_one, of_several) in _VERDICT_PHRASES.items()
+        if verdict in verdicts
+    ]
+    sentences = [f"Of those, {listed(counts)}."] if counts else []
+    if unjudged:
+        others = counted(unjudged, "other claims")
+        sentences.append(f"It could not judge {others}, whose terms it did not follow.")
+    headline = f"This project checked {counted(verdicts.total(), 'published claims')}."
+    return Finding(headline, " ".join(sentences))

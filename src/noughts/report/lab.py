@@ -93,9 +93,9 @@ class Lab:
         summary = json.loads(file.read_bytes()) if file.is_file() else {}
         if summary.get(SETUP) != setup_of(settings, self.project):
             return None  # It was not played, or was played by agents that have changed since.
-        clock = f"{settings.move_time:g} ms"
+        clock = f"{settings.move_time:g} ms a move"
         if settings.time_bank:
-            clock += f", bank {settings.time_bank:g} ms"
+            clock += f" with a bank of {settings.time_bank / 1000:g} s"
         return TimedMatch(players[0].text, players[1].text, settings.game, clock, summary["match"])
 
 

@@ -4,33 +4,33 @@ from pathlib import Path
 
 import jinja2
 
-from noughts.evaluate.sampled.statistics import elo_text
-from noughts.experiment.grid_plot import GRID_PLOT
 from noughts.experiment.project import Project
 from noughts.experiment.results import provenance
 from noughts.experiment.start_verdict import start_verdict
-from noughts.experiment.steps import unit_of
-from noughts.report import charts, heat_maps
-from noughts.report.claims import check_claims
+from noughts.report import charts, heat_maps, verdicts, wording
+from noughts.report.claims import TOLERANCE, check_claims
 from noughts.report.descriptions import describe
 from noughts.report.findings import findings
 from noughts.report.lab import Lab
 from noughts.report.repairs import repairs
-from noughts.report.wording import percent, worst_cases
-from noughts.support.text import share
+from noughts.report.result import Result
+from noughts.report.scores import FEWEST_GAMES, WIDEST_INTERVAL, Score, by_opponent, untimed_scores
+from noughts.report.speed import speeds_by_unit
 
 _CURVE = "grade/optimal_move_rate"
+# A grid is drawn for each of these metrics that it has.
+_GRID_METRICS = (
+    *(_CURVE, "grade/win_rate_x", "grade/win_rate_o"),
+    *("vs_mcts/score", "endgames/optimal_move_rate", "fit/held_out_accuracy", "book/x_score"),
+)
 
 
 def render(project: Project) -> str:
     """Return the whole report as one page of HTML."""
     lab = Lab(project)
     claims = check_claims(lab)
-    learners = [
-        agent
-        for agent in lab.of_kind("agent", ultimate=False)
-        if len(agent.record.curves.get(_CURVE, [])) > 1
-    ]
+    speeds = speeds_by_unit(lab.agents)
+    learners = [speed.agent for group in speeds.values() for speed in group]
     rates = [rate for agent in learners for _, rate in agent.record.curves[_CURVE]]
     ultimate_agents = lab.of_kind("agent", ultimate=True)
     template = _environment().get_template("report.html")
@@ -40,12 +40,15 @@ def render(project: Project) -> str:
         findings=findings(lab, claims),
         claims=claims,
         repairs=repairs(lab),
+        speeds=speeds,
         learners=learners,
         lowest_rate=min(rates, default=0),
-        tictactoe_grids=_grid_plots(lab, ultimate=False),
-        ultimate_grids=_grid_plots(lab, ultimate=True),
+        tictactoe_grids=_grids(lab, ultimate=False),
+        ultimate_grids=_grids(lab, ultimate=True),
         ultimate_agents=ultimate_agents,
-        searchers=[agent for agent in ultimate_agents if agent.record.family == "search"],
+        untimed_scores=untimed_scores(lab),
+        timed_scores=[Score.timed(match) for match in lab.timed_matches],
+        searchers=_searchers(ultimate_agents),
         self_taught=[agent for agent in ultimate_agents if "rating/score" in agent.record.curves],
     )
 
@@ -58,24 +61,48 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(share=share, elo=elo_text)
     environment.globals.update(
+        by_opponent=by_opponent,
         charts=charts,
         describe=describe,
+        fewest_games=FEWEST_GAMES,
         heat_maps=heat_maps,
-        percent=percent,
         start_verdict=start_verdict,
-        unit_of=unit_of,
-        worst_cases=worst_cases,
+        tolerance=TOLERANCE,
+        verdicts=verdicts,
+        widest_interval=WIDEST_INTERVAL,
+        words=wording,
     )
     return environment
 
 
-def _grid_plots(lab: Lab, *, ultimate: bool) -> dict[str, str]:
-    """The plot of each entry that has a grid, for Ultimate or else for tic-tac-toe."""
-    plots = {}
-    for name, result in lab.results.items():
-        is_ultimate = result.record.game != "tictactoe"
-        if GRID_PLOT in result.record.files and is_ultimate == ultimate:
-            plots[name] = charts.data_uri("png", (result.folder / GRID_PLOT).read_bytes())
-    return plots
+def _grids(lab: Lab, *, ultimate: bool) -> list[tuple[Result, list[str]]]:
+    """List the entries that have a grid, each with the metrics to draw for it."""
+    grids = []
+    for entry in lab.results.values():
+        is_ultimate = entry.record.game != "tictactoe"
+        if "grid" not in entry.record.params or is_ultimate != ultimate:
+            continue
+        points = entry.points
+        keys = [key for key in _GRID_METRICS if all(key in point.metrics for point in points)]
+        if "vs_mcts/score" in keys:
+            scores = [Score.untimed(point, "mcts") for point in points]
+            # A grid over the simulations gives each point an `mcts` of another strength.
+            if len(by_opponent(scores)) > 1:
+                keys[keys.index("vs_mcts/score")] = "vs_uniform_2000/score"
+        if keys:
+            grids.append((entry, keys[:3]))
+    return grids
+
+
+def _searchers(agents: list[Result]) -> dict[str, dict[str, list[Result]]]:
+    """Group the points of the `search` entries by their opponent, and then by their entry."""
+    groups: dict[str, dict[str, list[Result]]] = {}
+    for entry in agents:
+        for point in entry.points:
+            if entry.record.family != "search" or "search/moves_pruned" not in point.metrics:
+                continue
+            score = Score.untimed(point, "mcts")
+            if score.says_something:
+                groups.setdefault(score.opponent, {}).setdefault(entry.name, []).append(point)
+    return groups

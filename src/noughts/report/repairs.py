@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from noughts.report.lab import Lab
 from noughts.report.result import Result
-from noughts.report.wording import percent, worst_cases
-from noughts.support.grid import CARRIED
+from noughts.report.scores import Score
+from noughts.report.wording import measured, safety
+from noughts.support.grid import CARRIED, text_of
 
 REPAIR_OF = {
     "vi_classic": "safe_exploiter",
@@ -28,6 +29,8 @@ class Repair:
     repaired: str
     after: str
     changes: str
+    has_other_opponent: bool
+    """Whether the two scores are against different opponents, and so don't compare."""
 
 
 def repairs(lab: Lab) -> list[Repair]:
@@ -39,25 +42,40 @@ def repairs(lab: Lab) -> list[Repair]:
             old = agents[classic]
             new = agents[repaired]
             found.append(
-                Repair(classic, _summary(old), repaired, _summary(new), _changes(old, new))
+                Repair(
+                    classic,
+                    _summary(old),
+                    repaired,
+                    _summary(new),
+                    _changes(old, new),
+                    _opponent(old) != _opponent(new),
+                )
             )
     return found
 
 
 def _summary(agent: Result) -> str:
     if agent.record.game == "tictactoe":
-        optimal = percent(agent.metrics, "grade/optimal_move_rate")
-        return f"{optimal} optimal; worst case {worst_cases(agent)}"
-    return f"{percent(agent.metrics, 'vs_mcts/score')} against mcts in {agent.record.game}"
+        optimal = measured(agent, "grade/optimal_move_rate")
+        return f"It plays an optimal move in {optimal} of positions, and {safety(agent)}."
+    score = Score.untimed(agent, "mcts")
+    if not score.says_something:
+        return f"It played too few games against {score.opponent}, to give a score."
+    return f"It scores {score.text} against {score.opponent}."
+
+
+def _opponent(agent: Result) -> str | None:
+    """Name whom the agent's summary measures it against. An exact grade needs no opponent."""
+    return None if agent.record.game == "tictactoe" else Score.untimed(agent, "mcts").opponent
 
 
 def _changes(old: Result, new: Result) -> str:
     """List the settings in which the repair differs from the classic."""
     if old.record.family != new.record.family or old.record.family == "builtin":
-        return "another method"
+        return "It is another method."
     changes = []
     for key, value in new.record.params.items():
         is_its_own = key not in _NOT_PART_OF_A_RECIPE and not key.startswith(CARRIED)
         if is_its_own and old.record.params.get(key) != value:
-            changes.append(f"{key}: {value}")
-    return "; ".join(changes) or "none"
+            changes.append(f"{key}: {text_of(value)}")
+    return "; ".join(changes) or "No setting differs."

@@ -12,6 +12,8 @@ import pandas as pd
 
 from noughts.agents.table import TableAgent
 from noughts.evaluate.exact.grading import GRADE_FILE
+from noughts.experiment.drawing import Estimate
+from noughts.experiment.groups import is_exact
 from noughts.experiment.results import Record, children
 from noughts.games.catalog import new_game
 from noughts.guests.opening import load_agent
@@ -70,6 +72,15 @@ class Result:
         seeds = [Result.load(child) for child in children(self.folder)]
         return sorted(seeds, key=lambda seed: seed.record.params["seed"]) or [self]
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether nothing random went into it, so that one seed says all."""
+        return is_exact(self.record.family, self.record.params)
+
+    def estimate(self, key: str) -> Estimate:
+        """Return a metric with its interval, over the seeds or else over the one seed's games."""
+        return Estimate.of(key, [seed.metrics for seed in self.by_seed])
+
     # These are about one seed of a tic-tac-toe agent: of several, the one that plays.
 
     @functools.cached_property
@@ -111,6 +122,10 @@ class Result:
         return sum(seed.lost_game is None for seed in exact)
 
     @property
+    def beatable_seeds(self) -> int:
+        return sum(seed.lost_game is not None for seed in self.by_seed)
+
+    @property
     def is_unbeatable(self) -> bool:
         return self.unbeatable_seeds == self.seeds
 
@@ -131,6 +146,11 @@ class Result:
         return round(both_seats / 2, 12)
 
     @property
+    def wins_against_random(self) -> Estimate:
+        """`win_rate`, with its interval over the seeds."""
+        return Estimate.of("win_rate", [{"win_rate": seed.win_rate} for seed in self.by_seed])
+
+    @property
     def ranking_key(self) -> tuple[float, ...]:
         """What the leaderboard sorts by. Higher is better."""
         return self.unbeatable_seeds / self.seeds, sum(self.worst_cases), self.win_rate
@@ -146,6 +166,11 @@ class Result:
         if is_for_play and params.get("simulations"):
             return int(params["simulations"])
         return int(params.get("play_simulations") or DEFAULT_SIMULATIONS)
+
+    @property
+    def has_endgames(self) -> bool:
+        """Whether it was graded on the solved endgames."""
+        return "endgames/optimal_move_rate" in self.metrics
 
     @property
     def first_move_scores(self) -> "pd.Series[float]":

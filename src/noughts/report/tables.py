@@ -6,93 +6,104 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from noughts.evaluate.learning import STEPS
-from noughts.evaluate.sampled.statistics import elo_text
 from noughts.experiment.project import Project
-from noughts.experiment.steps import unit_of
 from noughts.report.lab import Lab
-from noughts.report.wording import percent, worst_cases
+from noughts.report.scores import Score
+from noughts.report.speed import speed_of
+from noughts.report.wording import counted, estimated, measured, rating, rules_of, safety
 from noughts.support.files import write_text
-from noughts.support.text import share
 
 Rows = Iterator[list[str]]
 """The rows of a table. The first holds its headings."""
 
 _TABLE = re.compile(r"(?P<marker><!-- table: (?P<name>\w+) -->\n\n)(\|.*\n)+")
+_HELD_OUT = "fit/held_out_optimal_move_rate"
+_NET_MEASURES = {"accuracy": "Its first choice is right", "top_4": "One of its top four is right"}
 
 
 def tictactoe(lab: Lab) -> Rows:
     yield [
         "Agent",
-        "Unbeatable seeds",
-        "Worst case as X, O",
-        "Beats random",
+        "Seeds",
+        "Against any opponent",
+        "Wins against random play",
         "Optimal moves",
         "Unbeatable after",
         "Held out",
     ]
     for agent in lab.agents:
-        steps = agent.metrics.get(STEPS)
-        held_out = agent.metrics.get("fit/held_out_optimal_move_rate")
+        learning = speed_of(agent)
         yield [
             f"`{agent.name}`",
-            f"{agent.unbeatable_seeds} of {agent.seeds}",
-            worst_cases(agent),
-            share(agent.win_rate),
-            percent(agent.metrics, "grade/optimal_move_rate"),
-            "" if steps is None else f"{steps:,.0f} {unit_of(agent.record)}",
-            share(held_out) if held_out else "",
+            str(agent.seeds),
+            safety(agent),
+            estimated(agent.wins_against_random),
+            measured(agent, "grade/optimal_move_rate"),
+            learning.text if learning else "",
+            measured(agent, _HELD_OUT) if _HELD_OUT in agent.metrics else "",
         ]
 
 
 def ultimate(lab: Lab) -> Rows:
-    yield ["Agent", "Against `mcts`", "Against `uniform_2000`", "Optimal endgame moves"]
+    yield [
+        "Agent",
+        "Played under",
+        "Against `mcts`",
+        "Against `uniform_2000`",
+        "Optimal endgame moves",
+    ]
     for agent in lab.of_kind("agent", ultimate=True):
         for point in agent.points:
             yield [
                 f"`{point.name}`",
-                percent(point.metrics, "vs_mcts/score"),
-                percent(point.metrics, "vs_uniform_2000/score"),
-                percent(point.metrics, "endgames/optimal_move_rate"),
+                f"{rules_of(point.record.game)}, {counted(point.simulations, 'simulations')}",
+                Score.untimed(point, "mcts").text,
+                Score.untimed(point, "uniform_2000").text,
+                measured(point, "endgames/optimal_move_rate"),
             ]
 
 
 def nets(lab: Lab) -> Rows:
     yield ["Net", "Measure", "On held-out games", "By chance", "On its training games"]
     for net in lab.of_kind("net", ultimate=True):
-        for measure in ("accuracy", "top_4"):
+        for measure, meaning in _NET_MEASURES.items():
             if f"fit/held_out_{measure}" in net.metrics:
                 yield [
                     f"`{net.name}`",
-                    measure,
-                    percent(net.metrics, f"fit/held_out_{measure}"),
-                    percent(net.metrics, f"fit/held_out_{measure}_by_chance"),
-                    percent(net.metrics, f"fit/train_{measure}"),
+                    meaning,
+                    measured(net, f"fit/held_out_{measure}"),
+                    measured(net, f"fit/held_out_{measure}_by_chance"),
+                    measured(net, f"fit/train_{measure}"),
                 ]
 
 
 def timed(lab: Lab) -> Rows:
-    yield ["Agent", "Opponent", "Rules", "A move", "Games", "Score", "Elo"]
+    yield ["Agent", "Opponent", "Played under", "Clock", "Games", "Score", "Elo"]
     for match in lab.timed_matches:
-        elo, low, high = (elo_text(match.figures[key]) for key in ("elo", "elo_low", "elo_high"))
-        yield [
-            f"`{match.a}`",
-            f"`{match.b}`",
-            match.game,
-            match.clock,
-            f"{match.figures['games']:,}",
-            percent(match.figures, "score"),
-            f"{elo} ({low} to {high})",
-        ]
+        score = Score.timed(match)
+        if score.says_something:
+            yield [
+                f"`{match.a}`",
+                f"`{match.b}`",
+                rules_of(match.game),
+                match.clock,
+                score.games_text,
+                score.text,
+                rating(*(match.figures[key] for key in ("elo", "elo_low", "elo_high"))),
+            ]
 
 
 def race(lab: Lab) -> Rows:
-    opponents = ("random", "uniform_100", "uniform_2000", "mcts")
-    yield ["Entry", "Core-minutes", *(f"Against `{name}`" for name in opponents)]
+    baselines = ("random", "uniform_100", "uniform_2000")
+    headings = [f"Against `{name}`" for name in (*baselines, "mcts")]
+    yield ["Entry", "Core-minutes", *headings]
     for learner in lab.timed_learners:
         minutes = learner.metrics["train/core_seconds"] / 60
-        scores = [percent(learner.metrics, f"vs_{name}/score") for name in opponents]
-        yield [f"`{learner.name}`", f"{minutes:.1f}", *scores]
+        scores = [Score.untimed(learner, name).text for name in baselines]
+        # The strength of `mcts` differs from row to row, so each cell gives its own.
+        budget = counted(learner.simulations, "simulations")
+        against_mcts = f"{Score.untimed(learner, 'mcts').text} at {budget}"
+        yield [f"`{learner.name}`", f"{minutes:.1f}", *scores, against_mcts]
 
 
 def speed(lab: Lab) -> Rows:

@@ -10,24 +10,18 @@ Sources: Mantel, "Evaluation of survival data and two new rank order statistics 
 consideration" (1966), and Royston and Parmar, "Restricted mean survival time" (2013).
 """
 
-import math
 from dataclasses import asdict, dataclass, replace
 from statistics import variance
 from typing import Literal, NamedTuple
 
 import numpy as np
-from scipy.stats import CensoredData, ecdf, logrank
+from scipy.stats import logrank
 
-from noughts.evaluate.learning import STEPS, UNBEATABLE, unbeatable_from
+from noughts.evaluate.learning import STEPS, UNBEATABLE
+from noughts.experiment.censored import Curve, Times, times_of
 from noughts.experiment.groups import Group
 from noughts.support.errors import NoughtsError
-from noughts.support.intervals import (
-    ALPHA,
-    Interval,
-    difference_interval,
-    mean_interval,
-    with_room_for_the_unseen,
-)
+from noughts.support.intervals import ALPHA, Interval, difference_interval
 from noughts.tracking.difference import (
     Difference,
     difference,
@@ -36,8 +30,6 @@ from noughts.tracking.difference import (
     permutation_p_value,
 )
 from noughts.tracking.power import seeds_needed
-
-Curve = list[tuple[int, float]]
 
 
 @dataclass(frozen=True)
@@ -60,42 +52,6 @@ class Sooner(Difference):
     has_same_snapshots: bool = True
 
 
-@dataclass(frozen=True)
-class Times:
-    """The step at which each seed became unbeatable, or the horizon if it had not by then."""
-
-    steps: list[float]
-    reached: list[bool]
-    horizon: int
-
-    @classmethod
-    def of(cls, steps: list[float], horizon: int) -> "Times":
-        """Censor the steps that are beyond the horizon."""
-        reached = [step <= horizon for step in steps]
-        return cls([min(step, horizon) for step in steps], reached, horizon)
-
-    @property
-    def censored(self) -> CensoredData:
-        return CensoredData.right_censored(self.steps, np.logical_not(self.reached))
-
-    def restricted_mean(self) -> float:
-        """Return the area under Kaplan and Meier's curve of the seeds that can still be beaten."""
-        survival = ecdf(self.censored).sf
-        widths = np.diff([0, *survival.quantiles, self.horizon])
-        return float(widths @ [1, *survival.probabilities])
-
-    def interval(self, alpha: float) -> Interval:
-        """Return an interval for the restricted mean, from two seeds or more."""
-        # No seed is censored before the horizon, so the restricted mean is the mean of the steps.
-        limits = (0.0, float(self.horizon))
-        interval = mean_interval(self.steps, limits, alpha) or limits
-        if all(self.reached):
-            return interval
-        # Seeds that pile up at the horizon hide how widely the times are spread.
-        centre = float(np.mean(self.steps))
-        return with_room_for_the_unseen(interval, centre, len(self.steps), limits, alpha)
-
-
 class LogRank(NamedTuple):
     """The log-rank test of A against B."""
 
@@ -112,8 +68,8 @@ def sooner(a: Group, b: Group, alpha: float) -> Sooner:
     curves_a = _unbeatable_curves(a)
     curves_b = _unbeatable_curves(b)
     horizon = min(curve[-1][0] for curve in curves_a + curves_b)
-    earliest_a, times_a = _times(curves_a, horizon)
-    earliest_b, times_b = _times(curves_b, horizon)
+    earliest_a, times_a = times_of(curves_a, horizon)
+    earliest_b, times_b = times_of(curves_b, horizon)
     has_same_snapshots = _have_the_same_snapshots(curves_a + curves_b, horizon)
 
     if a.exact or b.exact or min(len(a.seeds), len(b.seeds)) == 1:
@@ -199,20 +155,6 @@ def _unbeatable_curves(side: Group) -> list[Curve]:
             "tic-tac-toe learner with snapshots."
         )
     return curves
-
-
-def _times(curves: list[Curve], horizon: int) -> tuple[Times, Times]:
-    """Return the earliest that each seed can have become unbeatable, and when it was seen to be."""
-    earliest: list[float] = []
-    seen: list[float] = []
-    for curve in curves:
-        # A longer run has more chances to slip, so it is followed no further than the other.
-        last = min(step for step, _ in curve if step >= horizon)
-        step_seen = unbeatable_from([point for point in curve if point[0] <= last])
-        seen.append(math.inf if step_seen is None else step_seen)
-        beaten = [step for step, is_unbeatable in curve if step <= last and not is_unbeatable]
-        earliest.append(beaten[-1] + 1 if beaten else 0)
-    return Times.of(earliest, horizon), Times.of(seen, horizon)
 
 
 def _have_the_same_snapshots(curves: list[Curve], horizon: int) -> bool:

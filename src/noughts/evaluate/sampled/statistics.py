@@ -48,6 +48,17 @@ def elo_text(elo: float) -> str:
     return f"{elo:+z.0f}"
 
 
+def elo_interval_text(low: float, high: float) -> str:
+    """Write an interval as in `-78 to -10`, or as in `-93 or lower` if it has only one end."""
+    if low <= -ELO_LIMIT and high >= ELO_LIMIT:
+        return "not known"
+    if low <= -ELO_LIMIT:
+        return f"{elo_text(high)} or lower"
+    if high >= ELO_LIMIT:
+        return f"{elo_text(low)} or higher"
+    return f"{elo_text(low)} to {elo_text(high)}"
+
+
 @dataclass(frozen=True)
 class Sample:
     """The pairs of a match, from the side of its first player."""
