@@ -12,7 +12,7 @@ import data_samples as samples
 import plain_tictactoe as plain
 from noughts.cli.data import inspect
 from noughts.datasets.file import FileDataset
-from noughts.datasets.readers import head
+from noughts.datasets.readers import head, table
 from noughts.datasets.readers import text as limits
 from noughts.datasets.readers.facts import board_facts
 from noughts.support.errors import NoughtsError
@@ -235,7 +235,7 @@ def test_what_cannot_be_meant_is_refused(read, content, options, message):
 
 
 def test_rows_after_the_first_ones_keep_their_lines(read, monkeypatch):
-    monkeypatch.setattr(head, "HEAD_LINES", 50)
+    monkeypatch.setattr(table, "HEAD_ROWS", 50)
     header, row = ["board", "move"], NO_OPTION["an array on three lines"][1]
     content = f"A title\n\n{as_csv(header, row)}board,move\n[1 1],4\n"
     contents, findings = read(content)

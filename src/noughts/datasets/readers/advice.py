@@ -15,7 +15,7 @@ from noughts.datasets.readers.table import Table
 from noughts.support.errors import NoughtsError
 from noughts.support.text import share
 
-MAX_COLUMNS_TRIED = 5
+MAX_COLUMNS_TRIED = 6
 
 
 class _Trial(NamedTuple):
@@ -29,7 +29,7 @@ class _Trial(NamedTuple):
 
 def better_reading(table: Table, options: ReadOptions) -> str | None:
     """Tries other options on the first rows, and names the best if nearly all rows then pass."""
-    head = table.only_head()
+    head = table.head()
     now = _try(head, options)
     is_mostly_bad = now is None or now.bad > now.sound
     candidates = []
@@ -66,7 +66,7 @@ def _try(head: Table, options: ReadOptions) -> _Trial | None:
 
 
 def _changes(table: Table, options: ReadOptions) -> Iterator[dict[str, Any]]:
-    if options.format == "games" or (not options.format and is_a_list_of_games(table, options)):
+    if is_a_list_of_games(table, options):
         games = [None] if options.game else [None, "tictactoe"]
         for game, notation, first in product(games, [None, *get_args(Notation)], [None, 1]):
             change = {"game": game, "notation": notation, "first_cell": first}
@@ -82,7 +82,9 @@ def _changes(table: Table, options: ReadOptions) -> Iterator[dict[str, Any]]:
         for marks in permutations(commonest, 3):
             yield {"marks": ",".join(marks)}
             yield {"marks": ",".join(marks), "after_move": True}
-        for at in [at for at in range(table.width) if at not in board][:MAX_COLUMNS_TRIED]:
+        # The first of nine squares may be the move, with the board after it.
+        others = [at for at in range(len(table.names)) if at not in (board[1:] or board)]
+        for at in others[:MAX_COLUMNS_TRIED]:
             name = table.names[at] and table.header[at]
             yield {"mover_column": name or at + 1}
             yield {"move_column": name or at + 1}

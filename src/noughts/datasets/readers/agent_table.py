@@ -12,7 +12,7 @@ from noughts.datasets.readers.findings import Findings, refuse_problems
 from noughts.datasets.readers.head import open_table
 from noughts.datasets.readers.layout import Layout, find_layout
 from noughts.datasets.readers.options import ReadOptions
-from noughts.datasets.readers.table import Field, Table
+from noughts.datasets.readers.table import Table
 from noughts.games.registry import GameName
 from noughts.games.tictactoe import rules
 from noughts.games.tree import Floats, Ints
@@ -51,8 +51,8 @@ def load(spec: Spec, game: GameName) -> TableAgent:
 def read_chances(table: Table, layout: Layout, findings: Findings) -> tuple[Ints, Ints, Floats]:
     """Gives the line, the board and the nine move probabilities of each sound row."""
     known = board_facts()
-    board = Field(layout.board, cells.board(layout.marks))
-    lines, values = table.read([board, *(Field((at,), _chance) for at in layout.columns)], findings)
+    fields = [layout.board_field, *(((at,), _chance) for at in layout.columns)]
+    lines, values = table.read(fields, findings)
     codes, chances = values[:, 0].astype(np.int64), values[:, 1:]
     is_repeat = np.ones(len(codes), dtype=np.bool_)
     is_repeat[np.unique(codes, return_index=True)[1]] = False
@@ -68,5 +68,6 @@ def read_chances(table: Table, layout: Layout, findings: Findings) -> tuple[Ints
     return lines[sound], codes[sound], chances[sound]
 
 
+@cells.cached
 def _chance(cell: str) -> float:
     return cells.number(cell) if cells.tidy(cell) else 0.0

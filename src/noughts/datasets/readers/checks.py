@@ -11,13 +11,7 @@ from noughts.datasets.readers.refereeing import check_games
 from noughts.datasets.readers.table import Table
 from noughts.support.errors import NoughtsError
 
-_BOARD_CHECKS = {
-    "states": board_tables.states,
-    "values": board_tables.values,
-    "endgame": board_tables.endgame,
-    "table": board_tables.likeliest_moves,
-    "moves": move_table.moves,
-}
+_OTHER_CHECKS = {"table": board_tables.likeliest_moves, "moves": move_table.moves}
 _WHO_MOVES = ("mover", "mover_column", "after_move")
 # The formats for which each option means something.
 _FORMATS_OF = {
@@ -32,9 +26,7 @@ _FORMATS_OF = {
 
 def check_table(table: Table, options: ReadOptions, findings: Findings) -> Contents:
     """Reads a table's rows, and checks them against the rules."""
-    if options.format == "games" or (
-        options.format is None and game_list.is_a_list_of_games(table, options)
-    ):
+    if game_list.is_a_list_of_games(table, options):
         check_options("games", options)
         return check_games("games", game_list.read_games(table, options, findings), findings)[0]
 
@@ -49,7 +41,7 @@ def check_table(table: Table, options: ReadOptions, findings: Findings) -> Conte
         return labelled(table, layout, options, findings)
     if layout.format == "positions":
         return ultimate_boards.positions(table, layout, options.game, findings)
-    return _BOARD_CHECKS[layout.format](table, layout, findings)
+    return _OTHER_CHECKS.get(layout.format, board_tables.classic)(table, layout, findings)
 
 
 def check_options(format: Format, options: ReadOptions) -> None:

@@ -1,5 +1,6 @@
 """Checks the `labelled` format: boards, each with a move, or with a flag for every good move."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from noughts.datasets.readers.notation import NO_MOVE, move_reader, usual_notati
 from noughts.datasets.readers.options import MisreadError, ReadOptions, spelled
 from noughts.datasets.readers.table import Field, Table
 from noughts.games.tictactoe.rules import EMPTY, PLACE_VALUES, O, X
-from noughts.games.tree import Flags
+from noughts.games.tree import Flags, Ints
 from noughts.support.errors import NoughtsError
 
 _NAME_THE_COLUMN = f"Name the move's column with {spelled('move_column')}."
@@ -23,29 +24,37 @@ _NAME_THE_COLUMN = f"Name the move's column with {spelled('move_column')}."
 
 def labelled(table: Table, layout: Layout, options: ReadOptions, findings: Findings) -> Contents:
     known = board_facts()
-    board = Field(layout.board, cells.board(layout.marks))
-    fields = [board, _move_field(table, layout, board, options, findings)]
+    fields = [layout.board_field, _move_field(table, layout, options, findings)]
     if options.mover_column is not None:
         marks = {"x": X, "o": O, layout.marks.x: X, layout.marks.o: O}
         mover = cells.one_of(marks | {layout.marks.empty: EMPTY}, f"a mark ({layout.marks})")
-        fields.append(Field(table.find(options.mover_column)[:1], mover))
+        fields.append((table.find(options.mover_column)[:1], mover))
     lines, values = table.read(fields, findings)
     codes, labels, *named_movers = values.astype(np.int64).T
     moves = known.cells[labels] == X
-    has_move = moves.any(axis=1)
+    has_move = labels > 0
+    column = table.describe(layout.columns)
+    is_legal = _is_legal(codes, labels, options)
+    is_an_outcome = re.fullmatch(OUTCOME_NAME, table.names[layout.columns[0]])
+    is_declared = options.move_column or options.format
+    if ((~is_legal).sum() > _few(len(codes)) or is_an_outcome) and not is_declared:
+        raise MisreadError(
+            f"{table.path}: {column} is no move on a board with {layout.marks}. "
+            f"It is legal in {is_legal.sum():,} of {len(codes) + findings.problem_count:,} rows.",
+            f"{_NAME_THE_COLUMN} If the marks mean something else, give --marks.",
+        )
 
     # A finished board needs no move, so such a row is sound, though it teaches nothing.
-    is_end = ~has_move & known.finished[codes]
-    findings.note(lines[is_end], "has no move, so there is nothing to learn from it")
-    faults = {f"{table.describe(layout.columns)} holds no move": ~has_move & ~is_end}
+    findings.note(lines[is_legal & ~has_move], "has no move, so there is nothing to learn from it")
+    faults = {f"{column} holds no move": ~is_legal & ~has_move}
     any_board = False
     if options.after_move:
         movers = (known.cells[codes] * moves).max(axis=1, initial=EMPTY).astype(np.int64)
         faults["has several moves, but a board can hold only one"] = moves.sum(axis=1) > 1
-        faults["the board does not hold its move"] = has_move & (movers == EMPTY)
+        faults["the board does not hold its move"] = ~is_legal
         codes = codes - (known.cells[codes] * moves) @ PLACE_VALUES
     else:
-        faults[OCCUPIED] = (moves & (known.cells[codes] != EMPTY)).any(axis=1)
+        faults[OCCUPIED] = ~is_legal
         if named_movers:
             movers = named_movers[0]
             faults["names no player to move"] = has_move & (movers == EMPTY)
@@ -70,50 +79,44 @@ def labelled(table: Table, layout: Layout, options: ReadOptions, findings: Findi
     return replace(contents, rows=int(sound.sum()))
 
 
-def _move_field(
-    table: Table, layout: Layout, board: Field, options: ReadOptions, findings: Findings
-) -> Field:
+def _move_field(table: Table, layout: Layout, options: ReadOptions, findings: Findings) -> Field:
     """Makes the field of the moves. Its number is the code of a board with X on each of them."""
     columns = layout.columns
     if not columns:
         raise NoughtsError(
-            f"{table.path} has a board in {table.describe(board.columns)}, but column "
-            f"{max(board.columns) + 2} is empty or missing, so it has no move or result."
+            f"{table.path} has a board in {table.describe(layout.board)}, but column "
+            f"{max(layout.board) + 2} is empty or missing, so it has no move or result."
         )
     written = [" ".join(row) for row in zip(*map(table.column, columns), strict=True)]
     if not any(map(cells.tidy, written)):
         raise NoughtsError(f"{table.path}: {table.describe(columns)} is empty. {_NAME_THE_COLUMN}")
-    if len(columns) == 9 or holds_nine(table, columns[0]):
+    if len(columns) == 9 or (len(columns) == 1 and holds_nine(table, columns[0])):
         findings.reading.append(f"a flag for each move in {table.describe(columns)}")
-        return Field(columns, cells.flags)
+        return columns, cells.flags
     if len(columns) > 2:
         raise NoughtsError("A move is in one column, in two, or in nine columns of flags.")
-
     notation = options.notation or usual_notation("tictactoe", written)
-    firsts = (0, 1) if options.first_cell is None else (options.first_cell,)
-    fields = {first: Field(columns, _reader(notation, first)) for first in firsts}
-    legal = {first: _legal_rows(table, board, fields[first], options) for first in firsts}
-    misses = {first: int((~legal[first]).sum()) for first in firsts}
-    few = max(len(written) / 5, 3)
-    first = firsts[0]
-    if len(firsts) == 2 and (misses[0] > few >= misses[1] or misses[0] > 0 == misses[1]):
-        first = 1
-        findings.note(WHOLE_FILE, "its moves are legal only if they count from 1 (--first-cell 1)")
-    findings.reading.append(f"the move in {table.describe(columns)}, as `{notation}` from {first}")
 
-    is_an_outcome = bool(OUTCOME_NAME.fullmatch(table.names[columns[0]]))
-    if (misses[first] > few or is_an_outcome) and not (options.move_column or options.format):
-        raise MisreadError(
-            f"{table.path}: {table.describe(columns)} is no move on a board with {layout.marks}. "
-            f"It is legal in {legal[first].sum()} of the first {len(written)} rows.",
-            f"{_NAME_THE_COLUMN} If the marks mean something else, give --marks.",
-        )
-    return fields[first]
+    def misses(first_cell: int) -> int:
+        """Counts the rows of the sample whose move can't be made."""
+        fields = [layout.board_field, (columns, _reader(notation, first_cell))]
+        codes, labels = table.head().read(fields, Findings(""))[1].astype(np.int64).T
+        return len(written) - int(_is_legal(codes, labels, options).sum())
+
+    first = options.first_cell or 0
+    if options.first_cell is None:
+        from_0, from_1 = misses(0), misses(1)
+        if from_0 > _few(len(written)) >= from_1 or from_0 > 0 == from_1:
+            first = 1
+            findings.note(WHOLE_FILE, "its moves are legal only from 1 (--first-cell 1)")
+    findings.reading.append(f"the move in {table.describe(columns)}, as `{notation}` from {first}")
+    return columns, _reader(notation, first)
 
 
 def _reader(notation: Notation, first_cell: int) -> cells.Reader:
     action_of = move_reader("tictactoe", notation, first_cell)
 
+    @cells.cached
     def read(*parts: str) -> float:
         if all(NO_MOVE.fullmatch(cells.tidy(part)) for part in parts):
             return 0
@@ -125,11 +128,13 @@ def _reader(notation: Notation, first_cell: int) -> cells.Reader:
     return read
 
 
-def _legal_rows(table: Table, board: Field, move: Field, options: ReadOptions) -> Flags:
-    """Gives a flag for each row of the sample, which is set if its move can be made."""
+def _is_legal(codes: Ints, labels: Ints, options: ReadOptions) -> Flags:
+    """Tells in which rows the moves can be made, or are rightly missing."""
     known = board_facts()
-    values = table.only_head().read([board, move], Findings("")).values
-    codes, labels = values.astype(np.int64).T
     is_taken = (known.cells[codes] * known.cells[labels]).any(axis=1)
-    is_legal = np.where(labels == 0, known.finished[codes], is_taken == options.after_move)
-    return np.append(is_legal, np.zeros(len(table.sample) - len(codes), np.bool_))
+    return np.where(labels == 0, known.finished[codes], is_taken == options.after_move)
+
+
+def _few(rows: int) -> float:
+    """Gives the number of illegal moves that may be slips, and not a misreading."""
+    return max(rows / 5, 3)

@@ -10,14 +10,15 @@ from noughts.datasets.readers.contents import Contents, of_boards
 from noughts.datasets.readers.facts import OCCUPIED, UNFINISHED, UNREACHABLE, board_facts
 from noughts.datasets.readers.findings import Findings
 from noughts.datasets.readers.layout import Layout
-from noughts.datasets.readers.table import Field, Sheet, Table
+from noughts.datasets.readers.table import Field, Table
 from noughts.games.tictactoe.rules import PLACE_VALUES, O, X
+from noughts.games.tree import Floats, Ints
 
 
 def moves(table: Table, layout: Layout, findings: Findings) -> Contents:
     known = board_facts()
-    sheet = _in_order_of_play(table.read(_fields(layout), findings))
-    number, ply, held_by_x, held_by_o, row, column, winner = sheet.values.astype(np.int64).T
+    lines, values = _in_order_of_play(*table.read(_fields(layout), findings))
+    number, ply, held_by_x, held_by_o, row, column, winner = values.astype(np.int64).T
     both = (known.cells[held_by_x] & known.cells[held_by_o]).any(axis=1)
     codes = np.where(both, 0, held_by_x * X + held_by_o * O)
     move = np.where((row < 0) | (column < 0), -1, 3 * row + column)
@@ -25,7 +26,7 @@ def moves(table: Table, layout: Layout, findings: Findings) -> Contents:
     after = codes + np.where((move < 0) | taken, 0, known.mover[codes] * PLACE_VALUES[move])
     ended = known.winner[after]
     sound = findings.sift(
-        sheet.lines,
+        lines,
         {
             "both players hold the same cell": both,
             UNREACHABLE: ~known.reachable[codes],
@@ -37,7 +38,7 @@ def moves(table: Table, layout: Layout, findings: Findings) -> Contents:
         },
     )
     lines, number, ply, codes, move, after, winner = (
-        part[sound] for part in (sheet.lines, number, ply, codes, move, after, winner)
+        part[sound] for part in (lines, number, ply, codes, move, after, winner)
     )
 
     # Files that were joined use a number twice, so a game is a run of rows.
@@ -79,19 +80,17 @@ def moves(table: Table, layout: Layout, findings: Findings) -> Contents:
 def _fields(layout: Layout) -> list[Field]:
     game, ply, *flags, row, column, winner = layout.columns
     return [
-        Field((game,), cells.whole(0, 10**9)),
-        Field((ply,), cells.whole(0, 9)),
-        Field(tuple(flags[0::2]), cells.flags),
-        Field(tuple(flags[1::2]), cells.flags),
-        Field((row,), cells.whole(-1, 2)),
-        Field((column,), cells.whole(-1, 2)),
-        Field((winner,), cells.whole(0, 2)),
+        ((game,), cells.number),
+        ((ply,), cells.whole(0, 9)),
+        (tuple(flags[0::2]), cells.flags),
+        (tuple(flags[1::2]), cells.flags),
+        ((row,), cells.whole(-1, 2)),
+        ((column,), cells.whole(-1, 2)),
+        ((winner,), cells.whole(0, 2)),
     ]
 
 
-def _in_order_of_play(sheet: Sheet) -> Sheet:
+def _in_order_of_play(lines: Ints, values: Floats) -> tuple[Ints, Floats]:
     """Undoes any sorting or shuffling, unless a game's number is used twice."""
-    places = sheet.values[:, 0].astype(np.int64) * 10 + sheet.values[:, 1]
-    order = np.argsort(places, kind="stable")
-    distinct = np.diff(places[order]).all()
-    return Sheet(sheet.lines[order], sheet.values[order]) if distinct else sheet
+    places, order = np.unique(values[:, 0] * 10 + values[:, 1], return_index=True)
+    return (lines[order], values[order]) if len(places) == len(lines) else (lines, values)

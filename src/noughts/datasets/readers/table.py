@@ -2,123 +2,97 @@
 
 import csv
 import functools
-import math
 import re
-from collections import Counter
+from array import array
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from typing import NamedTuple
+from statistics import mode
 
 import numpy as np
 
-from noughts.datasets.readers.cells import BadCellError, Reader, tidy
+from noughts.datasets.readers.cells import BadCellError, Reader, quoted, tidy
 from noughts.datasets.readers.findings import Findings
-from noughts.datasets.readers.text import Line, numbered_lines
+from noughts.datasets.readers.text import numbered_lines
 from noughts.games.tree import Floats, Ints
 from noughts.support.errors import NoughtsError, suggest
 
-BATCH_ROWS = 250
-MAX_ANSWERS = 50_000
+HEAD_ROWS = 1000
 # A spreadsheet's errors, such as #N/A and #REF!, are bad cells and not comments.
 COMMENT = re.compile(r'[ \t"\ufeff]*(%|@|```|#(?!N/A|[A-Z/0]+[!?]))')
 
 Row = list[str]
 Columns = tuple[int, ...]
-
-
-class Field(NamedTuple):
-    """Some columns that together give one number, such as the nine cells of a board."""
-
-    columns: Columns
-    read: Reader
-
-
-class Sheet(NamedTuple):
-    """The rows that could be read: the line of each, and its number for each field."""
-
-    lines: Ints
-    values: Floats
+Field = tuple[Columns, Reader]
+"""Some columns that together give one number, such as the nine cells of a board."""
 
 
 @dataclass(frozen=True)
 class Table:
     path: Path
     separator: str
-    quote: str | None
+    as_spaces: str
+    """The characters that count as spaces, such as tabs among spaces."""
+    is_padded: bool
+    """Whether spaces after a separator are padding. Otherwise they may be empty squares."""
     header: Row
     """The names of the columns. It is empty if the file gives none."""
     header_line: int | None
     titles: list[int]
     """The lines of prose above the rows, other than the header."""
-    head: list[Line]
-    """The first lines, without the titles and the header."""
-    is_cut: bool = False
-    """Whether the table ends with its head."""
+    most_rows: int | None = None
 
-    def only_head(self) -> "Table":
-        return replace(self, is_cut=True)
+    def head(self) -> "Table":
+        return replace(self, most_rows=HEAD_ROWS)
 
-    def lines(self) -> Iterator[Line]:
-        """Yields every line but the titles and the header."""
-        yield from self.head
-        if self.head and not self.is_cut:
-            yield from islice(numbered_lines(self.path), self.head[-1][0], None)
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Yields the number and the text of each line below the titles and the header."""
+        return islice(numbered_lines(self.path), self._lines_above, None)
+
+    @property
+    def _lines_above(self) -> int:
+        return max([self.header_line or 0, *self.titles])
 
     def rows(self) -> Iterator[tuple[int, Row]]:
         """Yields the line and the cells of each row. Comments and blank rows are left out."""
-        above = len(self.titles) + bool(self.header_line)
+        return islice(self._all_rows(), self.most_rows)
+
+    def _all_rows(self) -> Iterator[tuple[int, Row]]:
         texts = ("\n" if COMMENT.match(text) else text for _, text in self.lines())
-        if self.separator == " ":
-            texts = (text.replace("\t", " ") for text in texts)
-        # Spaces at the start of a cell are kept if possible, since they may be empty squares.
-        is_padded = any(f'{self.separator} "' in text for _, text in self.head)
         reader = csv.reader(
-            texts,
+            (with_spaces(text, self.as_spaces) for text in texts),
             delimiter=self.separator,
-            quotechar=self.quote,
-            skipinitialspace=is_padded or self.separator == " ",
+            skipinitialspace=self.is_padded,
             strict=True,
         )
-        number = above + 1
+        number = first = self._lines_above + 1
         try:
             for row in reader:
                 if any(map(tidy, row)):
                     yield number, row
-                number = above + reader.line_num + 1
+                number = first + reader.line_num
         except csv.Error:
-            # The head may end in the middle of a cell that takes several lines.
-            if not (self.is_cut and reader.line_num == len(self.head)):
-                where = f"{self.path}, line {number}"
-                raise NoughtsError(f"{where}: its quotes don't pair up. Mend them.") from None
+            where = f"{self.path}, line {number}"
+            raise NoughtsError(f"{where}: its quotes don't pair up. Mend them.") from None
 
     @functools.cached_property
     def sample(self) -> list[Row]:
-        """The rows of the head."""
-        return [row for _, row in self.only_head().rows()]
+        """The first rows."""
+        return [row for _, row in self.head().rows()]
 
     def column(self, at: int) -> list[str]:
         """Gives a column's cells in the sample."""
         return [row[at] if at < len(row) else "" for row in self.sample]
 
     @functools.cached_property
-    def width(self) -> int:
-        """The usual number of cells in a row, without the blank columns that end it."""
-        lengths = Counter(map(len, self.sample))
-        width = max(len(self.header), max(lengths, key=lengths.__getitem__, default=0))
-        while width > len(self.header):
-            filled = sum(bool(tidy(cell)) for cell in self.column(width - 1))
-            if 10 * filled > len(self.sample):
-                break
-            width -= 1
-        return width
-
-    @functools.cached_property
     def names(self) -> list[str]:
-        """Each column's plain name, which is empty if it has none."""
-        return [plain_name(name) for name in self.header] + [""] * (self.width - len(self.header))
+        """The plain name of each column, or a blank. Empty columns at the end don't count."""
+        width = mode([len(row) for row in self.sample] or [0])
+        while width and 10 * sum(map(bool, map(tidy, self.column(width - 1)))) <= len(self.sample):
+            width -= 1
+        return [plain_name(name) for name in self.header] + [""] * (width - len(self.header))
 
     def describe(self, columns: Columns) -> str:
         """Names some columns for a message."""
@@ -138,76 +112,50 @@ class Table:
         return tuple(columns)
 
     def _find_one(self, name: str) -> int:
-        if plain_name(name) and plain_name(name) in self.names:
-            return self.names.index(plain_name(name))
-        numbers = [str(at + 1) for at in range(self.width)]
-        if name.strip() in numbers:
-            return numbers.index(name.strip())
+        numbers = [str(at + 1) for at in range(len(self.names))]
+        for known in (self.names, numbers):
+            if plain_name(name) and plain_name(name) in known:
+                return known.index(plain_name(name))
         choices = filter(None, self.header) if self.header else numbers
         raise NoughtsError(f"{self.path} has no column {name!r}. {suggest(name, choices)}")
 
-    def read(self, fields: Sequence[Field], findings: Findings) -> Sheet:
-        """Reads the fields of every row, and reports the rows in which that fails."""
-        # Files repeat the same few boards and moves, so each is worked out only once.
-        answers = {field.read: _Answers(field.read) for field in fields}
-        lines, values = [np.zeros(0, np.int64)], [np.zeros((0, len(fields)))]
-        numbered_rows = self._even_rows(findings)
-        while batch := list(islice(numbered_rows, BATCH_ROWS)):
-            batch_lines, rows = zip(*batch, strict=True)
-            numbers = np.empty((len(rows), len(fields)))
-            for at, field in enumerate(fields):
-                cells = map(itemgetter(*field.columns), rows)
-                numbers[:, at] = list(map(answers[field.read].__getitem__, cells))
-            is_bad = np.isnan(numbers).any(axis=1)
-            for at in np.flatnonzero(is_bad).tolist():
-                self._report(batch_lines[at], rows[at], fields, findings)
-            lines.append(np.array(batch_lines)[~is_bad])
-            values.append(numbers[~is_bad])
-        return Sheet(np.concatenate(lines), np.concatenate(values))
-
-    def _even_rows(self, findings: Findings) -> Iterator[tuple[int, Row]]:
-        """Fills up the rows that are too short, and reports those that are too long."""
-        width = self.width
+    def read(self, fields: Sequence[Field], findings: Findings) -> tuple[Ints, Floats]:
+        """Gives each row's line and its number for each field, and reports the rows that fail."""
+        width, lines, values = len(self.names), array("q"), array("d")
+        # With one column, `itemgetter` gives a sequence only for a slice.
+        readers = [
+            (itemgetter(first, *more) if more else itemgetter(slice(first, first + 1)), read)
+            for (first, *more), read in fields
+        ]
         for number, row in self.rows():
-            if len(row) < width:
-                yield number, row + [""] * (width - len(row))
-            elif len(row) > width and any(map(tidy, row[width:])):
+            if len(row) > width and any(map(tidy, row[width:])):
                 findings.problem(number, f"has {len(row)} cells, not {width}")
+                continue
+            row += [""] * (width - len(row))
+            numbers: list[float] = []
+            try:
+                for cells_of, read in readers:
+                    numbers.append(read(*cells_of(row)))
+            except BadCellError as error:
+                at = fields[len(numbers)][0][error.place]
+                given = f"holds {quoted(row[at])}" if row[at].strip() else "is empty"
+                if not self.is_header(row):
+                    message = f"{self.describe((at,))} {given}, and should be {error.expected}"
+                    findings.problem(number, message)
             else:
-                yield number, row
+                lines.append(number)
+                values.fromlist(numbers)
+        return np.asarray(lines), np.asarray(values).reshape(-1, len(fields))
 
     def is_header(self, row: Row) -> bool:
         """Tells whether a row repeats the header, as it does in files that were joined."""
         return bool(self.header) and trimmed(row) == self.header
 
-    def _report(self, number: int, row: Row, fields: Sequence[Field], findings: Findings) -> None:
-        if self.is_header(row):
-            return
-        for field in fields:
-            try:
-                field.read(*(row[at] for at in field.columns))
-            except BadCellError as error:
-                at = field.columns[error.place]
-                given = f"holds {row[at].strip()[:30]!r}" if row[at].strip() else "is empty"
-                message = f"{self.describe((at,))} {given}, and should be {error.expected}"
-                findings.problem(number, message)
-                return
 
-
-class _Answers(dict[str | tuple[str, ...], float]):
-    """A reader's answer for each cell, or tuple of cells, that it has met. A bad one has NaN."""
-
-    def __init__(self, read: Reader) -> None:
-        self._read = read
-
-    def __missing__(self, cells: str | tuple[str, ...]) -> float:
-        if len(self) > MAX_ANSWERS:
-            self.clear()
-        try:
-            self[cells] = self._read(cells) if isinstance(cells, str) else self._read(*cells)
-        except BadCellError:
-            self[cells] = math.nan
-        return self[cells]
+def with_spaces(text: str, characters: str) -> str:
+    for character in characters:
+        text = text.replace(character, " ")
+    return text
 
 
 def trimmed(row: Row) -> Row:

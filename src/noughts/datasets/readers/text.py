@@ -13,9 +13,6 @@ MAX_LINE = 100_000
 MAX_LINES = 10_000_000
 MAX_FILES = 100_000
 
-Line = tuple[int, str]
-"""A line's number, from 1, and its text."""
-
 
 def open_text(path: Path, max_bytes: int = MAX_BYTES) -> TextIO:
     if not path.is_file():
@@ -44,7 +41,7 @@ def check_limits(path: Path, max_bytes: int = MAX_BYTES) -> None:
                 raise NoughtsError(f"{path} has over {MAX_LINES:,} lines. Split it.")
 
 
-def numbered_lines(path: Path) -> Iterator[Line]:
+def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     with open_text(path) as file:
         yield from enumerate(file, start=1)
 

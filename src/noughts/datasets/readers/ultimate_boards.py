@@ -15,7 +15,7 @@ from noughts.datasets.readers.findings import WHOLE_FILE, Findings
 from noughts.datasets.readers.layout import Layout
 from noughts.datasets.readers.played import Games
 from noughts.datasets.readers.refereeing import check_games
-from noughts.datasets.readers.table import Field, Table
+from noughts.datasets.readers.table import Table
 from noughts.datasets.readers.text import open_text
 from noughts.games.registry import GameName
 from noughts.games.ultimate.grid import GRID
@@ -85,9 +85,8 @@ def _read_positions(
 ) -> tuple[NDArray[np.int64], NDArray[np.uint8], NDArray[np.int64]]:
     """Gives each row's line, its 81 marks and its winner. It reads a small board at a time."""
     small_boards = np.array(layout.columns)[_IN_MOVE_ORDER].reshape(9, 9).tolist()
-    read_board = cells.board(cells.DIGITS)
-    fields = [Field(tuple(columns), read_board) for columns in small_boards]
-    lines, values = table.read([*fields, Field(layout.columns[81:], cells.whole(0, 2))], findings)
+    fields = [(tuple(columns), cells.board_reader(cells.DIGITS)) for columns in small_boards]
+    lines, values = table.read([*fields, (layout.columns[81:], cells.whole(0, 2))], findings)
     marks = board_facts().cells[values[:, :9].astype(np.int16)].reshape(-1, 81)
     return lines, marks.view(np.uint8), values[:, 9].astype(np.int64)
 
@@ -124,7 +123,8 @@ def _load_replay(path: Path) -> tuple[Any, list[NDArray[np.int64]]]:
         with open_text(path, MAX_REPLAY_BYTES) as file:
             whole = json.load(file)
     except json.JSONDecodeError as error:
-        raise NoughtsError(f"{path}, line {error.lineno}: not valid JSON. {error.msg}.") from None
+        seen = f"{path}, line {error.lineno}: not valid JSON. {error.msg}."
+        raise NoughtsError(f"{seen} A replay is one JSON object. Save other data as CSV.") from None
     except (RecursionError, ValueError):
         raise NoughtsError(f"{path} is nested too deeply, or its numbers are too long.") from None
     try:
