@@ -100,6 +100,15 @@ def test_the_rule_set_is_never_guessed_in_silence(read):
         read(NO_LINE + ' # {"result": "o"}')
 
 
+@pytest.mark.parametrize(
+    ("between", "line"), [(" ", "{}\t{}\n"), (",", "{};{}\n"), (",", '"{}",{}\n')]
+)
+def test_positions_whose_winner_is_set_off_in_its_own_way(read, between, line):
+    rows = samples.positions()[1]
+    contents, _ = read("".join(line.format(between.join(row[:81]), row[81]) for row in rows))
+    assert same(contents.dataset(), generated_rows())
+
+
 def test_positions_with_a_gap(read):
     _, rows, _ = samples.positions()
     contents, findings = read(samples.text(None, rows[:10] + rows[11:]))
@@ -119,7 +128,10 @@ def test_a_replay_is_checked(read):
     assert read(samples.replay(positions[:9], "player1"))[0].x_wins == 1
     assert "cut short" in next(iter(read(samples.replay(positions[:9], 1))[1].notes))
     assert "the result is not" in next(iter(read(samples.replay(positions, "player2"))[1].problems))
-    assert "state 7 " in next(iter(read(samples.replay(positions[:3] + positions[4:]))[1].problems))
+    with pytest.raises(NoughtsError, match="state 7 is not one move on"):
+        read(samples.replay(positions[:3] + positions[4:]))
+    lost = next(seen for _, seen in samples.games("ultimate") if seen[-1].result == "o")
+    assert "the result is not" in next(iter(read(samples.replay(lost, 0))[1].problems))
 
 
 def test_a_folder_holds_one_format(tmp_path):
@@ -143,7 +155,10 @@ def test_games_that_went_through_pandas_or_a_spreadsheet(read, game):
     clean = read("2024 club games\n" + "\n".join(map(" ".join, played)))[0].dataset()
     ragged = pd.DataFrame([dict(enumerate(map(int, moves))) for moves in played]).to_csv()
     lines = [GameRecord(tuple(moves), game, "a", "b").line().strip() for moves in played]
-    for saved in (ragged, pd.Series(lines).to_csv(index=False, header=False)):
+    one_column = pd.Series(lines).to_csv(index=False, header=False)
+    no_header = ragged.partition("\n")[2]
+    decimal_commas = "".join(";".join(f"{move},0" for move in moves) + "\n" for moves in played)
+    for saved in (ragged, one_column, no_header, decimal_commas):
         contents, findings = read(saved)
         assert (contents.dataset().equals(clean), findings.problems) == (True, {})
 

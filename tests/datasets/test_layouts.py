@@ -70,6 +70,17 @@ NO_OPTION = {
     "a string": (None, lambda b, m: ["".join(letters(b, "_")), m]),
     "a string with spaces": (["board", "move"], lambda b, m: ["".join(letters(b, " ")), m]),
     "digits without zeros": (["state", "best"], lambda b, m: [int("".join(marked(b, "120"))), m]),
+    "a string with slashes": (None, lambda b, m: [f"{b[:3]}/{b[3:6]}/{b[6:]}", m]),
+    "digits kept as a formula": (None, lambda b, m: ['="{}"'.format("".join(marked(b, "120"))), m]),
+    "names that start with x": (
+        [*(f"x{cell}" for cell in range(9)), "y"],
+        lambda b, m: [*marked(b), m],
+    ),
+    "squares named column by column": (
+        [*(f"r{row}c{column}" for column in "012" for row in "012"), "move"],
+        lambda b, m: [*np.reshape(marked(b), (3, 3)).T.ravel(), m],
+    ),
+    "a string and nine flags": (["board", *CELLS], lambda b, m: [b, *one_hot(m)]),
     "lists of flags": (
         ["State", "Action"],
         lambda b, m: [" ".join(map(str, own(b))), " ".join(map(str, one_hot(m)))],
@@ -125,6 +136,7 @@ DECLARED = {
         lambda b, m: [*marked(b), *divmod(m, 3)],
         {"move_column": "10,11"},
     ),
+    "the move first": (None, lambda b, m: [m, *marked(b)], {"move_column": 1}),
     "a score first": (
         [*CELLS, "v", "choice"],
         lambda b, m: [*marked(b), plain.minimax(b), m],
@@ -157,6 +169,44 @@ def test_another_layout_is_refused_with_the_option_that_reads_it(read, name):
 def test_no_other_option_keeps_rows_whose_marks_are_misread(read, options):
     with pytest.raises(NoughtsError, match="--marks 1,0,-1"):
         read(as_csv(*DECLARED["empty is -1"][:2]), skip_bad=True, **options)
+
+
+def test_flags_that_are_taken_for_the_board_lead_to_its_option(read):
+    content = as_csv([*(f"y{n}" for n in range(9)), *CELLS], lambda b, m: [*one_hot(m), *marked(b)])
+    with pytest.raises(NoughtsError, match="--board-column"):
+        read(content, skip_bad=False)
+    assert read(content, board_column="c0..c8")[0].optimal_label_rate == 1
+
+
+def as_number(board):
+    return int("".join(marked(board, "120")))
+
+
+@pytest.mark.parametrize(
+    "row",
+    [
+        lambda b, m: [f"{as_number(b):.2E}" if b[0] != "." else as_number(b), m],
+        lambda b, m: [f"{as_number(b):,}", m],
+        lambda b, m: ["#NAME?" if b[0] == "." else b, m],
+        lambda b, m: [b, f"0{m % 3 + 1}-{['Jan', 'Feb', 'Mar'][m // 3]}"],
+        lambda b, m: [b, f"{m // 3 + 1}/{m % 3 + 1}/2024"],
+    ],
+)
+def test_what_a_spreadsheet_rewrote_is_refused_with_that_cause(read, row):
+    with pytest.raises(NoughtsError, match="a spreadsheet's doing"):
+        read(as_csv(["board", "move"], row), skip_bad=False)
+
+
+def test_a_rounded_board_is_not_kept_as_another(read):
+    contents, findings = read("state,P,V\n120000000,4,0\n1.20E+08,4,0\n1.20000012e+08,4,0\n")
+    assert list(contents.dataset()["board"]) == ["xo.......", "xo.....xo"]
+    assert list(findings.problems.values()) == [[3]]
+
+
+def test_a_mark_in_another_encoding_is_named_as_that(read):
+    content = as_csv(None, lambda b, m: [*letters(b, "\N{EN DASH}"), m])
+    with pytest.raises(NoughtsError, match="not UTF-8"):
+        read(content.encode("cp1252"))
 
 
 def test_skipping_is_offered_only_while_most_rows_are_sound(read):

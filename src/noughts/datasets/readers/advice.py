@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import permutations, product
-from typing import Any, NamedTuple, get_args
+from typing import Any, get_args
 
 from noughts.datasets.readers.checks import check_table
+from noughts.datasets.readers.contents import Contents
 from noughts.datasets.readers.findings import Findings
 from noughts.datasets.readers.formats import Notation
 from noughts.datasets.readers.game_list import is_a_list_of_games
@@ -18,51 +19,37 @@ from noughts.support.text import share
 MAX_COLUMNS_TRIED = 6
 
 
-class _Trial(NamedTuple):
-    """What the first rows give under some options."""
-
-    sound: int
-    bad: int
-    notes: int
-    optimal_rate: float | None
-
-
 def better_reading(table: Table, options: ReadOptions) -> str | None:
-    """Tries other options on the first rows, and names the best if nearly all rows then pass."""
-    head = table.head()
-    now = _try(head, options)
-    is_mostly_bad = now is None or now.bad > now.sound
-    candidates = []
+    """Tries other options on the first rows, and names the best if it mends nearly all."""
+    head, suggestions = table.head(), {}
+    bad_share = _try(head, options)[0]
     for change in _changes(head, options):
         overrules_the_user = any(getattr(options, setting) for setting in change)
-        if overrules_the_user and not is_mostly_bad:
+        if overrules_the_user and bad_share <= 0.5:
             continue
-        trial = _try(head, options.model_copy(update=change))
-        if trial is None or trial.bad >= trial.sound / 20 or (now and trial.bad >= now.bad / 10):
+        still_bad, notes, contents = _try(head, options.model_copy(update=change))
+        if contents is None or still_bad >= min(bad_share / 10, 0.05):
             continue
+        rate = contents.optimal_label_rate or 0
         # Any board passes if one mark is always to move, so only good moves speak for that.
-        if "mover" not in change or (trial.optimal_rate or 0) > 0.95:
-            rank = (trial.bad, trial.notes, len(change), -(trial.optimal_rate or 0))
-            candidates.append((rank, change, trial))
-    if not candidates:
-        return None
-
-    _, change, best = min(candidates, key=lambda candidate: candidate[0])
-    added = " ".join(spelled(setting, value) for setting, value in change.items())
-    outcome = f"{best.sound:,} of the first {best.sound + best.bad:,} rows are sound"
-    if best.optimal_rate is not None:
-        outcome += f", and {share(best.optimal_rate)} of their moves are optimal"
-    return f"With {added}, {outcome}. Add that if it describes the file."
+        if "mover" not in change or rate > 0.95:
+            added = " ".join(spelled(setting, value) for setting, value in change.items())
+            text = f"With {added}, {share(1 - still_bad)} of the first rows are sound"
+            text += f", and {share(rate)} of their moves are optimal" if rate else ""
+            rank = (still_bad, notes, len(change), -rate)
+            suggestions[f"{text}. Add that if it describes the file."] = rank
+    return min(suggestions, key=suggestions.__getitem__, default=None)
 
 
-def _try(head: Table, options: ReadOptions) -> _Trial | None:
-    findings = Findings("")
+def _try(head: Table, options: ReadOptions) -> tuple[float, int, Contents | None]:
+    """Gives the share of the first rows that are bad, the number of notes, and the contents."""
+    found = Findings("")
     try:
-        contents = check_table(head, options, findings)
+        contents = check_table(head, options, found)
     except NoughtsError:
-        return None
-    notes = sum(map(len, findings.notes.values()))
-    return _Trial(contents.rows, findings.problem_count, notes, contents.optimal_label_rate)
+        return 1, 0, None
+    bad_share = 1 - contents.rows / max(contents.rows + found.problem_count, 1)
+    return bad_share, sum(map(len, found.notes.values())), contents
 
 
 def _changes(table: Table, options: ReadOptions) -> Iterator[dict[str, Any]]:

@@ -12,7 +12,7 @@ from noughts.datasets.readers.findings import Findings, refuse_problems
 from noughts.datasets.readers.head import open_table
 from noughts.datasets.readers.layout import Layout, find_layout
 from noughts.datasets.readers.options import ReadOptions
-from noughts.datasets.readers.table import Table
+from noughts.datasets.readers.table import Field, Table
 from noughts.games.registry import GameName
 from noughts.games.tictactoe import rules
 from noughts.games.tree import Floats, Ints
@@ -51,7 +51,7 @@ def load(spec: Spec, game: GameName) -> TableAgent:
 def read_chances(table: Table, layout: Layout, findings: Findings) -> tuple[Ints, Ints, Floats]:
     """Gives the line, the board and the nine move probabilities of each sound row."""
     known = board_facts()
-    fields = [layout.board_field, *(((at,), _chance) for at in layout.columns)]
+    fields: list[Field] = [layout.board_field, *(((at,), _chance) for at in layout.columns)]
     lines, values = table.read(fields, findings)
     codes, chances = values[:, 0].astype(np.int64), values[:, 1:]
     is_repeat = np.ones(len(codes), dtype=np.bool_)

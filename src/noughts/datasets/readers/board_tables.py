@@ -15,7 +15,7 @@ from noughts.datasets.readers.layout import X_WON, Layout
 from noughts.datasets.readers.table import Table
 from noughts.games.tictactoe.rules import O, X
 
-_READERS = {
+_READERS: dict[str, list[cells.Reader]] = {
     "states": [cells.whole(-1, 2)],
     "values": [cells.whole(-2, 8), cells.number],
     "endgame": [cells.one_of(X_WON, "positive, negative, true or false")],

@@ -106,9 +106,16 @@ def one_of(meanings: Mapping[str, int], expected: str) -> Reader:
 
 
 def whole(low: int, high: int) -> Reader:
-    """Makes a reader of the whole numbers in a small range."""
-    meanings = {str(value): value for value in range(low, high + 1)}
-    return one_of(meanings, f"a whole number from {low} to {high}")
+    """Makes a reader of the whole numbers in a range."""
+
+    @cached
+    def read(cell: str) -> float:
+        value = _as_float(tidy(cell))
+        if not (low <= value <= high and value.is_integer()):
+            raise BadCellError(f"a whole number from {low} to {high:,}")
+        return value
+
+    return read
 
 
 @cached

@@ -1,17 +1,16 @@
 """What a data file turned out to hold."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from noughts.datasets.readers.facts import board_facts
 from noughts.games.registry import GameName
 from noughts.games.tictactoe.rules import X
-from noughts.games.tree import NO_MOVE, Ints
+from noughts.games.tree import NO_MOVE, Flags, Ints
 
 ROWS_SHOWN = 6
 
@@ -32,7 +31,7 @@ class Contents:
     game: GameName
     rows: int
     """The sound rows of a table, or the sound games of a list of games."""
-    boards: NDArray[np.int64]
+    boards: Ints
     """A number for each distinct board."""
     x_wins: int
     """Games that X won, or in a format without games, rows whose board X has won."""
@@ -40,13 +39,12 @@ class Contents:
     dataset: Callable[[], pd.DataFrame]
     """Builds the rows that learners read."""
     first_rows: list[Shown]
-    labels: int = 0
-    """The moves that can be judged, which are those on unfinished tic-tac-toe boards."""
-    optimal_labels: int = 0
+    optimal: Flags
+    """Whether each move is optimal, of those on unfinished tic-tac-toe boards."""
 
     @property
     def optimal_label_rate(self) -> float | None:
-        return self.optimal_labels / self.labels if self.labels else None
+        return float(self.optimal.mean()) if len(self.optimal) else None
 
     def figures(self) -> dict[str, float]:
         figures = {
@@ -81,7 +79,6 @@ def of_boards(
         shown[line] = one
 
     judged = (labels >= 0) & ~known.finished[codes]
-    is_optimal = known.is_optimal(codes[judged], to_move[judged], labels[judged])
     return Contents(
         format,
         "tictactoe",
@@ -91,8 +88,7 @@ def of_boards(
         games=None,
         dataset=dataset,
         first_rows=list(shown.values())[:ROWS_SHOWN],
-        labels=len(is_optimal),
-        optimal_labels=int(is_optimal.sum()),
+        optimal=known.is_optimal(codes[judged], to_move[judged], labels[judged]),
     )
 
 
@@ -107,15 +103,12 @@ def combine(parts: list[Contents]) -> Contents:
             games += part.games or 0
         return pd.concat(tables, ignore_index=True)
 
-    return Contents(
-        parts[0].format,
-        parts[0].game,
-        sum(part.rows for part in parts),
-        np.unique(np.concatenate([part.boards for part in parts])),
-        sum(part.x_wins for part in parts),
-        None if parts[0].games is None else sum(part.games or 0 for part in parts),
-        dataset,
-        parts[0].first_rows,
-        sum(part.labels for part in parts),
-        sum(part.optimal_labels for part in parts),
+    return replace(
+        parts[0],
+        rows=sum(part.rows for part in parts),
+        boards=np.unique(np.concatenate([part.boards for part in parts])),
+        x_wins=sum(part.x_wins for part in parts),
+        games=None if parts[0].games is None else sum(part.games or 0 for part in parts),
+        dataset=dataset,
+        optimal=np.concatenate([part.optimal for part in parts]),
     )

@@ -35,9 +35,9 @@ _RESULTS = {"x": "x", "win": "x", "o": "o", "loss": "o", "draw": "draw", "tie": 
 _RESULT_NAMES = ("winner", "result", "outcome", "class")
 _NUMBERED_MOVE = re.compile(r"(?:m|move|ply|turn)?(\d\d?)(?:[xo][a-z]*)?")
 # A word is a pair in brackets, or whatever stands between separators, or a blank cell.
-_WORD = re.compile(r"""[(\[]\d,\s*\d[)\]]|[^\s,;|"'\[\]()\ufeff]+|(?<=,)(?=,)""")
+_WORD = re.compile(r"""[(\[]\d,\s*\d[)\]]|[^\s,;|"'\[\]()\ufeff]+|(?<=[,;])(?=[,;])""")
 # A comment starts with `#`, unless that is a spreadsheet's error in the place of a move.
-_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])|^\s*(?:```|%|@)")
+_COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 
 
 class WrittenGame(NamedTuple):
@@ -95,6 +95,8 @@ def _games_on_lines(table: Table, findings: Findings) -> Iterator[WrittenGame]:
     starts = [line.partition(table.separator)[0] for line in _first_lines(table)[:12]]
     has_row_numbers = table.header[:1] == [""] or starts == list(map(str, range(12)))
     for number, line in table.lines():
+        if line.lstrip().startswith(("```", "%", "@")):
+            continue
         if '{""' in line:
             # A spreadsheet has quoted the line, and doubled the quotes inside it.
             line = ",".join(next(csv.reader([line])))
@@ -116,7 +118,8 @@ def _words(text: str) -> list[str]:
         return text.split()
     text = text.strip(",; \t\n")
     # Between semicolons a comma is part of a move, as in 4,0 for 4.0.
-    words = _without_padding(text.split(";") if ";" in text else _WORD.findall(text))
+    words = text.split(";") if re.match(r"\d+,\d+;\d", text) else _WORD.findall(text)
+    words = _without_padding(words)
     is_a_chain = len(words) == 1 and words[0].count("-") > 1
     return words[0].split("-") if is_a_chain else words
 

@@ -13,7 +13,7 @@ from noughts.support.errors import NoughtsError
 HEAD_LINES = 5000
 MAX_TITLES = 30
 _ARFF_ATTRIBUTE = re.compile(r"""@attribute\s+('[^']*'|"[^"]*"|\S+)""", re.IGNORECASE)
-_VALUE = re.compile(rf"[-+\d.?_:/xob]+(e[-+]\d+)?%?|true|false|{REWRITTEN.pattern}")
+_VALUE = re.compile(rf"[-+\d.?_:/]+(e[-+]\d+)?%?|[-._/xob]+|true|false|{REWRITTEN.pattern}")
 _COUNTING_HEADER = re.compile(r"(unnamed: \S+ |\w+ )?(0 1 2 3 4 5 6 7 8|1 2 3 4 5 6 7 8 9)\b")
 _ROW_OF_POSITIONS = re.compile(r"\W*([012]\W+){81}[012]\W*")
 

@@ -41,7 +41,7 @@ def labelled(table: Table, layout: Layout, options: ReadOptions, findings: Findi
         raise MisreadError(
             f"{table.path}: {column} is no move on a board with {layout.marks}. "
             f"It is legal in {is_legal.sum():,} of {len(codes) + findings.problem_count:,} rows.",
-            f"{_NAME_THE_COLUMN} If the marks mean something else, give --marks.",
+            f"{_NAME_THE_COLUMN} Or give --marks or --board-column.",
         )
 
     # A finished board needs no move, so such a row is sound, though it teaches nothing.

@@ -86,7 +86,8 @@ def find_layout(table: Table, options: ReadOptions) -> Layout:
         )
     format = format or _format_of(table, board, marks, rest, moves)
     if format == "labelled":
-        return Layout(format, moves or rest[: 9 if _are_flags(table, rest) else 1], board, marks)
+        count = 9 if len(rest) == 9 or _are_flags(table, rest) else 1
+        return Layout(format, moves or rest[:count], board, marks)
     return Layout(format, _enough(table, format, rest), board, marks)
 
 
@@ -108,7 +109,8 @@ def _format_of(table: Table, board: Columns, marks: Marks, rest: Columns, moves:
         return "labelled"
     if marks == DIGITS:
         return "states"
-    if spellings(table, board).keys() <= {"0", "1"} and _holds(table, rest[0], ("0", "1", "2")):
+    is_like_states = len(rest) == 1 and _holds(table, rest[0], ("0", "1", "2"))
+    if is_like_states and spellings(table, board).keys() <= {"0", "1"}:
         seen = f"{table.path} could be `states` or `labelled`: its rows fit both equally well."
         raise NoughtsError(f"{seen} Name it with {spelled('format')}.")
     # The shortest game leaves four cells empty.

@@ -80,7 +80,7 @@ def moves(table: Table, layout: Layout, findings: Findings) -> Contents:
 def _fields(layout: Layout) -> list[Field]:
     game, ply, *flags, row, column, winner = layout.columns
     return [
-        ((game,), cells.number),
+        ((game,), cells.whole(0, 10**9)),
         ((ply,), cells.whole(0, 9)),
         (tuple(flags[0::2]), cells.flags),
         (tuple(flags[1::2]), cells.flags),

@@ -13,7 +13,7 @@ from noughts.datasets.readers.text import open_text, visible_files
 from noughts.support.errors import NoughtsError
 from noughts.support.progress import progress
 
-_DECLARE = "Describe its layout with --marks, --board-column, --move-column or --notation."
+_DECLARE = "Mend it, or describe it with --marks, --board-column, --move-column or --notation."
 
 
 def read_data(path: Path, options: ReadOptions) -> tuple[Contents, list[Findings]]:

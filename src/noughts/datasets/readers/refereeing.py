@@ -13,13 +13,8 @@ from noughts.games.ultimate.grid import GRID
 
 
 def check_games(name: str, games: Games, findings: Findings) -> tuple[Contents, Flags]:
-    """The contents, and which games are sound."""
-    if games.game == "tictactoe":
-        followed = _follow_tictactoe(games)
-    else:
-        from noughts.datasets.readers.ultimate_moves import follow_ultimate
-
-        followed = follow_ultimate(games)
+    """Gives the contents, and a flag for each game that is sound."""
+    followed = follow(games)
     sound = _sift(games, followed, findings)
     finished = followed.winner != UNFINISHED
     is_forecast = ~finished & ~games.may_stop & (games.claimed != UNFINISHED)
@@ -48,8 +43,8 @@ def check_games(name: str, games: Games, findings: Findings) -> tuple[Contents, 
     boards = pd.unique(np.concatenate(seen))
     shown = [_last_board(games, game) for game in np.flatnonzero(sound)[:ROWS_SHOWN].tolist()]
     is_optimal = followed.optimal[np.repeat(sound, games.lengths)[: len(followed.optimal)]]
-    labels = len(is_optimal), int(is_optimal.sum())
-    return Contents(name, games.game, count, boards, x_wins, count, dataset, shown, *labels), sound
+    contents = Contents(name, games.game, count, boards, x_wins, count, dataset, shown, is_optimal)
+    return contents, sound
 
 
 def _last_board(games: Games, game: int) -> Shown:
@@ -87,8 +82,12 @@ def _sift(games: Games, followed: Followed, findings: Findings) -> Flags:
     return np.asarray(legal & findings.sift(games.lines, faults))
 
 
-def _follow_tictactoe(games: Games) -> Followed:
-    """Plays all the games side by side, a ply at a time."""
+def follow(games: Games) -> Followed:
+    """Plays all the games through. Those of tic-tac-toe go side by side, a ply at a time."""
+    if games.game != "tictactoe":
+        from noughts.datasets.readers.ultimate_moves import follow_ultimate
+
+        return follow_ultimate(games)
     known = board_facts()
     starts = games.starts
     moves = games.moves.astype(np.int64)

@@ -3,7 +3,6 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +13,7 @@ from noughts.datasets.readers.facts import UNFINISHED, board_facts
 from noughts.datasets.readers.findings import WHOLE_FILE, Findings
 from noughts.datasets.readers.layout import Layout
 from noughts.datasets.readers.played import Games
-from noughts.datasets.readers.refereeing import check_games
+from noughts.datasets.readers.refereeing import check_games, follow
 from noughts.datasets.readers.table import Table
 from noughts.datasets.readers.text import open_text
 from noughts.games.registry import GameName
@@ -98,27 +97,23 @@ def replay(path: Path, game: GameName | None, findings: Findings) -> Contents:
         now = field[_IN_MOVE_ORDER] & 3
         changed = np.flatnonzero(now != marks)
         if len(changed) > 1 or (marks[changed] | (now[changed] != 1 + len(moves) % 2)).any():
-            findings.problem(WHOLE_FILE, f"state {number} is not one move on from the one before")
-            break
+            raise NoughtsError(f"{path}: state {number} is not one move on from the one before.")
         moves, marks = moves + changed.tolist(), now
 
-    def check(claimed: int, findings: Findings) -> Contents:
-        one = np.ones(count, dtype=np.int64)
-        played = np.array(moves * count, dtype=np.uint8)
-        facts = one * len(moves), one * WHOLE_FILE, one * claimed, one > 0
-        return check_games("replay", Games(game or "ultimate", played, *facts), findings)[0]
-
-    # Where the winner could mean two things, the board decides which, if it can.
-    count, meanings = int(not findings.problems), _REPLAY_WINNERS.get(str(winner).lower(), [])
-    if not meanings and str(winner).lower() != "none":
-        findings.note(
-            WHOLE_FILE, f"its winner, {str(winner)[:20]!r}, is unknown: the board decides"
-        )
-    fitting = [meaning for meaning in meanings if check(meaning, Findings("")).rows]
-    return check(UNFINISHED if len(fitting) > 1 else [*fitting, *meanings, UNFINISHED][0], findings)
+    meanings = _REPLAY_WINNERS.get(winner, [])
+    if not meanings and winner != "none":
+        findings.note(WHOLE_FILE, f"its winner, {winner[:20]!r}, is unknown: the board decides")
+    length, line, claimed, may_stop = np.array([[len(moves)], [WHOLE_FILE], [UNFINISHED], [True]])
+    games = Games(
+        game or "ultimate", np.array(moves, np.uint8), length, line, claimed, may_stop > 0
+    )
+    # A winner that could mean two things counts only if the board has ended in neither way.
+    if len(meanings) == 1 or (meanings and follow(games).winner[0] not in (UNFINISHED, *meanings)):
+        claimed[0] = meanings[0]
+    return check_games("replay", games, findings)[0]
 
 
-def _load_replay(path: Path) -> tuple[Any, list[NDArray[np.int64]]]:
+def _load_replay(path: Path) -> tuple[str, list[NDArray[np.int64]]]:
     try:
         with open_text(path, MAX_REPLAY_BYTES) as file:
             whole = json.load(file)
@@ -131,7 +126,8 @@ def _load_replay(path: Path) -> tuple[Any, list[NDArray[np.int64]]]:
         match = whole["matchData"]
         fields = [state["field"] for state in match["states"]]
         listed = [f.replace(",", " ").split() if isinstance(f, str) else f for f in fields]
-        return match.get("winner"), [np.array(f, dtype=np.int64).reshape(81) for f in listed]
+        winner = str(match.get("winner")).lower()
+        return winner, [np.array(f, dtype=np.int64).reshape(81) for f in listed]
     except (KeyError, TypeError, ValueError, OverflowError):
         raise NoughtsError(
             f"{path} is JSON, but no replay. That has `matchData`, with `states` that each have "

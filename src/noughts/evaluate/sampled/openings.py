@@ -50,7 +50,7 @@ def _read_openings(file: Path, game: Game) -> tuple[Opening, ...]:
     table, findings = open_table(file, MAX_BYTES), Findings(file.name)
     findings.note(table.titles, "skipped as a title")
     openings = []
-    for number, written, _ in written_games(table, ReadOptions(), findings):
+    for number, written, *_ in written_games(table, ReadOptions(), findings):
         # A spreadsheet turns the move 03 into 3.
         moves = tuple(move and move.zfill(len(game.moves[0])) for move in map(digits_of, written))
         if not moves:
