@@ -136,7 +136,12 @@ DECLARED = {
         lambda b, m: [*marked(b), *divmod(m, 3)],
         {"move_column": "10,11"},
     ),
-    "the move first": (None, lambda b, m: [m, *marked(b)], {"move_column": 1}),
+    "the move first": (None, lambda b, m: [m, *marked(b)], {"board_column": "2..10"}),
+    "the flags first": (
+        [*(f"y{cell}" for cell in range(9)), *CELLS],
+        lambda b, m: [*one_hot(m), *marked(b)],
+        {"board_column": "10..18"},
+    ),
     "a score first": (
         [*CELLS, "v", "choice"],
         lambda b, m: [*marked(b), plain.minimax(b), m],
@@ -169,13 +174,6 @@ def test_another_layout_is_refused_with_the_option_that_reads_it(read, name):
 def test_no_other_option_keeps_rows_whose_marks_are_misread(read, options):
     with pytest.raises(NoughtsError, match="--marks 1,0,-1"):
         read(as_csv(*DECLARED["empty is -1"][:2]), skip_bad=True, **options)
-
-
-def test_flags_that_are_taken_for_the_board_lead_to_its_option(read):
-    content = as_csv([*(f"y{n}" for n in range(9)), *CELLS], lambda b, m: [*one_hot(m), *marked(b)])
-    with pytest.raises(NoughtsError, match="--board-column"):
-        read(content, skip_bad=False)
-    assert read(content, board_column="c0..c8")[0].optimal_label_rate == 1
 
 
 def as_number(board):

@@ -16,7 +16,7 @@ from noughts.datasets.readers.table import Table
 from noughts.support.errors import NoughtsError
 from noughts.support.text import share
 
-MAX_COLUMNS_TRIED = 6
+MAX_COLUMNS_TRIED = 5
 
 
 def better_reading(table: Table, options: ReadOptions) -> str | None:
@@ -69,8 +69,10 @@ def _changes(table: Table, options: ReadOptions) -> Iterator[dict[str, Any]]:
         for marks in permutations(commonest, 3):
             yield {"marks": ",".join(marks)}
             yield {"marks": ",".join(marks), "after_move": True}
-        # The first of nine squares may be the move, with the board after it.
-        others = [at for at in range(len(table.names)) if at not in (board[1:] or board)]
+        others = [at for at in range(len(table.names)) if at not in board]
+        # The move, or its nine flags, may stand before the board.
+        if len(board) == 9 and len(others) in (1, 9):
+            yield {"board_column": f"{len(others) + 1}..{len(others) + 9}"}
         for at in others[:MAX_COLUMNS_TRIED]:
             name = table.names[at] and table.header[at]
             yield {"mover_column": name or at + 1}
