@@ -16,6 +16,8 @@ from noughts.classroom.gradebook import Gradebook
 from noughts.classroom.grades_file import GradesFile
 from noughts.classroom.marking import Mark, columns, mark_entry, mark_spec
 from noughts.classroom.pages import PAGES, student_page
+from noughts.classroom.rubric_points import RubricPoints
+from noughts.classroom.sheets import number_in
 from noughts.experiment.project import Project
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.support.errors import NoughtsError
@@ -55,6 +57,7 @@ class Batch:
         self._assignment = assignment
         self._out = out
         self._grades = GradesFile(out, columns(assignment)) if out else None
+        self._rubric_points = RubricPoints(out) if out else None
         self.rows: list[Row] = []
         earlier = self._grades.rows() if self._grades else []
         if not assignment.rubric and any(row["points"] and row["status"] for row in earlier):
@@ -106,7 +109,8 @@ class Batch:
         marks = list(_marks_in(self._grades))
         withheld = []
         for mark in marks:
-            if mark["status"] in IN_DOUBT and mark["points"] != full_points:
+            is_in_doubt = mark["status"] in IN_DOUBT and mark["points"] != full_points
+            if is_in_doubt and not self._has_own_points(mark):
                 withheld.append(mark["student"])
                 mark["points"] = None
         sentences = gradebook.fill(marks, self._out, full_points)
@@ -120,12 +124,37 @@ class Batch:
         if _is_earlier(row.get("submitted"), self._submitted.get(row["id"])):
             student = for_a_terminal(row["student"])
             notice(f"{student} already has a row for a later attempt, which is kept.")
-        elif self._grades and self._out:
-            write_text(self._out / self._grades.page_name(row), page)
-            self._grades.put(row)
+        elif self._out:
+            self._write(row, page)
         # Ctrl-C may come just after a row was kept, and then it is offered again.
         if not self.rows or self.rows[-1] is not row:
             self.rows.append(row)
+
+    def _write(self, row: Row, page: str) -> None:
+        """Writes a student's page and row, but leaves any points that the teacher has typed."""
+        assert self._grades is not None
+        assert self._rubric_points is not None
+        assert self._out is not None
+        self._grades.take_in_edits()
+        page_name = self._grades.page_name(row)
+        points = row.get("points")
+        cell = self._grades.points_cell(row)
+        keep_points = self._has_own_points(row) and number_in(cell) != points
+
+        write_text(self._out / page_name, page)
+        self._grades.put(row, keep_points=keep_points)
+        if points is not None:
+            self._rubric_points.record(page_name, points)
+        if keep_points:
+            sentence = f"{row['student']} keeps your points, {cell}. The rubric gives {points}."
+            notice(for_a_terminal(f"{sentence} To use those, empty the cell and regrade."))
+
+    def _has_own_points(self, row: Row) -> bool:
+        """Says whether the teacher has typed points for that student in grades.csv."""
+        assert self._grades is not None
+        assert self._rubric_points is not None
+        page_name = self._grades.page_name(row)
+        return self._rubric_points.is_edited(page_name, self._grades.points_cell(row))
 
 
 def _is_earlier(time: str | None, other: str | None) -> bool:

@@ -63,10 +63,14 @@ class GradesFile:
     def __init__(self, folder: Path, columns: Sequence[str]) -> None:
         self._folder = folder
         self._columns = list(columns)
-        self._sheet = _read(folder / GRADES_FILE, columns)
+        self._load()
+
+    def _load(self) -> None:
+        self._sheet = _read(self._folder / GRADES_FILE, self._columns)
+        self._last_seen = self._bytes_on_disk()
         self._at = {
             name: at
-            for name in (*columns, *_earlier_columns_in(self._sheet))
+            for name in (*self._columns, *_earlier_columns_in(self._sheet))
             if (at := self._sheet.column(name)) is not None
         }
         numbers = [at for name, at in self._at.items() if name not in _STUDENTS_WORDS]
@@ -82,13 +86,25 @@ class GradesFile:
         self._pages: set[str] = set()
         self._restore_pages()
 
-    def put(self, row: Mapping[str, Any]) -> None:
+    def take_in_edits(self) -> None:
+        """Reads the file again, if the teacher has saved it since it was last read or written."""
+        # While a spreadsheet saves the file, it may be missing or empty for a moment.
+        if self._bytes_on_disk() in (self._last_seen, b""):
+            return
+        pages_of_this_run = {one.page for one in self._students if one.is_in_this_run}
+        self._load()
+        for student in self._students:
+            student.is_in_this_run = student.page in pages_of_this_run
+
+    def put(self, row: Mapping[str, Any], *, keep_points: bool = False) -> None:
         """Adds or replaces that student's row, and writes the file at once."""
         student = self._student(row)
         if student.cells is None:
             student.cells = [""] * len(self._sheet.header)
             self._sheet.rows.append(student.cells)
         for name, at in self._at.items():
+            if name == "points" and keep_points:
+                continue
             cell = _cell(row.get(name) if name in self._columns else None)
             if self._has_decimal_commas and name not in _STUDENTS_WORDS and NUMBER.fullmatch(cell):
                 cell = cell.replace(".", ",")
@@ -98,6 +114,7 @@ class GradesFile:
         if any(one.page != f"{_stem(one.name)}.html" for one in self._students):
             write_json(self._folder / PAGES_FILE, {one.name: one.page for one in self._students})
         self._sheet.write((self._folder / GRADES_FILE).resolve())
+        self._last_seen = self._sheet.text().encode(self._sheet.encoding)
 
     def rows(self) -> list[dict[str, str]]:
         """Every student's row, with texts unescaped and our numbers with decimal points."""
@@ -115,6 +132,15 @@ class GradesFile:
     def page_name(self, row: Mapping[str, Any]) -> str:
         """The file name of that student's page, which no other has and a regrade keeps."""
         return self._student(row).page
+
+    def points_cell(self, row: Mapping[str, Any]) -> str:
+        """That student's points as they stand in the file, or "" if they have no row yet."""
+        cells = self._student(row).cells
+        return cells[self._at["points"]] if cells else ""
+
+    def _bytes_on_disk(self) -> bytes:
+        path = self._folder / GRADES_FILE
+        return path.read_bytes() if path.is_file() else b""
 
     def _student(self, row: Mapping[str, Any]) -> _Student:
         """Finds that student or adds them, and brings their name and id up to date."""
