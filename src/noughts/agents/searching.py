@@ -158,5 +158,5 @@ def champion(game: Game, name: str = "champion") -> SearchAgent:
 
 
 def champion_v1(game: Game) -> SearchAgent:
-    """Load the first release's champion, which later ones are measured against."""
+    """Load `champion_v1`, the fixed baseline that the champion is measured against."""
     return champion(game, "champion_v1")

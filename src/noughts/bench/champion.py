@@ -1,4 +1,4 @@
-"""The champion's speed and memory, beside those of the first release's."""
+"""The champion's speed and memory, beside those of its baseline, `champion_v1`."""
 
 import subprocess
 import sys

@@ -11,7 +11,7 @@ PLACEHOLDERS = {
     ITSELF: "Stands for the agent itself, where an entry must name an opponent.\n",
     "models/mcts": "Stands for the built-in search, which is code and settings alone.\n",
     "models/champion": "Stands for the built-in champion, whose weights are in the package.\n",
-    "models/champion_v1": "Stands for the first release's champion, which is in the package too.\n",
+    "models/champion_v1": "Stands for the champion's baseline, which is in the package too.\n",
     NOTHING: "Stands for no model, where an entry must name one.\n",
 }
 
