@@ -10,6 +10,7 @@ import pytest
 
 from in_process import command, command_json, refusal
 from noughts.cli.players import Player
+from noughts.evaluate.sampled.saving import claimed
 from noughts.evaluate.sampled.statistics import elo_text
 from noughts.experiment.check import Checked
 from noughts.games.record import GameRecord
@@ -21,6 +22,7 @@ pytestmark = pytest.mark.slow
 
 THREE = "old=random", "new=heuristic", "perfect"
 SMALL = "--game", "tictactoe", "--games", "6"
+A_GAME = GameRecord(("4",), "tictactoe", "a", "b", "x").line()
 
 
 def add(folder, *arguments):
@@ -43,7 +45,7 @@ def test_a_league_that_lacks_games_ends_as_if_it_had_never_stopped(tmp_path, kep
     assert ratings(resumed) == ratings(whole)
     text = (tmp_path / "league.txt").read_text()
     assert text.startswith(start)
-    assert sorted(text.splitlines(keepends=True)) == sorted(lines)
+    assert sorted(text.replace(', "added": true', "").splitlines(keepends=True)) == sorted(lines)
 
 
 def test_a_new_build_plays_only_its_own_games_and_all_are_rated(tmp_path):
@@ -88,6 +90,10 @@ def test_a_last_line_that_was_cut_short_is_played_again(tmp_path, lost):
     file = tmp_path / "league.txt"
     *earlier, last = whole = file.read_text().splitlines(keepends=True)
     file.write_text("".join(earlier) + last[:-lost])
+    # Only a run that goes on to play changes the file.
+    assert add(tmp_path)["played"] == 0
+    refusal("tournament", "old=perfect", "perfect", "--add", "league.txt", cwd=tmp_path)
+    assert file.read_text().endswith(last[:-lost])
     assert add(tmp_path, *THREE, *SMALL)["played"] == 1
     assert file.read_text() == "".join(whole)
 
@@ -100,7 +106,11 @@ def test_a_last_line_that_was_cut_short_is_played_again(tmp_path, lost):
         (["old=random", "mcts", "--game", "ultimate"], "", "a league of tictactoe"),
         (["old=random", "old=perfect"], "", "each only once"),
         ([*THREE, "--out", "other.txt"], "", "leave out --out"),
+        (["old", "new"], "", "but not how to run it"),
+        ([*THREE, "--move-time", "10"], "", "had no clock, and not 10 ms a move"),
         (THREE, "4 0 8\n", "line 19 is no finished game"),
+        (THREE, A_GAME.strip().replace('"x"}', "X}"), "line 19 is no finished game"),
+        (THREE, A_GAME.strip() + A_GAME, "line 19 has several games"),
         (THREE, GameRecord(("44",), "ultimate", "a", "b", "x").line(), "among games of tictactoe"),
     ],
 )
@@ -127,6 +137,82 @@ def test_a_build_may_move_but_not_change_and_the_league_keeps_its_clock(tmp_path
     forced = add(tmp_path, *rebuilt, "--force", "--move-time", "50000")
     assert forced["played"] == 2
     assert "60000 ms a move, 50000 ms a move" in forced["notes"][0]
+    add(tmp_path, "v1=codingame:sh v1.sh", "random", "--games", "12")
+    assert tags_in(tmp_path / "league.txt")[-1]["clock"][0] == 60000
+
+
+@posix_only
+@pytest.mark.parametrize("job", ["match", "tournament"])
+def test_a_program_that_is_rebuilt_stops_the_run(tmp_path, job):
+    """The sixth start, which is for the fourth game, changes the bot's file."""
+    rebuilding = "[ -z $turn ] && echo >>starts && [ $(wc -l <starts) = 6 ] && echo >>bot.sh"
+    (tmp_path / "bot.sh").write_text(script(f"{rebuilding}; turn=1"))
+    options = *SMALL, *PATIENT, "--workers", "1", "--out", "g.txt"
+    message = refusal(job, "codingame:sh bot.sh", "random", *options, cwd=tmp_path)
+    assert "bot.sh changed during the games" in message
+    assert len(tags_in(tmp_path / "g.txt")) == 3
+
+
+@posix_only
+def test_a_build_is_its_code_wherever_that_lies_and_never_its_log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=":")
+    (tmp_path / "bin").mkdir()
+    files = [tmp_path / name for name in ("bin/mine", "Bot.java", "log.txt")]
+    commands = "mine log.txt", "sh Bot.java log.txt"
+
+    def hashes():
+        return [Player.parse(f"codingame:{one}", None, None).build(None).hash for one in commands]
+
+    for file, mode in zip(files, (0o755, 0o644, 0o755), strict=True):
+        file.touch(mode)
+    changes = []
+    for file in files:
+        before = hashes()
+        file.write_text("new")
+        changes.append([old != new for old, new in zip(before, hashes(), strict=True)])
+    assert changes == [[True, False], [False, True], [False, False]]
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [("./my bots/v1 5", "quotes of its own"), ("./v2", "chmod"), ("~/v1", "home folder")],
+)
+def test_a_program_that_does_not_run_is_told_why(tmp_path, text, cause):
+    (tmp_path / "my bots").mkdir()
+    (tmp_path / "my bots/v1").touch(0o755)
+    (tmp_path / "v2").touch(0o644)
+    assert cause in refusal("match", f"codingame:{text}", "random", cwd=tmp_path)
+
+
+@pytest.mark.parametrize("job", ["match", "tournament"])
+def test_a_league_is_spared_by_out_and_by_a_second_run(tmp_path, job):
+    file = tmp_path / "league.txt"
+    add(tmp_path, *THREE, *SMALL)
+    before = file.read_bytes()
+    run = job, "random", "perfect", "--games", "2"
+    assert "is a league" in refusal(*run, "--out", file.name, cwd=tmp_path)
+    with claimed(file):
+        for option in ("--add", "--out"):
+            assert "Another run" in refusal(*run, option, file.name, "--force", cwd=tmp_path)
+        assert len(add(tmp_path)["players"]) == 3
+    assert file.read_bytes() == before
+    command(*run, "--out", file.name, "--force", cwd=tmp_path)
+    assert len(tags_in(file)) == 2
+
+
+def test_a_sequential_test_goes_on_to_the_verdict_that_it_would_have_had(tmp_path):
+    run = "match", "heuristic", "random", "--sprt", "--elo1", "150", "--workers", "3"
+    whole = command_json(*run, "--out", "whole.txt", cwd=tmp_path)
+    lines = (tmp_path / "whole.txt").read_text().splitlines(keepends=True)
+    assert whole["sprt"]["accepted"]
+    assert 6 < len(lines) < 100
+    (tmp_path / "league.txt").write_text("".join(lines[:2] + lines[3:6]))
+    resumed, again = (command_json(*run, "--add", "league.txt", cwd=tmp_path) for _ in range(2))
+    assert resumed.pop("played") >= len(lines) - 5
+    assert again.pop("played") == 0
+    assert resumed == again == whole
 
 
 def test_an_equals_sign_names_a_player_only_before_its_agent(tmp_path, monkeypatch):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from in_process import command, command_json, refusal
-from noughts.contest.tuning import Range, Template
+from noughts.contest.template import Range, Template
+from noughts.contest.tuning import verdict
 from noughts.evaluate.sampled.statistics import expected_score
 from noughts.learn.search.spsa import settled, steps_of_spsa
 from shell_bots import PATIENT, script, tags_in
@@ -62,6 +63,25 @@ def test_numbers_that_change_nothing_are_not_called_a_gain(tmp_path):
 def test_a_bot_that_always_crashes_is_an_error(tmp_path):
     bot = "codingame:sh -c 'exit 3' {c}"
     assert "status 3" in refusal("tune", bot, "--range", "c=0.1:2", *SMALL, cwd=tmp_path)
+
+
+@posix_only
+@pytest.mark.slow
+def test_a_program_that_is_rebuilt_stops_the_tuning(tmp_path):
+    (tmp_path / "bot.sh").write_text(script("[ $1 != 5 ] && echo >>bot.sh"))
+    options = "--range", "n=1:9", "--games", "2"
+    message = refusal("tune", "codingame:sh bot.sh {n}", *options, *SMALL, cwd=tmp_path)
+    assert "bot.sh changed during the games" in message
+
+
+@pytest.mark.parametrize(
+    ("late_games", "contest_score", "expected"),
+    [((20, 0), 0.1, "late"), ((12, 11), 0.45, "better"), ((8, 0), 0.7, "better")],
+)
+def test_a_gain_that_comes_of_overrunning_the_clock_is_none(late_games, contest_score, expected):
+    report = {"score_low": 0.6, "score_high": 0.9, "contest_score": contest_score}
+    report["late_games_a"], report["late_games_b"] = late_games
+    assert verdict(report) == expected
 
 
 def test_only_the_places_are_filled_and_with_plain_numbers():

@@ -112,6 +112,13 @@ def test_the_inherited_settings_are_spelled_out_and_hold_across_a_grid():
     assert playing_point(learner) == 1
 
 
+def test_by_default_a_trained_net_takes_far_smaller_steps_than_a_new_one():
+    new, trained = SelfPlay(start=NOTHING), SelfPlay(**BRIEF)
+    assert (new.learning_rate, new.learning_rate_end) == (0.003, 0.001)
+    assert (trained.learning_rate, trained.learning_rate_end) == (0.0001, 0.00003)
+    assert SelfPlay(**BRIEF, learning_rate=0.01).learning_rate == 0.01
+
+
 def test_games_against_no_start_are_refused():
     with pytest.raises(NoughtsError, match="start_games: it does nothing"):
         SelfPlay(start=NOTHING, start_games=10).search_config({})

@@ -3,6 +3,7 @@
 That is `name`, `name:key=value,key=value`, `protocol:COMMAND` or a path.
 """
 
+import os
 import re
 import shlex
 import shutil
@@ -108,8 +109,19 @@ class Spec:
         except ValueError as error:
             raise NoughtsError(f"Can't read the command {self.command!r}: {error}.") from None
         if not words or shutil.which(words[0]) is None:
-            raise NoughtsError(
-                f"Can't run {self.command!r}: no such program. Give its path, or its interpreter "
-                "first. No shell is used."
-            )
+            raise NoughtsError(f"Can't run {self.command!r}: {_why_not(self.command, words)}")
         return words
+
+
+def _why_not(command: str, words: list[str]) -> str:
+    """Says why a command's first word is no program, and how to mend that."""
+    # The first few words may be the parts of one path.
+    for count in range(2, len(words) + 1):
+        path = " ".join(words[:count])
+        if shutil.which(path):
+            return f"""a path with spaces needs quotes of its own, as in 'codingame:"{path}"'."""
+    if command.startswith("~"):
+        return "no shell is used, so `~` is not your home folder. Give the whole path."
+    if words and shutil.which(words[0], mode=os.F_OK):
+        return "that file is not executable. Put its interpreter first, or run `chmod +x` on it."
+    return "no such program. Give its path, or its interpreter first. No shell is used."

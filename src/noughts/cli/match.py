@@ -7,6 +7,7 @@ import typer
 
 from noughts.cli.options import (
     Adapter,
+    Add,
     Force,
     Json,
     Margin,
@@ -34,6 +35,7 @@ _LEAST_ERROR_RATE = 1e-9
 
 
 def match(
+    context: typer.Context,
     a: Annotated[str, typer.Argument(metavar="A", help=_SIDE, show_default=False)],
     b: Annotated[str, typer.Argument(metavar="B", help="Its opponent.", show_default=False)],
     game: MaybeGame = None,
@@ -72,6 +74,7 @@ def match(
     trust: Trust = False,
     workers: Workers = None,
     out: Annotated[Path | None, typer.Option(dir_okay=False, help="Save the games here.")] = None,
+    add: Add = None,
     force: Force = False,
     stderr: Stderr = None,
     track: Annotated[bool, typer.Option("--track", help="Add a run to MLflow.")] = False,
@@ -80,16 +83,24 @@ def match(
     """Play a match, and give A's score and Elo with 95% intervals."""
     from noughts.agents.protocols.contests import contests_game
     from noughts.agents.terms import Terms
+    from noughts.cli.league import admit, game_of, require_agents
     from noughts.cli.players import Player, builds_of, make_log_folder
-    from noughts.cli.recognising import is_our_games_file
+    from noughts.cli.recognising import require_replaceable_games
+    from noughts.evaluate.sampled.league import League, read_league
     from noughts.evaluate.sampled.match_report import play_and_report
+    from noughts.evaluate.sampled.saving import claimed
     from noughts.experiment.project import Project
     from noughts.parallel.processes import adopt_orphans
-    from noughts.support.overwriting import require_replaceable
     from noughts.support.progress import notice
     from noughts.support.settings import validate
     from noughts.tracking.sync import sync, tracked_match
 
+    if add and (out or track or a == b):
+        raise NoughtsError("--add takes two different players, and neither --out nor --track.")
+    context.with_resource(claimed(add or out))
+    league = read_league(add) if add else League()
+    if move_time is None and time_bank is None:
+        move_time, time_bank = league.own_clock()
     given = {
         "games": games,
         "openings": openings,
@@ -102,24 +113,37 @@ def match(
     terms = validate(given, "match", Terms)
     test = _sequential_test(sprt, {"elo0": elo0, "elo1": elo1, "alpha": alpha, "beta": beta})
     if out:
-        require_replaceable(out, is_our_games_file, force=force)
+        require_replaceable_games(out, force=force)
     if games % 2:
         notice(f"Games come in pairs, so {games + 1} are played.")
     project = Project.find() if track else Project.nearest()
     players = [Player.parse(side, adapter, timeout) for side in (a, b)]
     if a != b and players[0].name == players[1].name:
         raise NoughtsError(f"Two different players are both called {players[0].name}. Rename one.")
-    game = game or contests_game([player.spec for player in players]) or "tictactoe"
+    require_agents(players, league, project)
+    game = (
+        game_of(league, game) or contests_game([player.spec for player in players]) or "tictactoe"
+    )
     adopt_orphans()
     agents = [player.load(game, project) for player in players]
     builds = builds_of(players, project)
+    if add:
+        admit(league, add, terms, builds, force=force)
     make_log_folder(stderr, players)
 
     def play(*files: Path) -> dict[str, Any]:
-        """Plays the match, and saves its games to those files as well as to --out."""
-        destinations = [out, *files] if out else files
+        """Plays the match, and saves its games to those files as well as to the user's."""
+        users_file = add or out
         report = play_and_report(
-            agents, terms, seed, test, workers, destinations, builds=builds, logs=stderr
+            agents,
+            terms,
+            seed,
+            test,
+            workers,
+            [users_file, *files] if users_file else files,
+            league=league if add else None,
+            builds=builds,
+            logs=stderr,
         )
         if json:
             print_json(report)

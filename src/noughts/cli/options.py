@@ -64,6 +64,14 @@ Margin = Annotated[float, typer.Option(help="How many ms late a program may be a
 Workers = Annotated[
     int | None, typer.Option(min=1, max=1024, help="Games at once. The default is one a core.")
 ]
+Add = Annotated[
+    Path | None,
+    typer.Option(
+        dir_okay=False,
+        metavar="FILE",
+        help="Count the games that this file has, and play and add only the rest.",
+    ),
+]
 Stderr = Annotated[
     Path | None,
     typer.Option(

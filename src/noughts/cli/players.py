@@ -1,13 +1,12 @@
 """The players of `match` and `tournament`: their names, and what stands behind each name."""
 
-import hashlib
-import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from noughts.agents.agent import Agent
+from noughts.agents.builds import Build, is_a_file
 from noughts.agents.names import BUILTIN, Spec
 from noughts.agents.store import MODEL_FILE
 from noughts.experiment.lookup import load
@@ -18,10 +17,6 @@ from noughts.support.files import digest
 
 # An agent's settings come after a colon, so an equals sign before any colon or slash ends a name.
 _NAMED = re.compile(r"(?P<name>[^=:/\\]+)=(?P<agent>.+)", re.DOTALL)
-# These are the files that an interpreter runs. Any other file in a command may be the bot's own
-# output, which changes as it plays.
-_SCRIPTS = (".py", ".js", ".jar", ".dll", ".exe", ".sh", ".rb", ".pl", ".lua", ".php", ".awk")
-_HASH_DIGITS = 8
 
 
 @dataclass(frozen=True)
@@ -36,33 +31,28 @@ class Player:
         """Reads `AGENT` or `NAME=AGENT`."""
         named = _NAMED.fullmatch(text)
         # A file may be called `rate=0.1.py`.
-        if named is None or _is_a_file(text.partition(":")[0]):
+        if named is None or is_a_file(text.partition(":")[0]):
             return cls(text, Spec.parse(text, adapter=adapter, timeout=timeout))
         return cls(named["name"], Spec.parse(named["agent"], adapter=adapter, timeout=timeout))
 
     def load(self, game: GameName, project: Project | None) -> Agent:
         return replace(load(self.spec, game, project), name=self.name)
 
-    def build(self, project: Project | None) -> str:
+    def build(self, project: Project | None) -> Build:
         """Hashes the player's code and settings. Moving or renaming its file changes nothing."""
         spec = self.spec
-        parts: list[str] = []
         if spec.contest:
-            parts.append(spec.contest)
-            for word in spec.words():
-                parts.append(digest(Path(word)) if _is_a_program(word) else word)
-        else:
-            source = spec.file
-            if project and not source and spec.name not in BUILTIN:
-                source = project.model(spec.name)
-            if source and source.is_dir():
-                source = source / MODEL_FILE
-            parts.append(digest(source) if source else spec.name)
-            parts += [spec.member or "", repr(sorted(spec.changes.items()))]
-        return hashlib.sha256(repr(parts).encode()).hexdigest()[:_HASH_DIGITS]
+            return Build.of_command(spec.contest, spec.words())
+        source = spec.file
+        if project and not source and spec.name not in BUILTIN:
+            source = project.model(spec.name)
+        if source and source.is_dir():
+            source = source / MODEL_FILE
+        code = digest(source) if source else spec.name
+        return Build.of([code, spec.member or "", repr(sorted(spec.changes.items()))])
 
 
-def builds_of(players: Sequence[Player], project: Project | None) -> dict[str, str]:
+def builds_of(players: Sequence[Player], project: Project | None) -> dict[str, Build]:
     return {player.name: player.build(project) for player in players}
 
 
@@ -76,12 +66,3 @@ def make_log_folder(folder: Path | None, players: Sequence[Player]) -> None:
             "A Python file prints to the terminal."
         )
     folder.mkdir(parents=True, exist_ok=True)
-
-
-def _is_a_file(word: str) -> bool:
-    # A word may be too long for a path, and `Path.is_file` would raise an error.
-    return os.path.isfile(word)  # noqa: PTH113
-
-
-def _is_a_program(word: str) -> bool:
-    return _is_a_file(word) and (word.lower().endswith(_SCRIPTS) or os.access(word, os.X_OK))

@@ -6,11 +6,30 @@ from dataclasses import fields
 from pathlib import Path
 
 from noughts.games.record import GameRecord
-from noughts.support.overwriting import SignedFormat
+from noughts.support.errors import NoughtsError
+from noughts.support.overwriting import SignedFormat, require_replaceable
+from noughts.support.text import for_a_terminal
 
 _GAME_LINE = re.compile(r"(?:\w+ )*# (?P<tags>\{.*\})\n")
 _REQUIRED_TAGS = {"game", "x", "o"}
 _POSSIBLE_TAGS = {field.name for field in fields(GameRecord)}
+
+
+def require_replaceable_games(path: Path, *, force: bool) -> None:
+    """Refuses an `--out` for games that holds a league, or anything of the user's own."""
+    if path.is_file() and not force and _is_a_league(path):
+        raise NoughtsError(
+            for_a_terminal(
+                f"{path} is a league, and --out would replace all its games. "
+                "Write --add in place of --out, or add --force to replace it."
+            )
+        )
+    require_replaceable(path, is_our_games_file, force=force)
+
+
+def _is_a_league(path: Path) -> bool:
+    with path.open("rb") as lines:
+        return any(b'"added": true' in line for line in lines)
 
 
 def is_our_games_file(path: Path) -> bool:

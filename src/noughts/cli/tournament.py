@@ -3,13 +3,14 @@
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from noughts.cli.grade import is_a_class
 from noughts.cli.options import (
     Adapter,
+    Add,
     AssignmentFile,
     Force,
     Json,
@@ -24,7 +25,6 @@ from noughts.cli.options import (
     Trust,
     Workers,
     print_json,
-    print_table,
 )
 from noughts.games.registry import GameName
 from noughts.support.errors import NoughtsError
@@ -35,12 +35,10 @@ if TYPE_CHECKING:
     from noughts.classroom.assignment import Assignment
     from noughts.classroom.ranking import Lineup
     from noughts.evaluate.sampled.league import League
-    from noughts.evaluate.standings import Standings
-
-PAGE = "tournament.html"
 
 
 def tournament(
+    context: typer.Context,
     players: Annotated[
         list[str] | None,
         typer.Argument(
@@ -49,14 +47,7 @@ def tournament(
             show_default=False,
         ),
     ] = None,
-    add: Annotated[
-        Path | None,
-        typer.Option(
-            dir_okay=False,
-            metavar="FILE",
-            help="Play only the games that this file lacks, add them, and rate all its players.",
-        ),
-    ] = None,
+    add: Add = None,
     game: Annotated[GameName | None, typer.Option(help="By default, the players' own.")] = None,
     games: Annotated[
         int | None,
@@ -84,8 +75,11 @@ def tournament(
     """Play a round robin, and give each player's Elo with a 95% interval."""
     from noughts.agents.terms import Terms, require_few_enough
     from noughts.classroom.assignment import Assignment
+    from noughts.cli.league import admit, game_of, require_agents
     from noughts.cli.players import Player, builds_of, make_log_folder
-    from noughts.evaluate.sampled.league import League, open_league
+    from noughts.cli.standings import PAGE, print_result, result_of, write_page
+    from noughts.evaluate.sampled.league import League, read_league
+    from noughts.evaluate.sampled.saving import claimed
     from noughts.evaluate.sampled.tournament import round_robin
     from noughts.experiment.lookup import shared_game
     from noughts.experiment.project import Project
@@ -100,9 +94,13 @@ def tournament(
         raise NoughtsError("--assignment is for a class's folder.")
     if out:
         _check_out(out, is_class=is_class, adding=add is not None, force=force)
-    league = open_league(add) if add else League()
+    games_file = add or (out / GAMES_FILE if out and is_class else out)
+    # With no players it only reads the file, which it may do while another run adds to it.
+    if texts:
+        context.with_resource(claimed(games_file))
+    league = read_league(add) if add else League()
     if move_time is None and time_bank is None:
-        move_time, time_bank = league.latest_clock()
+        move_time, time_bank = league.own_clock()
     given = {
         "games": games or 100,
         "openings": openings,
@@ -116,9 +114,10 @@ def tournament(
     named = [] if is_class else [Player.parse(text, adapter, timeout) for text in texts]
     if not is_class:
         _check_names([player.name for player in named], league)
+    require_agents(named, league, project)
     if terms.games % 2:
         notice(f"Games come in pairs, so {terms.games + 1} are played in each match.")
-    game = game or league.game
+    game = game_of(league, game)
 
     adopt_orphans()
     with ExitStack() as stack:
@@ -130,23 +129,21 @@ def tournament(
             terms = terms.model_copy(update={"games": games or lineup.games})
             agents = lineup.agents
             anchor = None
-            games_file = out and out / GAMES_FILE
         else:
             game = game or shared_game([player.spec for player in named], project)
             lineup = None
             agents = [player.load(game, project) for player in named]
             anchor = named[0].name if named else league.players[0]
-            games_file = out
         builds = builds_of(named, project)
-        if add:
-            _check_league(league, add, game, builds, force=force)
+        if add and texts:
+            admit(league, add, terms, builds, force=force)
         make_log_folder(stderr, named)
         standings = round_robin(
             agents,
             terms,
             anchor,
             seed,
-            add or games_file,
+            games_file,
             league=league if add else None,
             builds=builds,
             workers=workers,
@@ -154,18 +151,18 @@ def tournament(
         )
 
     games_in_pairs = terms.games + terms.games % 2
-    result = _result(standings, game, games_in_pairs)
+    result = result_of(standings, game, games_in_pairs)
     if lineup:
         result["left_out"] = [
             {"name": student, "reason": reason} for student, reason in lineup.left_out.items()
         ]
         result["notes"] += lineup.notes
     if lineup and out:
-        _write_page(result, standings, out / PAGE)
+        write_page(result, standings, out / PAGE)
     if json:
         print_json(result)
     else:
-        _print(result)
+        print_result(result)
 
 
 def _check_names(names: list[str], league: "League") -> None:
@@ -179,32 +176,16 @@ def _check_names(names: list[str], league: "League") -> None:
         # A file may come from anybody, so a name in it is never run as a command.
         raise NoughtsError(
             for_a_terminal(
-                f"To rate {names[0]} in this league, also name one of its players for it to meet: "
-                f"{', '.join(league.players[:10])}."
+                f"To rate {names[0]} in this league, also name one of its players for it to meet, "
+                f"as NAME=AGENT: {', '.join(league.players[:10])}."
             )
         )
 
 
-def _check_league(
-    league: "League", file: Path, game: GameName, builds: dict[str, str], *, force: bool
-) -> None:
-    """Refuses to add games that don't belong with those that the file has."""
-    if league.game not in (None, game):
-        raise NoughtsError(f"{file} is a league of {league.game}, not {game}. Give another file.")
-    for name, build in builds.items():
-        known = league.builds.get(name)
-        if known and build not in known and not force:
-            raise NoughtsError(
-                for_a_terminal(
-                    f"{name} has changed since its games in {file}. Give the new build a name of "
-                    "its own, as in NAME=AGENT, or add --force to rate the two as one player."
-                )
-            )
-
-
 def _check_out(out: Path, *, is_class: bool, adding: bool, force: bool) -> None:
     from noughts.classroom.pages import PAGES
-    from noughts.cli.recognising import is_our_games_file
+    from noughts.cli.recognising import require_replaceable_games
+    from noughts.cli.standings import PAGE
     from noughts.games.record import GAMES_FILE
     from noughts.support.overwriting import require_replaceable
 
@@ -215,10 +196,10 @@ def _check_out(out: Path, *, is_class: bool, adding: bool, force: bool) -> None:
         raise NoughtsError(f"--out should be a {wanted}, and {out} is not.")
     if is_class:
         if not adding:
-            require_replaceable(out / GAMES_FILE, is_our_games_file, force=force)
+            require_replaceable_games(out / GAMES_FILE, force=force)
         require_replaceable(out / PAGE, PAGES.is_ours, force=force)
     else:
-        require_replaceable(out, is_our_games_file, force=force)
+        require_replaceable_games(out, force=force)
 
 
 def _class_lineup(
@@ -242,72 +223,3 @@ def _class_lineup(
     if len(lineup.agents) < 2:
         raise NoughtsError(f"A tournament needs two agents that play, and {handed} has fewer.")
     return lineup
-
-
-def _result(standings: "Standings", game: GameName, games: int) -> dict[str, Any]:
-    ranking = standings.ranking.assign(score=standings.cross_table.mean(axis=1))
-    return {
-        "game": game,
-        "games": games,
-        "played": standings.played,
-        "players": ranking.rename_axis("name").reset_index().to_dict("records"),
-        "matches": [row.dropna().to_dict() for _, row in standings.pairings.iterrows()],
-        "anchor": standings.anchor,
-        "notes": list(standings.notes),
-    }
-
-
-def _is_even(result: dict[str, Any]) -> bool:
-    """Says whether every two players met, in just the number of games that was asked for."""
-    players = len(result["players"])
-    lengths = [match["games"] for match in result["matches"]]
-    return lengths == [result["games"]] * (players * (players - 1) // 2)
-
-
-def _write_page(result: dict[str, Any], standings: "Standings", path: Path) -> None:
-    from noughts.classroom.pages import render_page
-    from noughts.evaluate.sampled.statistics import elo_text
-    from noughts.support.files import write_text
-
-    scores = {name: row.dropna().to_dict() for name, row in standings.cross_table.iterrows()}
-    page = render_page(PAGE, **result, is_even=_is_even(result), scores=scores, elo_text=elo_text)
-    write_text(path, page)
-    notice(for_a_terminal(f"Wrote {path}."))
-
-
-def _print(result: dict[str, Any]) -> None:
-    from noughts.evaluate.sampled.statistics import elo_text
-
-    def interval(row: dict[str, Any]) -> str:
-        if row["name"] == result["anchor"]:
-            return "the anchor"
-        return f"{elo_text(row['elo_low'])} to {elo_text(row['elo_high'])}"
-
-    total = sum(match["games"] for match in result["matches"])
-    if _is_even(result):
-        title = f"{result['game']}, {result['games']} games between every two players"
-    else:
-        title = f"{result['game']}, {total} games"
-    if result["played"] != total:
-        title += f"; {result['played']} were played now"
-    print(f"{title}\n")
-    print_table(
-        ["rank", "Elo", "95% interval", "score", "games", "forfeits", "late", "player"],
-        (
-            [
-                row["rank"],
-                elo_text(row["elo"]),
-                interval(row),
-                f"{row['score']:.1%}",
-                row["games"],
-                row["forfeits"],
-                row["late_moves"],
-                for_a_terminal(row["name"]),
-            ]
-            for row in result["players"]
-        ),
-    )
-    for note in result["notes"]:
-        print(for_a_terminal(note))
-    if left_out := result.get("left_out"):
-        print(f"Left out: {', '.join(one['name'] for one in left_out)}")

@@ -1,7 +1,7 @@
 """The `tune` command."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -32,12 +32,14 @@ LEAST_CONFIRMING_GAMES = 20
 _VERDICTS = {
     "better": "The tuned values beat the start.",
     "worse": "The tuned values lost to the start, so keep the start.",
+    "late": "The tuned values overrun the clock, which a contest forfeits, so keep the start.",
     "unclear": "The match does not show that the tuned values beat the start. More games may tell.",
     "unchanged": "The tuning ended where it began, so the match was of the start against itself.",
 }
 
 
 def tune(
+    context: typer.Context,
     bot: Annotated[
         str,
         typer.Argument(
@@ -84,17 +86,19 @@ def tune(
     """Tune the numbers in a bot's command line by games, and confirm them in a fresh match."""
     from noughts.agents.names import Spec
     from noughts.agents.terms import Terms
-    from noughts.cli.recognising import is_our_games_file
+    from noughts.cli.players import Player, builds_of
+    from noughts.cli.recognising import require_replaceable_games
     from noughts.contest import tuning
+    from noughts.contest.template import Range, Template, describe
     from noughts.evaluate.sampled.match_report import play_and_report
-    from noughts.experiment.lookup import load, shared_game
+    from noughts.evaluate.sampled.saving import claimed
+    from noughts.experiment.lookup import load, require_game, shared_game
     from noughts.experiment.project import Project
     from noughts.parallel.processes import adopt_orphans
-    from noughts.support.overwriting import require_replaceable
     from noughts.support.seeds import derive
     from noughts.support.settings import validate
 
-    template = tuning.Template(bot, [tuning.Range.parse(text) for text in ranges])
+    template = Template(bot, [Range.parse(text) for text in ranges])
     start_values = template.start(start or [])
     given = {
         "games": games,
@@ -108,30 +112,34 @@ def tune(
     confirm_games = confirm_games or max(games // 4, LEAST_CONFIRMING_GAMES)
     confirming_terms = validate(given | {"games": confirm_games}, "tune.confirm", Terms)
     if out:
-        require_replaceable(out, is_our_games_file, force=force)
+        require_replaceable_games(out, force=force)
+    context.with_resource(claimed(out))
     for one in template.ranges:
-        if one.is_whole:
-            notice(
-                f"{one.name} takes whole numbers. For fractions, write "
-                f"{one.name}={one.low:.1f}:{one.high:.1f}."
-            )
+        notice(one.reading())
 
     project = Project.nearest()
-    played_game = game or shared_game([Spec.parse(template.filled(start_values))], project)
+    first = Player(bot, Spec.parse(template.filled(start_values)))
+    played_game = game or shared_game([first.spec], project)
+    require_game(first.spec, played_game, project)
+    build = first.build(project)
 
     def agent(text: str) -> "Agent":
+        build.require_unchanged()
         return load(Spec.parse(text, adapter=adapter, timeout=timeout), played_game, project)
 
     adopt_orphans()
     tuned = tuning.tune(template, start_values, agent, terms, seed, workers)
-    notice(f"Tuned to {tuning.describe(tuned.values)}. Now it plays the start.")
+    notice(f"Tuned to {describe(tuned.values)}. Now it plays the start.")
     # The games that chose the values would flatter them, so the match has a seed of its own.
     sides = [agent(template.filled(values)) for values in (tuned.values, start_values)]
     files = [out] if out else []
-    report = play_and_report(sides, confirming_terms, derive(seed, "confirm"), None, workers, files)
+    builds = builds_of([Player(side.name, Spec.parse(side.name)) for side in sides], project)
+    report = play_and_report(
+        sides, confirming_terms, derive(seed, "confirm"), None, workers, files, builds=builds
+    )
 
-    verdict = "unchanged" if tuned.values == start_values else _verdict(report)
-    best = start_values if verdict == "worse" else tuned.values
+    verdict = "unchanged" if tuned.values == start_values else tuning.verdict(report)
+    best = start_values if verdict in ("worse", "late") else tuned.values
     result = {
         "best": best,
         "command": template.filled(best),
@@ -145,20 +153,11 @@ def tune(
     if json:
         print_json(result)
         return
-    print(f"Start: {tuning.describe(start_values)}")
-    print(f"Tuned: {tuning.describe(tuned.values)}, by {tuned.games:,} games")
+    print(f"Start: {describe(start_values)}")
+    print(f"Tuned: {describe(tuned.values)}, by {tuned.games:,} games")
     for note in tuned.notes:
         print(for_a_terminal(note))
     print()
     print_report(report)
     print(f"\n{_VERDICTS[verdict]}")
     print(for_a_terminal(f"Best: {template.filled(best)}"))
-
-
-def _verdict(report: dict[str, Any]) -> str:
-    """Judges the tuned values by the interval of their score against the start."""
-    if report["score_low"] > 0.5:
-        return "better"
-    if report["score_high"] < 0.5:
-        return "worse"
-    return "unclear"

@@ -2,17 +2,16 @@
 
 import functools
 import math
-import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack
-from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
+from scipy.stats import binomtest
 
 from noughts.agents.agent import Agent
 from noughts.agents.terms import Terms
+from noughts.contest.template import Template, Values, describe
 from noughts.evaluate.sampled.faults import Faults
 from noughts.evaluate.sampled.match import MatchPlan, arrange, match_openings, workers_for
 from noughts.evaluate.sampled.openings import Opening
@@ -22,144 +21,11 @@ from noughts.games.catalog import get_game
 from noughts.games.game import Outcome
 from noughts.games.record import GameRecord
 from noughts.games.tree import Floats
-from noughts.learn.search.spsa import Space, settled, steps_needed, steps_of_spsa
+from noughts.learn.search.spsa import settled, steps_needed, steps_of_spsa
 from noughts.parallel.threads import ordered_map
-from noughts.support.errors import NoughtsError
+from noughts.support.intervals import ALPHA
 from noughts.support.progress import notice, progress
 from noughts.support.seeds import derive, generator
-
-# The two sides of a pair of games lie this share of each range above and below the current point.
-FIRST_SHIFT = 0.25
-LAST_SHIFT = 0.08
-# With a smaller shift, both sides could be rounded to the same whole number.
-LEAST_WHOLE_SHIFT = 0.6
-# Values are rounded to about a thousandth of their range.
-DIGITS = 3
-LARGEST_VALUE = 1e15
-
-_RANGE = re.compile(r"(?P<name>[A-Za-z_]\w*)=(?P<low>[^:]+):(?P<high>[^:]+)")
-# A shell's `${name}` is not ours.
-_PLACE = re.compile(r"(?<!\$)\{([A-Za-z_]\w*)\}")
-# Braces that are a whole argument, or a whole value, can hardly be meant as text.
-_SURE_PLACE = re.compile(r"(?<=[\s=])\{([A-Za-z_]\w*)\}(?=[\s,]|$)")
-
-Values = dict[str, float]
-
-
-@dataclass(frozen=True)
-class Range:
-    """A number to tune, and the least and the greatest value that it may take."""
-
-    name: str
-    low: float
-    high: float
-    is_whole: bool
-
-    @classmethod
-    def parse(cls, text: str) -> "Range":
-        """Read `NAME=LOW:HIGH`. Ends with no decimal point ask for whole numbers, but for 0:1."""
-        found = _RANGE.fullmatch(text.strip())
-        if found is None:
-            raise NoughtsError(f"Can't read --range {text!r}. Write it as in c=0.1:2.")
-        low = _number(found["low"], f"--range {text!r}")
-        high = _number(found["high"], f"--range {text!r}")
-        if low >= high:
-            raise NoughtsError(f"In --range {text!r}, the first end must be less than the second.")
-        ends_are_whole = all(re.fullmatch(r"[+-]?\d+", found[end]) for end in ("low", "high"))
-        return cls(found["name"], low, high, is_whole=ends_are_whole and (low, high) != (0, 1))
-
-    def shift(self, share: float) -> float:
-        shift = share * (self.high - self.low)
-        return max(shift, LEAST_WHOLE_SHIFT) if self.is_whole else shift
-
-    def rounded(self, value: float) -> float:
-        if self.is_whole:
-            return round(value)
-        decimals = DIGITS - math.floor(math.log10(self.high - self.low))
-        # Adding 0.0 turns -0.0 into 0.0.
-        return min(max(round(value, decimals), self.low), self.high) + 0.0
-
-
-def _number(text: str, where: str) -> float:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    if not abs(number) <= LARGEST_VALUE:
-        raise NoughtsError(f"In {where}, {text!r} is no number within {LARGEST_VALUE:g} of 0.")
-    return number
-
-
-def as_text(value: float) -> str:
-    """Write a number with no exponent, which any language can read."""
-    return str(value) if isinstance(value, int) else np.format_float_positional(value, trim="0")
-
-
-def describe(values: Mapping[str, float]) -> str:
-    return ", ".join(f"{name}={as_text(value)}" for name, value in values.items())
-
-
-@dataclass(frozen=True)
-class Template:
-    """An agent's text, with `{name}` in place of each number that is tuned."""
-
-    text: str
-    ranges: Sequence[Range]
-
-    def __post_init__(self) -> None:
-        names = [one.name for one in self.ranges]
-        for name in names:
-            if names.count(name) > 1:
-                raise NoughtsError(f"{name} has two ranges. Give it one.")
-            if name not in _PLACE.findall(self.text):
-                raise NoughtsError(
-                    f"{name} has a range, but no place. Write {{{name}}} where its value goes, "
-                    f"as in 'codingame:./bot {{{name}}}'."
-                )
-        for name in _SURE_PLACE.findall(self.text):
-            if name not in names:
-                raise NoughtsError(f"{{{name}}} has no range. Add --range {name}=LOW:HIGH.")
-
-    def filled(self, values: Values) -> str:
-        """Put the values in their places. All the rest of the text stays as it is."""
-
-        def fill(place: re.Match[str]) -> str:
-            return as_text(values[place[1]]) if place[1] in values else place[0]
-
-        return _PLACE.sub(fill, self.text)
-
-    def values_at(self, point: Floats) -> Values:
-        pairs = zip(self.ranges, point.tolist(), strict=True)
-        return {one.name: one.rounded(value) for one, value in pairs}
-
-    def space(self, start: Values) -> Space:
-        return Space(
-            start=np.array([float(start[one.name]) for one in self.ranges]),
-            shifts=np.array([one.shift(FIRST_SHIFT) for one in self.ranges]),
-            last_shifts=np.array([one.shift(LAST_SHIFT) for one in self.ranges]),
-            lowest=np.array([one.low for one in self.ranges]),
-            highest=np.array([one.high for one in self.ranges]),
-        )
-
-    def start(self, given: Sequence[str]) -> Values:
-        """Read each `NAME=VALUE`. A number with none starts in the middle of its range."""
-        ranges = {one.name: one for one in self.ranges}
-        values = {name: one.rounded((one.low + one.high) / 2) for name, one in ranges.items()}
-        for text in given:
-            name, _, number = text.partition("=")
-            if name not in ranges:
-                raise NoughtsError(f"--start {text!r} names no range. Write it as in c=1.4.")
-            one = ranges[name]
-            value = _number(number, f"--start {text!r}")
-            if not one.low <= value <= one.high:
-                raise NoughtsError(f"--start {text!r} lies outside its range. Widen the range.")
-            if one.is_whole and not value.is_integer():
-                raise NoughtsError(
-                    f"--start {text!r} is a fraction, but its range is of whole numbers. "
-                    f"Write --range {name}={one.low:.1f}:{one.high:.1f}."
-                )
-            values[name] = round(value) if one.is_whole else value
-        return values
 
 
 class Tuned(NamedTuple):
@@ -211,6 +77,25 @@ def tune(
             notice(f"Stopped at {status()}, unconfirmed. --start goes on from there.")
         raise
     return Tuned(template.values_at(settled(path)), games.played, plan.notes() + games.notes())
+
+
+def verdict(report: dict[str, Any]) -> str:
+    """Judge the tuned values by the report of their match against the start."""
+    if report["score_high"] < 0.5:
+        return "worse"
+    if _owes_its_score_to_late_moves(report):
+        return "late"
+    return "better" if report["score_low"] > 0.5 else "unclear"
+
+
+def _owes_its_score_to_late_moves(report: dict[str, Any]) -> bool:
+    """Return whether A loses by the contest's rules, and is late more often than by chance."""
+    late_games = report.get("late_games_a", 0)
+    if not late_games or report["contest_score"] > 0.5:
+        return False
+    # A busy machine holds up both sides alike.
+    test = binomtest(late_games, late_games + report["late_games_b"], alternative="greater")
+    return bool(test.pvalue < ALPHA)
 
 
 class _Pair(NamedTuple):

@@ -99,7 +99,7 @@ def judge_name(game: GameName, simulations: int) -> str:
     """Name the agent whose view of a position is that of a review, as a user would write it."""
     if get_game(game).solved:
         return "perfect"
-    return f"{_strongest_search(game)}:simulations={simulations}"
+    return f"{_strongest_search(game)}:simulations={simulations},contempt=0"
 
 
 def _decisive_mistake(losers_choices: Sequence[_Choice]) -> Mistake | None:

@@ -39,6 +39,8 @@ class GameRecord:
     """Which pair of its match it belongs to, from 1. A pair is one opening from both seats."""
     builds: dict[Seat, str] | None = None
     """A hash of what played under each name, which shows if a name is reused for another build."""
+    added: bool | None = None
+    """Whether `--add` saved it. A file with such a game is a league, which `--out` must spare."""
 
     def line(self) -> str:
         tags = {key: value for key, value in asdict(self).items() if value is not None}

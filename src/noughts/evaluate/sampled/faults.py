@@ -31,9 +31,11 @@ class Faults:
     def nothing_to_score(self) -> NoughtsError:
         """Return the error for players who all forfeit, and whose 50% would mean nothing."""
         message = "No game was played out, since both sides forfeit, so there is no score."
-        if self._first_forfeits:
-            name, game = next(iter(self._first_forfeits.items()))
-            message += f" First, {name} as {game.forfeit}."
+        if not self._first_forfeits:
+            cure = "Those games are in the file: delete their lines to play them again."
+            return NoughtsError(f"{message} {cure}")
+        name, game = next(iter(self._first_forfeits.items()))
+        message += f" First, {name} as {game.forfeit}."
         return NoughtsError(for_a_terminal(f"{message} Try each against `random` to mend it."))
 
 

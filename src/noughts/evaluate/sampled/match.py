@@ -137,7 +137,13 @@ def play_match(
     in an order that no timing affects.
     """
     saved = saved or {}
-    tally = tally_of(saved)
+    tally = Tally()
+    # A sequential test stops where it did before, though games that ran beside its last were saved.
+    for games in saved.values():
+        if len(games) == 2:
+            tally.add(games["x"], games["o"])
+            if plan.sprt and _is_over(tally, plan):
+                break
     if _is_over(tally, plan):
         return tally
     unfinished = {pair: dict(games) for pair, games in saved.items() if len(games) == 1}

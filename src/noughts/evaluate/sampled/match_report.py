@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from noughts.agents.agent import Agent
+from noughts.agents.builds import Build
 from noughts.agents.clock import TimeControl
 from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.faults import Faults, late_note
+from noughts.evaluate.sampled.league import League, clock_notes
 from noughts.evaluate.sampled.match import arrange, play_match
 from noughts.evaluate.sampled.referee import forfeiter
 from noughts.evaluate.sampled.saving import saving
@@ -27,33 +29,41 @@ def play_and_report(
     workers: int | None = None,
     files: Sequence[Path] = (),
     *,
-    builds: Mapping[str, str] | None = None,
+    league: League | None = None,
+    builds: Mapping[str, Build] | None = None,
     logs: Path | None = None,
 ) -> dict[str, Any]:
     """Play a match, save its games to each of the files, and return what `--json` prints.
 
-    `builds` has a hash for each player's name, to save with the games. `logs` is a folder for the
+    Given the `league` that the file holds, the two players' games there are counted, and only the
+    rest are played and added. `builds` says what plays under each name. `logs` is a folder for the
     programs' standard error.
     """
     (a, b), plan = arrange(agents, terms, seed)
     plan = replace(plan.between(a, b), sprt=sprt, workers=workers, logs=logs)
     faults = Faults()
     forfeits: list[dict[str, object]] = []
+    adding = league is not None
+    league = league or League()
+    earlier_games = len(league.games_between(a.name, b.name))
+    clocks = league.clocks_between(a.name, b.name)
 
-    with saving(files, builds) as saver:
+    with saving(files, builds, adding=adding) as saver:
 
         def keep(game: GameRecord) -> None:
             saver.in_order(game)
             faults.announce(game)
+            if game.clock not in clocks:
+                clocks.append(game.clock)
             if game.forfeit and len(forfeits) < LISTED_FORFEITS:
-                forfeits.append(_forfeit(saver.counted, game))
+                forfeits.append(_forfeit(earlier_games + saver.counted, game))
 
-        tally = play_match(a, b, plan, keep, saver.at_once)
+        tally = play_match(a, b, plan, keep, saver.at_once, league.pairs(a.name, b.name))
     if tally.is_void:
         raise faults.nothing_to_score()
     figures = tally.figures()
 
-    notes = plan.notes()
+    notes = plan.notes() + clock_notes(clocks)
     if plan.control:
         notes += _timing_notes({"a": a.name, "b": b.name}, figures, plan.control)
         notes += _late_notes({"a": a.name, "b": b.name}, tally)
@@ -68,6 +78,8 @@ def play_and_report(
         "forfeits": forfeits,
         "notes": notes,
     }
+    if adding:
+        report["played"] = saver.saved
     if sprt:
         report["sprt"] = {
             "elo0": sprt.elo0,

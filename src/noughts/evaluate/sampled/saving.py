@@ -1,5 +1,7 @@
 """Puts each game on disk the moment that it ends, so that a run which is killed loses none."""
 
+import hashlib
+import os
 import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -7,7 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TextIO
 
+from filelock import FileLock, Timeout
+
+from noughts.agents.builds import Build
 from noughts.games.record import GameRecord
+from noughts.support.cache import cache_folder
+from noughts.support.errors import NoughtsError
 from noughts.support.files import write_text, writing
 from noughts.support.progress import notice
 from noughts.support.text import for_a_terminal
@@ -20,7 +27,7 @@ class Saver:
         self,
         files: Sequence[Path],
         drafts: Sequence[TextIO],
-        builds: Mapping[str, str],
+        builds: Mapping[str, Build],
         *,
         adding: bool,
     ) -> None:
@@ -35,12 +42,14 @@ class Saver:
         self._lock = threading.Lock()
 
     def at_once(self, game: GameRecord) -> None:
+        for name in (game.x, game.o):
+            if name in self._builds:
+                self._builds[name].require_unchanged()
         line = self._line(game)
         with self._lock:
             for file in self._files:
                 if file.exists() and (self._adding or self.saved):
-                    with file.open("ab") as output:
-                        output.write(line.encode())
+                    _append(file, line)
                 else:
                     # What a file held is given up only now that a game can take its place.
                     write_text(file, line)
@@ -54,15 +63,50 @@ class Saver:
 
     def _line(self, game: GameRecord) -> str:
         if game.x in self._builds and game.o in self._builds:
-            game = replace(game, builds={"x": self._builds[game.x], "o": self._builds[game.o]})
+            x, o = self._builds[game.x], self._builds[game.o]
+            game = replace(game, builds={"x": x.hash, "o": o.hash})
+        if self._adding:
+            game = replace(game, added=True)
         return game.line()
+
+
+def _append(file: Path, line: str) -> None:
+    """Add a line of its own, even if an editor has saved the file with no newline at its end."""
+    with file.open("a+b") as output:
+        size = output.seek(0, os.SEEK_END)
+        output.seek(max(size - 1, 0))
+        if output.read(1) not in (b"\n", b""):
+            line = f"\n{line}"
+        output.write(line.encode())
+
+
+@contextmanager
+def claimed(file: Path | None) -> Iterator[None]:
+    """Keep other runs off a file of games, or they would repeat its games or replace them."""
+    folder = cache_folder()
+    is_a_pipe_or_device = file is not None and file.exists() and not file.is_file()
+    if file is None or folder is None or is_a_pipe_or_device:
+        yield
+        return
+    # The lock lies in the cache, so that nothing is left beside the user's file.
+    name = hashlib.sha256(os.fsencode(file.resolve())).hexdigest()
+    lock = FileLock(folder / "locks" / name)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        message = f"Another run is saving games to {file}. Wait for it, or give another file."
+        raise NoughtsError(for_a_terminal(message)) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
 def saving(
-    files: Sequence[Path], builds: Mapping[str, str] | None = None, *, adding: bool = False
+    files: Sequence[Path], builds: Mapping[str, Build] | None = None, *, adding: bool = False
 ) -> Iterator[Saver]:
-    """Yield a saver of games to the files. `builds` has a hash for each player's name.
+    """Yield a saver of games to the files. `builds` says what plays under each name.
 
     Games end in any order. So when all went well, each file is replaced by a draft that has them in
     the order of the match. With `adding` there is no draft, and the files only ever grow.

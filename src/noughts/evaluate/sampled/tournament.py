@@ -9,9 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from noughts.agents.agent import Agent
+from noughts.agents.builds import Build
 from noughts.agents.terms import Terms
 from noughts.evaluate.sampled.faults import Faults, late_note
-from noughts.evaluate.sampled.league import League
+from noughts.evaluate.sampled.league import League, clock_notes
 from noughts.evaluate.sampled.match import arrange, play_match, tally_of
 from noughts.evaluate.sampled.ratings import Matches, fit_ratings, linked_to
 from noughts.evaluate.sampled.saving import saving
@@ -33,7 +34,7 @@ def round_robin(
     games_file: Path | None,
     *,
     league: League | None = None,
-    builds: Mapping[str, str] | None = None,
+    builds: Mapping[str, Build] | None = None,
     workers: int | None = None,
     logs: Path | None = None,
 ) -> Standings:
@@ -76,7 +77,7 @@ def round_robin(
     rated, rating_notes = _matches_to_rate(tallies | others, anchor)
     if not rated:
         raise faults.nothing_to_score()
-    notes += other_notes + rating_notes + _late_notes(rated) + _clock_notes(clocks)
+    notes += other_notes + rating_notes + _late_notes(rated) + clock_notes(clocks)
 
     samples = {names: tally.sample for names, tally in rated.items()}
     anchor = _anchor(samples, anchor)
@@ -168,19 +169,6 @@ def _late_notes(tallies: Tallies) -> list[str]:
         for name, total in _totals(tallies).items()
         if total["late_moves"]
     ]
-
-
-def _clock_notes(clocks: Sequence[tuple[float, float] | None]) -> list[str]:
-    if len(clocks) < 2:
-        return []
-    texts = []
-    for clock in clocks:
-        if clock is None:
-            texts.append("no clock")
-        else:
-            per_move, bank = clock
-            texts.append(f"{per_move:g} ms a move" + (f" with a bank of {bank:g}" if bank else ""))
-    return [f"The ratings mix games that had different clocks: {', '.join(texts)}."]
 
 
 def _cross_table(matches: Matches, players: pd.Index) -> pd.DataFrame:

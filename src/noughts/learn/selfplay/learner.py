@@ -50,6 +50,7 @@ _FOR_PLAY: dict[str, JsonValue] = {
     "minimax": 0.35,
     "confidence_bound": 0.6,
 }
+_FOR_A_TRAINED_NET = {"learning_rate": 0.0001, "learning_rate_end": 0.00003}
 
 
 class SelfPlay(Learner):
@@ -88,9 +89,11 @@ class SelfPlay(Learner):
     batch_size: int = Field(default=512, ge=1, le=65_536)
     """Rows in each step of Adam."""
     learning_rate: LearningRate = 0.003
-    """Adam's peak step size in the first generation."""
+    """Adam's peak step size in the first generation. With a `start` the default is 0.0001, since
+    the steps that suit a new net make a trained one forget."""
     learning_rate_end: LearningRate = 0.001
-    """The same in the last. In between it shrinks by a constant factor."""
+    """The same in the last. In between it shrinks by a constant factor. With a `start` the default
+    is 0.00003."""
     rating_games: Games = 40
     """Games with which to rate each generation. It takes some 300 to tell 40 Elo from none."""
     baseline_games: Games = 100
@@ -104,10 +107,10 @@ class SelfPlay(Learner):
 
     @model_validator(mode="before")
     @classmethod
-    def _with_a_search_for_a_new_net(cls, given: dict[str, Any]) -> dict[str, Any]:
+    def _with_defaults_that_suit_its_start(cls, given: dict[str, Any]) -> dict[str, Any]:
         if given.get("start") == NOTHING:
             return {"search": _FOR_PLAY} | given
-        return given
+        return _FOR_A_TRAINED_NET | given
 
     def as_params(self) -> dict[str, Any]:
         params = super().as_params()
