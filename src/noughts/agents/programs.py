@@ -270,7 +270,10 @@ class TheAIGamesProgram(Program):
 
 def _understood(move: str | None, answer: str) -> str:
     if move is None:
-        raise ForfeitError(f"answered {answer[:80]!r}, which is no legal move")
+        fault = f"answered {answer[:80]!r}, which is no legal move"
+        if any(char.isalpha() for char in answer):
+            fault += ". Print any other text to standard error"
+        raise ForfeitError(fault)
     return move
 
 

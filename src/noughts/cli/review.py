@@ -1,34 +1,25 @@
 """The `review` command."""
 
 import shlex
-from collections import Counter, defaultdict
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from noughts.cli.options import Json, print_json, print_table
 from noughts.games.registry import GameName
-from noughts.support.errors import NoughtsError, suggest
+from noughts.support.errors import NoughtsError
 from noughts.support.text import for_a_terminal
 
 if TYPE_CHECKING:
     from noughts.evaluate.review import Review
-    from noughts.games.game import Seat
+    from noughts.evaluate.review_summary import Chosen
     from noughts.games.record import GameRecord
 
 _RESULTS = {1: "win", 0: "draw", -1: "loss"}
 _ENDINGS = {None: "unfinished", "draw": "a draw", "x": "X won", "o": "O won"}
 _SHOWN_TAGS = ("game", "x", "o", "result", "forfeit", "moves")
-
-
-class _Chosen(NamedTuple):
-    """A game to review, its number in the file, and the seats whose moves are judged."""
-
-    number: int
-    record: "GameRecord"
-    seats: "list[Seat]"
 
 
 def review(
@@ -55,18 +46,19 @@ def review(
 ) -> None:
     """Find the mistakes in saved games, and the move that lost each."""
     from noughts.evaluate.review import review_game
+    from noughts.evaluate.review_summary import chosen_games, summary_by_phase
     from noughts.parallel.threads import default_workers, ordered_map
     from noughts.support.progress import progress
 
-    chosen = _chosen_games(_legal_games(file, game), player, losses=losses)
+    chosen = chosen_games(_legal_games(file, game), player, losses=losses)
 
-    def review_one(one: _Chosen) -> "Review":
+    def review_one(one: "Chosen") -> "Review":
         return review_game(simulations, threshold, one.record, one.seats)
 
     found = ordered_map(review_one, chosen, default_workers())
     reviews = list(zip(chosen, progress(found, "Reviewing", len(chosen)), strict=True))
     games = [_described(one, reviewed, simulations) for one, reviewed in reviews]
-    summary = _summary(reviews)
+    summary = summary_by_phase(reviews)
     if json:
         print_json({"games": games, "summary": summary})
         return
@@ -80,25 +72,7 @@ def review(
         _print_summary(summary)
 
 
-def _chosen_games(
-    records: "list[GameRecord]", player: str | None, *, losses: bool
-) -> list[_Chosen]:
-    from noughts.games.game import SEATS
-
-    names = list(dict.fromkeys(name for record in records for name in (record.x, record.o)))
-    if player is not None and player not in names:
-        message = f"Nobody in these games is called '{player}'. {suggest(player, names)}"
-        raise NoughtsError(for_a_terminal(message))
-    chosen = []
-    for number, record in enumerate(records, start=1):
-        seats = [seat for seat in SEATS if player in (None, getattr(record, seat))]
-        one_lost = record.result in SEATS and any(seat != record.result for seat in seats)
-        if seats and (one_lost or not losses):
-            chosen.append(_Chosen(number, record, seats))
-    return chosen
-
-
-def _described(chosen: _Chosen, review: "Review", simulations: int) -> dict[str, Any]:
+def _described(chosen: "Chosen", review: "Review", simulations: int) -> dict[str, Any]:
     """Gives a game as `--json` prints it, with a command that shows each mistake's position."""
     from noughts.evaluate.review import judge_name, phase_of
 
@@ -115,37 +89,6 @@ def _described(chosen: _Chosen, review: "Review", simulations: int) -> dict[str,
         mistakes.append({**asdict(mistake), "phase": phase, "command": command})
     tags = {tag: getattr(record, tag) for tag in _SHOWN_TAGS}
     return {"number": chosen.number, **tags, "mistakes": mistakes, "lost_at": review.lost_at}
-
-
-def _summary(reviews: "list[tuple[_Chosen, Review]]") -> list[dict[str, Any]]:
-    """Adds up each player's moves, mistakes and lost games in each phase."""
-    from noughts.evaluate.review import PHASES, chosen_plies, phase_of
-
-    counts: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
-    costs: defaultdict[tuple[str, str], float] = defaultdict(float)
-    for (_, record, seats), review in reviews:
-        for seat in seats:
-            for ply in chosen_plies(record, seat):
-                counts[getattr(record, seat), phase_of(record.game, ply)]["moves"] += 1
-        for mistake in review.mistakes:
-            key = getattr(record, mistake.seat), phase_of(record.game, mistake.ply)
-            counts[key].update(mistakes=1, games_lost=int(mistake.ply == review.lost_at))
-            costs[key] += mistake.cost
-
-    players = dict.fromkeys(player for player, _ in counts)
-    return [
-        {
-            "player": player,
-            "phase": phase,
-            "moves": counts[player, phase]["moves"],
-            "mistakes": counts[player, phase]["mistakes"],
-            "cost_per_move": costs[player, phase] / counts[player, phase]["moves"],
-            "games_lost": counts[player, phase]["games_lost"],
-        }
-        for player in players
-        for phase in PHASES
-        if (player, phase) in counts
-    ]
 
 
 def _legal_games(file: Path, game: GameName | None) -> "list[GameRecord]":
