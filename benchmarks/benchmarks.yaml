@@ -223,20 +223,6 @@ tournaments:
   champion_draw_10ms: {game: ultimate, players: [champion, mcts], move_time: 10, games: 200}
   apprentice_10ms: {game: ultimate-count, players: [apprentice, mcts], move_time: 10, games: 200}
 
-  v1_count_90ms:
-    game: ultimate-count
-    players: [champion, champion_v1]
-    anchor: champion
-    openings: balanced
-    move_time: 90
-    games: 240
-  v1_draw_90ms:
-    game: ultimate
-    players: [champion, champion_v1]
-    anchor: champion
-    openings: balanced
-    move_time: 90
-    games: 300
   v1_count_10ms:
     game: ultimate-count
     players: [champion, champion_v1]

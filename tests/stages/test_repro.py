@@ -111,9 +111,10 @@ def test_a_run_holds_params_grades_curves_and_artifacts(project, tmp_path):
     card = noughts_json("grade", "q", cwd=project / "models")
     for key in ("optimal_move_rate", "worst_case_x", "win_rate_o"):
         assert found.data.metrics[f"grade/{key}"] == card[key]
-    for key in ("grade/optimal_move_rate", "train/exploring_return_x"):
+    # The untrained snapshot has a grade, but has played no game.
+    for key, first in (("grade/optimal_move_rate", 0), ("train/exploring_return_x", 1)):
         curve = client(project).get_metric_history(found.info.run_id, key)
-        assert sorted(point.step for point in curve) == snapshot_steps(3000, 20)
+        assert sorted(point.step for point in curve) == snapshot_steps(3000, 20)[first:]
     assert sorted(found.data.metrics)[:2] == ["0_main/optimal_move_rate", "0_main/unbeatable"]
     table = noughts("export", "q", "--values", cwd=project).stdout
     assert (project / "models/q/q_table.csv").read_text() == table
@@ -161,8 +162,9 @@ def test_ultimate_agents_are_measured_and_rated(project):
 
 def test_each_generation_of_self_play_is_rated(project):
     (learner,) = runs(project, "learner")
-    for key in ("train/loss", "rating/elo"):
-        assert len(client(project).get_metric_history(learner.info.run_id, key)) == 2
+    for key, steps in (("train/loss", [1, 2]), ("rating/elo", [0, 1, 2])):
+        curve = client(project).get_metric_history(learner.info.run_id, key)
+        assert sorted(point.step for point in curve) == steps
     assert learner.data.metrics["vs_mcts/games"] == 4
 
 
