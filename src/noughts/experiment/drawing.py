@@ -48,7 +48,6 @@ _TITLES = {
     "vs_random/score": "Score against random play",
     "vs_mcts/score": "Score against mcts",
     "vs_uniform_2000/score": "Score against uniform_2000",
-    "endgames/optimal_move_rate": "Optimal endgame moves",
     "rating/score": "Score against uniform_2000",
     "rating/elo": "Elo above uniform_2000",
     "fit/held_out_accuracy": "Held-out accuracy",

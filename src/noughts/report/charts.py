@@ -28,8 +28,8 @@ ORANGE = "#d9772b"
 GREY = "#858b94"
 # A plot of this many inches can still be read when it is shrunk to the width of a phone.
 WIDTH = 4.4
-# Black and white give way to the text and the background of the reader's theme.
-_THEMED = {"#000000": "var(--ink)", "#ffffff": "var(--page)"}
+# Black, white and a dark blue can't be seen in both themes, so they give way to the page's colours.
+_THEMED = {"#000000": "var(--ink)", "#ffffff": "var(--page)", "#0072b2": "var(--x)"}
 _NO_METADATA = dict.fromkeys(("Date", "Creator", "Format", "Type"))
 
 
@@ -161,7 +161,8 @@ def ratings(tournament: Result, ranking: pd.DataFrame) -> Markup:
     figure, axes = _new_figure(WIDTH, 0.9 + 0.25 * len(ranking))
     places = range(len(ranking), 0, -1)
     axes.hlines(places, ranking["elo_low"], ranking["elo_high"], color=BLUE)
-    axes.plot(ranking["elo"], places, "o", color=BLUE)
+    is_bounded = (ranking["elo_low"] > -ELO_LIMIT) & (ranking["elo_high"] < ELO_LIMIT)
+    axes.plot(ranking["elo"].where(is_bounded), places, "o", color=BLUE)
     ends = ranking[["elo", "elo_low", "elo_high"]].to_numpy()
     bounded = ends[abs(ends) < ELO_LIMIT]
     axes.set(xlim=(bounded.min() - 40, bounded.max() + 40), xlabel="Elo")
@@ -194,4 +195,7 @@ def grid(entry: Result, key: str) -> Markup:
     figure, axes = _new_figure(WIDTH, 3.2)
     if legend := draw_grid(axes, groups_in(entry.folder), key):
         _add_legend(figure, legend)
-    return _as_svg(figure, f"{axes.get_ylabel()} of {entry.name}, for each setting that it tried")
+    # Slanted labels can leave the axis too short for its name.
+    title = axes.get_ylabel()
+    axes.set(title=title, ylabel="")
+    return _as_svg(figure, f"{title}, for each setting that {entry.name} tried")

@@ -66,7 +66,8 @@ def check_claims(lab: Lab) -> list[Claim]:
         if evidence is None:
             continue
         if changes := departures(entry, lab):
-            evidence = Evidence(f"{evidence.measured} Here {listed(changes)}.", NOT_AS_PUBLISHED)
+            finding = f"{evidence.measured} Our settings differ: {listed(changes)}."
+            evidence = Evidence(finding, NOT_AS_PUBLISHED)
         claims.append(Claim(PUBLISHED[entry].source, entry, published, *evidence))
     return claims
 
@@ -218,7 +219,7 @@ def _blocks(result: Result) -> Evidence:
 def _is_unbeatable(result: Result) -> Evidence:
     losing = [f"as {seat.upper()}" for seat in "xo" if result.grades[f"worst_case_{seat}"] < 0]
     finding = f"It can lose {' or '.join(losing)}" if losing else "It never loses"
-    return Evidence(finding, holds_if(not losing), "No opponent may be able to beat it.")
+    return Evidence(finding, holds_if(not losing), "It must be unbeatable.")
 
 
 def _beats_chance(lab: Lab, result: Result) -> Evidence:
@@ -304,12 +305,12 @@ def _opens_in_the_centre(result: Result) -> Evidence:
     lead = float(scores["44"] - scores.drop("44").max())
     # A game's score has a variance of at most 1/4, and the lead is the difference of two means.
     noise = Z * math.sqrt(0.5 / result.record.params["games"])
-    interval = lead - noise, lead + noise
+    low, high = lead - noise, lead + noise
     return Evidence(
-        f"The centre's lead in score over the best other move is {lead:+.1%} "
-        f"({interval_text(*interval, '+.1%')})",
-        Range(least=0).judge(Estimate(lead, interval)),
-        f"The lead must be {Range(least=0)}.",
+        f"The centre's lead in score over the best other move is {100 * lead:+.1f} points "
+        f"({interval_text(100 * low, 100 * high, '+.1f')})",
+        Range(least=0).judge(Estimate(lead, (low, high))),
+        "The lead must be 0 or more.",
     )
 
 

@@ -20,8 +20,8 @@ _LEARNED = {
     "expected_sarsa": "It learned by Expected SARSA, in {episodes} against {opponent}",
     "double_q_learning": "It learned by Double Q-learning, in {episodes} against {opponent}",
     "afterstate_td": "It learned by TD on afterstates, in {episodes} against {opponent}",
-    "estimator": "It is scikit-learn's {estimator}, trained to copy the moves in {dataset}",
-    "mlp": "It is a neural network, trained to copy the moves in {dataset}",
+    "estimator": "It is scikit-learn's {estimator}, trained to copy {moves} in {dataset}",
+    "mlp": "It is a neural network, trained to copy {moves} in {dataset}",
     "dqn": "It learned by Double DQN, in {steps} against {opponent}",
     "ppo": "It learned by PPO, in {steps} against {opponent}",
     "alphazero": "It learned by AlphaZero, in {steps} against itself, and plays with "
@@ -36,6 +36,7 @@ _SEARCHES = {
     "top_k": "It searches by MCTS, among the top {top_k} of {net}",
 }
 _SEARCH_EXTRAS = {"spsa": ", tuned by SPSA", "deep_book": ", with its own book"}
+_ROWS = {"won_games": "the moves of the won games", "winner_moves": "the winners' moves"}
 # These settings are counts, and this is what each one counts.
 _NOUNS = {
     "episodes": "games",
@@ -55,6 +56,8 @@ def describe(agent: Result) -> str:
         template = _search(params)
     else:
         template = (_BUILT_IN | _LEARNED).get(algorithm, "It learned by {algorithm}")
+    if params.get("augment"):
+        template += " and their mirror images and rotations"
     if params.get("start", "none") != "none":
         template += ", starting from {start}"
     text = template.format_map(params)
@@ -91,6 +94,7 @@ def _with_short_names(params: dict[str, Any]) -> dict[str, Any]:
     A count gets its noun, as in `2,000 games`.
     """
     short = dict(params)
+    short["moves"] = _ROWS.get(str(params.get("rows")), "the moves")
     for key, noun in _NOUNS.items():
         if isinstance(params.get(key), int):
             short[key] = counted(params[key], noun)

@@ -64,15 +64,15 @@ def _tictactoe(lab: Lab) -> Iterator[Finding]:
 def _best_agent(agents: list[Result]) -> Finding:
     best = agents[0]
     leaders = [agent.name for agent in agents if agent.ranking_key == best.ranking_key]
-    wins = f"{estimated(best.wins_against_random)} of games against random play"
+    wins = f"share of wins against random play is {estimated(best.wins_against_random)}"
     if len(leaders) > 1:
         headline = f"{listed(leaders)} share first place among the trained tic-tac-toe agents."
-        return Finding(headline, f"Each wins {wins}.")
+        return Finding(headline, f"Their {wins}.")
     if len(agents) == 1:
         headline = f"{best.name} is the only trained tic-tac-toe agent."
     else:
         headline = f"{best.name} ranks first among the trained tic-tac-toe agents."
-    return Finding(headline, f"{describe(best)} It {safety(best)}, and it wins {wins}.")
+    return Finding(headline, f"{describe(best)} It {safety(best)}. Its {wins}.")
 
 
 def _who_can_be_beaten(agents: list[Result]) -> Iterator[Finding]:
@@ -84,7 +84,9 @@ def _who_can_be_beaten(agents: list[Result]) -> Iterator[Finding]:
         details = f"No opponent can beat {listed(unbeatable)}, as X or as O."
         yield Finding(_how_many_never_lose(len(unbeatable), len(agents)), details)
     elif len(agents) > 1 and not sampled:
-        yield Finding("Every trained tic-tac-toe agent can be beaten.", "")
+        some_hold_out = any(agent.unbeatable_seeds for agent in agents)
+        details = "Each loses on at least one of its seeds." if some_hold_out else ""
+        yield Finding("Every trained tic-tac-toe agent can be beaten.", details)
     if sampled:
         details = "Only a sample of games could be played, and none of those was lost."
         yield Finding(f"It is not known whether {listed(sampled)} can be beaten.", details)
@@ -118,7 +120,7 @@ def _a_lost_game(agent: Result) -> Finding:
     how = "has no move and forfeits" if seed.forfeits else "loses"
     where = "In this game" if game.moves else "On the empty board"
     details = (
-        f"It plays an optimal move in {measured(agent, _OPTIMAL)} of positions. "
+        f"Its share of optimal moves is {measured(agent, _OPTIMAL)}. "
         f"{where}, {who} {how} as {game.seat.upper()}."
     )
     return Finding(f"Here is how to beat {agent.name}.", details, game.moves)
@@ -128,7 +130,10 @@ def _learning_speed(agents: list[Result]) -> Iterator[Finding]:
     groups = speeds_by_unit(agents).values()
     # Value iteration works its table out from the rules, and does not learn from experience.
     speeds = [
-        speed for group in groups for speed in group if speed.got_there and not speed.agent.is_exact
+        speed
+        for group in groups
+        for speed in group
+        if speed.agent.is_unbeatable and not speed.agent.is_exact
     ]
     if not speeds:
         return
@@ -148,8 +153,8 @@ def _tictactoe_winner(tournament: Result, leaderboard: list[Result]) -> Finding:
     sentences = [f"{who} scores {percent(ranking['score'].iloc[0])} against {others}."]
     if players and players[0].name not in winners:
         sentences.append(
-            f"The leaderboard puts {players[0].name} ahead because its opponent is different: "
-            "it counts wins against random play, and the tournament's players make other mistakes."
+            f"The leaderboard puts {players[0].name} ahead, since it asks who never loses, and "
+            "then who beats random play. Here the opponents are the other agents."
         )
     if any(agent.seeds > 1 for agent in players):
         sentences.append("Only each agent's first seed plays, and other seeds may rank otherwise.")

@@ -18,11 +18,10 @@ from noughts.report.scores import FEWEST_GAMES, WIDEST_INTERVAL, Score, by_oppon
 from noughts.report.speed import speeds_by_unit
 
 _CURVE = "grade/optimal_move_rate"
-# A grid is drawn for each of these metrics that it has.
-_GRID_METRICS = (
-    *(_CURVE, "grade/win_rate_x", "grade/win_rate_o"),
-    *("vs_mcts/score", "endgames/optimal_move_rate", "fit/held_out_accuracy", "book/x_score"),
-)
+# A grid is drawn for each of these metrics that it has, or else for a score.
+_GRID_METRICS = (_CURVE, "grade/win_rate_x", "grade/win_rate_o")
+# These stand in for them where the entry makes a net or a book, and not an agent.
+_OTHER_GRID_METRICS = ("fit/held_out_accuracy", "book/x_score")
 
 
 def render(project: Project) -> str:
@@ -84,15 +83,23 @@ def _grids(lab: Lab, *, ultimate: bool) -> list[tuple[Result, list[str]]]:
         if "grid" not in entry.record.params or is_ultimate != ultimate:
             continue
         points = entry.points
-        keys = [key for key in _GRID_METRICS if all(key in point.metrics for point in points)]
-        if "vs_mcts/score" in keys:
-            scores = [Score.untimed(point, "mcts") for point in points]
-            # A grid over the simulations gives each point an `mcts` of another strength.
-            if len(by_opponent(scores)) > 1:
-                keys[keys.index("vs_mcts/score")] = "vs_uniform_2000/score"
-        if keys:
-            grids.append((entry, keys[:3]))
+        wanted = _GRID_METRICS if entry.record.kind == "agent" else _OTHER_GRID_METRICS
+        keys = [key for key in wanted if all(key in point.metrics for point in points)]
+        if keys := keys or _shared_score(points):
+            grids.append((entry, keys))
     return grids
+
+
+def _shared_score(points: list[Result]) -> list[str]:
+    """Name a score, if there is one for which all the points met one opponent often enough."""
+    # A grid over the simulations gives each point an `mcts` of another strength.
+    for baseline in ("mcts", "uniform_2000"):
+        key = f"vs_{baseline}/score"
+        if all(key in point.metrics for point in points):
+            scores = [Score.untimed(point, baseline) for point in points]
+            if len(by_opponent(scores)) == 1 and all(score.says_something for score in scores):
+                return [key]
+    return []
 
 
 def _searchers(agents: list[Result]) -> dict[str, dict[str, list[Result]]]:

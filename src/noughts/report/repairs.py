@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from noughts.report.lab import Lab
 from noughts.report.result import Result
 from noughts.report.scores import Score
-from noughts.report.wording import measured, safety
+from noughts.report.wording import listed, measured, safety
 from noughts.support.grid import CARRIED, text_of
 
 REPAIR_OF = {
@@ -57,7 +57,7 @@ def repairs(lab: Lab) -> list[Repair]:
 def _summary(agent: Result) -> str:
     if agent.record.game == "tictactoe":
         optimal = measured(agent, "grade/optimal_move_rate")
-        return f"It plays an optimal move in {optimal} of positions, and {safety(agent)}."
+        return f"It {safety(agent)}. Its share of optimal moves is {optimal}."
     score = Score.untimed(agent, "mcts")
     if not score.says_something:
         return f"It played too few games against {score.opponent}, to give a score."
@@ -77,5 +77,5 @@ def _changes(old: Result, new: Result) -> str:
     for key, value in new.record.params.items():
         is_its_own = key not in _NOT_PART_OF_A_RECIPE and not key.startswith(CARRIED)
         if is_its_own and old.record.params.get(key) != value:
-            changes.append(f"{key}: {text_of(value)}")
-    return "; ".join(changes) or "No setting differs."
+            changes.append(f"{key}={text_of(value)}")
+    return f"It has {listed(changes)}." if changes else "No setting differs."

@@ -49,7 +49,7 @@ class Speed:
         seeds = len(self.seen.steps)
         if seeds == 1:
             # One seed has no spread. All that is known is between which snapshots it got there.
-            earliest = self.earliest.steps[0]
+            earliest = max(self.earliest.steps[0], 1)
             if earliest < mean:
                 steps = f"{earliest:,.0f} to {steps}"
             return steps if self.agent.is_exact else f"{steps} (one seed)"

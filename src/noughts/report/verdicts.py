@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from noughts.experiment.drawing import Estimate
-from noughts.report.wording import percent
+from noughts.report.wording import decimals_for, percent
 
 HOLDS = "holds"
 FAILS = "fails"
@@ -43,7 +43,9 @@ class Range:
         """A claim holds if the whole interval is in the range, and fails if none of it is."""
         interval = estimate.interval or (estimate.mean, estimate.mean)
         # The figures are compared as they are printed, so that a reader gets the same verdict.
-        low, high, least, most = (round(end, 3) for end in (*interval, self.least, self.most))
+        places = decimals_for(estimate.mean, estimate.interval) + 2
+        low, high = (round(end, places) for end in interval)
+        least, most = round(self.least, 3), round(self.most, 3)
         if least <= low and high <= most:
             return HOLDS
         if high < least or low > most:

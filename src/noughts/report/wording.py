@@ -15,7 +15,7 @@ _RULES = {"ultimate": "standard rules", "ultimate-count": "count rules"}
 
 def percent(value: float, interval: Interval | None = None) -> str:
     """Write a share, and its interval if it has one, as in `82.5% (72.9-92.1%)`."""
-    decimals = _decimals(value, interval)
+    decimals = decimals_for(value, interval)
     text = f"{value:z.{decimals}%}"
     if interval is None:
         return text
@@ -23,12 +23,13 @@ def percent(value: float, interval: Interval | None = None) -> str:
     return f"{text} ({100 * low:z.{decimals}f}{DASH}{high:z.{decimals}%})"
 
 
-def _decimals(value: float, interval: Interval | None) -> int:
+def decimals_for(value: float, interval: Interval | None) -> int:
     """Return the fewest decimals at which figures that differ don't look the same."""
     # Only all may be shown as 100%, and only none as 0%.
     pairs = [(value, 0.0), (value, 1.0)]
     if interval:
-        pairs.append(interval)
+        low, high = interval
+        pairs += [(low, value), (value, high)]
     different = [(a, b) for a, b in pairs if abs(a - b) > ROUNDING]
     for decimals in range(1, _MOST_DECIMALS):
         if all(f"{a:.{decimals}%}" != f"{b:.{decimals}%}" for a, b in different):
