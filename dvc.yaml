@@ -114,6 +114,8 @@ stages:
       outs: ["models/${key}"]
       metrics:
         - reports/metrics/${key}.json: {cache: false}
+      plots:
+        - reports/curves/${key}.csv: {x: strength, y: point, template: bar_horizontal}
 
   torch:
     foreach: ${torch}
@@ -254,6 +256,8 @@ stages:
       outs: ["models/${key}"]
       metrics:
         - reports/metrics/${key}.json: {cache: false}
+      plots:
+        - reports/curves/${key}.csv: {x: strength, y: point, template: bar_horizontal}
 
   # It stands after the other maps, so that DVC builds any dataset that it takes before it.
   custom:

@@ -18,7 +18,8 @@ LEARNER = {"algorithm": "sarsa", "opponent": "models/self"}
 # It writes a result as the training stage does, with no training.
 STAGE = """import sys
 from noughts.experiment.project import Project
-from noughts.experiment.results import Record, publishing, write_curves
+from noughts.experiment.dvc_plots import write_curves
+from noughts.experiment.results import Record, publishing
 project, name = Project.find(), sys.argv[1]
 record = Record(name, "agent", "tabular", "tictactoe", {}, {"grade/unbeatable": 1.0})
 record.add_point(1, {"grade/optimal_move_rate": 0.5})

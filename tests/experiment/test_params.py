@@ -221,4 +221,5 @@ def test_each_map_is_a_stage_that_depends_on_what_its_entries_name():
         assert stage["outs"][0] == f"{section.folder}/${{key}}"
         assert ("metrics" in stage) == (section.makes == "agent")
         plotted = [axes["y"] for plot in stage.get("plots", []) for axes in plot.values()]
-        assert plotted == ([section.curve] if section.curve else [])
+        expected = "point" if section.has_bars else section.curve
+        assert plotted == ([expected] if expected else [])

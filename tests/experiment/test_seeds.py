@@ -14,6 +14,8 @@ from in_process import command, command_json, refusal
 from noughts.evaluate.learning import learning_speed
 from noughts.experiment.outputs import is_our_curves_file, is_our_metrics_file
 from noughts.experiment.results import Record, children
+from noughts.stages.dataset import build_dataset
+from noughts.stages.train import train_entry
 from noughts.support.files import digest
 from support import edit, noughts, stage, write_params
 
@@ -164,7 +166,56 @@ def test_sooner_is_answered_though_no_seed_gets_there(project):
     words = "compare", "many", "twin", "--metric", "steps_to_unbeatable"
     (found,) = command_json(*words, cwd=project.root)["metrics"]
     assert (found["a"], found["reached_a"], found["sooner"]) == (4000, 0, None)
-    assert "a: 0 of 4 unbeatable by 4,000 games" in command(*words, cwd=project.root)
+    printed = command(*words, cwd=project.root)
+    assert "a: 0 of 4 unbeatable by 4,000 games" in printed
+    assert "neither side can be called sooner" in printed
+    assert "only its untrained snapshot" in refusal(*words, "--at", "5", cwd=project.root)
+
+
+@pytest.mark.slow
+def test_points_are_found_by_some_or_all_of_their_settings_in_any_order(project):
+    with chdir(project.root):
+        one = api.results("sweep:alpha=0.5, episodes=400")
+        some = api.results("sweep:alpha=0.5")
+        grid = api.compare("sweep", baseline="alpha=0.5,episodes=400")
+        assert len(api.results("sweep:episodes=400,alpha=0.5,seed=2")) == 1
+        with pytest.raises(api.NoughtsError, match="2 points have"):
+            api.compare("sweep", baseline="alpha=0.5")
+    assert one[["episodes", "alpha"]].values.tolist() == [[400, 0.5]] * 3
+    assert some["episodes"].tolist() == [400] * 3 + [4000] * 3
+    assert grid["baseline"] == "sweep:episodes=400,alpha=0.5"
+
+
+def test_a_grid_without_curves_has_a_bar_and_a_group_for_each_point(tmp_path):
+    tree = {"estimator": "sklearn.tree.DecisionTreeClassifier", "dataset": "data/games"}
+    project = write_params(
+        tmp_path,
+        datasets={"games": {"source": "models/random", "games": 30}},
+        sklearn={"tree": tree | {"grid": {"settings.max_depth": [1, None]}}},
+    )
+    build_dataset(project, "datasets", "games")
+    train_entry(project, "sklearn", "tree")
+    with chdir(tmp_path):
+        rates = api.results("tree").groupby("settings.max_depth")[RATE].mean()
+    bars = project.report("curves", "tree.csv")
+    rows = csv.DictReader(bars.read_text().splitlines())
+    expected = {f"settings.max_depth={depth}": rates[depth] for depth in (1, "null")}
+    assert {row["point"]: float(row["strength"]) for row in rows} == expected
+    assert is_our_curves_file(bars)
+
+
+def test_no_interval_doubts_an_exact_result_or_passes_the_rewards(tmp_path):
+    planner = {"algorithm": "value_iteration", "opponent": "models/self", "seeds": 2}
+    brief = LEARNER | {"episodes": 8, "seeds": 2, "win_reward": 1, "loss_reward": -2}
+    project = write_params(tmp_path, tabular={"planner": planner, "brief": brief})
+    for name in ("planner", "brief"):
+        train_entry(project, "tabular", name)
+    exact = Record.load(project.model("planner"))
+    assert exact.metrics[RATE] == 1
+    assert not [key for key in [*exact.metrics, *exact.curves] if "_ci_" in key]
+    curves = Record.load(project.model("brief")).curves
+    ends = [end for key in curves if "return_x_ci_" in key for _, end in curves[key]]
+    assert (min(ends), max(ends)) == (-2, 1)
 
 
 @pytest.mark.slow

@@ -1,5 +1,7 @@
 """What a stage says while it runs, and what it does when a device is missing or full."""
 
+import threading
+import time
 from typing import ClassVar
 
 import pytest
@@ -10,9 +12,10 @@ from noughts.experiment.check import Checked
 from noughts.experiment.results import Record
 from noughts.learn.learner import Learner, Opponent, Snapshot
 from noughts.learn.torch_tools import Device, pick_device
+from noughts.parallel.forks import can_fork
 from noughts.stages.train import train_entry
 from noughts.support.errors import NoughtsError
-from noughts.support.progress import progress, working_on
+from noughts.support.progress import Heartbeat, progress, working_on
 from support import write_params
 
 without_a_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine with no GPU")
@@ -28,6 +31,21 @@ def test_a_piped_stage_says_how_far_each_run_has_come(tmp_path, monkeypatch, cap
     assert not printed.out
     assert "mine:seed=2: Step 1,000, grade/optimal_move_rate 0." in printed.err
     assert "mine: Running, 1 of 2, after" in printed.err
+
+
+def test_work_that_can_not_report_still_shows_that_it_runs(monkeypatch, capfd):
+    monkeypatch.setattr("noughts.support.progress.LONGEST_SILENCE", 0.01)
+    could_fork = can_fork()
+    threads = threading.active_count()
+    printed = ""
+    with Heartbeat("forest"):
+        assert can_fork() == could_fork
+        for _ in range(3000):
+            if printed := capfd.readouterr().err:
+                break
+            time.sleep(0.01)
+    assert printed.startswith("forest: still working, after")
+    assert threading.active_count() == threads
 
 
 def test_short_work_says_nothing(monkeypatch, capsys):

@@ -120,7 +120,9 @@ def plot(
 
     figure_files.format_of(out)
     project = Project.find()
-    groups = [group for entry in dict.fromkeys(entries) for group in find_groups(entry, project)]
+    # A point may be named both alone and with its grid.
+    by_name = {group.name: group for entry in entries for group in find_groups(entry, project)}
+    groups = list(by_name.values())
     figure = figures.draw(groups, metric or [], final=final, log_steps=log_steps, width=width)
     figure_files.save(figure, out, project, force=force)
     print(f"Wrote {out}")

@@ -10,8 +10,10 @@ from matplotlib.lines import Line2D
 from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE
 from noughts.experiment.groups import Group
 from noughts.experiment.summary import (
+    ANY_SCALE,
     MATCH_HIGH,
     MATCH_LOW,
+    Scale,
     interval_of,
     interval_over_seeds,
     is_two_valued,
@@ -95,7 +97,9 @@ class Estimate(NamedTuple):
     a figure. So they get a hollow marker in its place."""
 
     @classmethod
-    def of(cls, key: str, seeds: Sequence[Metrics], *, is_exact: bool = False) -> "Estimate":
+    def of(
+        cls, key: str, seeds: Sequence[Metrics], *, is_exact: bool = False, scale: Scale = ANY_SCALE
+    ) -> "Estimate":
         values = [seed[key] for seed in seeds]
         mean = math.fsum(values) / len(values)
         if is_exact:
@@ -104,10 +108,12 @@ class Estimate(NamedTuple):
             return cls(mean, interval_of(seeds[0], key))
         if all_agree(values) and not is_two_valued(key, values):
             return cls(mean, None, seeds_agree=True)
-        return cls(mean, interval_over_seeds(key, values, possible_range(key, values)))
+        return cls(mean, interval_over_seeds(key, values, possible_range(key, values, scale)))
 
 
-def curve_of(key: str, seeds: Sequence[Curves], *, is_exact: bool = False) -> dict[int, Estimate]:
+def curve_of(
+    key: str, seeds: Sequence[Curves], *, is_exact: bool = False, scale: Scale = ANY_SCALE
+) -> dict[int, Estimate]:
     """Estimate a metric at each step, over the seeds or else over the games of the one seed."""
     lows, highs = (dict(seeds[0].get(key + end, [])) for end in (MATCH_LOW, MATCH_HIGH))
     curve = {}
@@ -115,7 +121,7 @@ def curve_of(key: str, seeds: Sequence[Curves], *, is_exact: bool = False) -> di
         at_step = [{key: value} for value in values]
         if step in lows and step in highs:
             at_step[0] |= {key + MATCH_LOW: lows[step], key + MATCH_HIGH: highs[step]}
-        curve[step] = Estimate.of(key, at_step, is_exact=is_exact)
+        curve[step] = Estimate.of(key, at_step, is_exact=is_exact, scale=scale)
     return curve
 
 
@@ -136,7 +142,9 @@ def draw_curve(
             axes.plot(steps, edge, linewidth=0.4, alpha=0.6, **line)
         _draw_lone_intervals(axes, curve, style)
     axes.plot(steps, [estimate.mean for estimate in curve.values()], linewidth=1.2, **line)
-    _draw_markers(axes, steps, list(curve.values()), style, _MARKER_SPACING)
+    # Each kind of marker starts at another place, so that lines which coincide are all seen.
+    first_marker = _MARKER_SPACING * (_MARKERS.index(style.marker) % 3) / 3
+    _draw_markers(axes, steps, list(curve.values()), style, (first_marker, _MARKER_SPACING))
 
 
 def _draw_lone_intervals(axes: Axes, curve: Mapping[Step, Estimate], style: Style) -> None:
@@ -176,7 +184,7 @@ def _draw_markers(
     places: Sequence[float],
     estimates: Sequence[Estimate],
     style: Style,
-    spacing: float | None = None,
+    spacing: tuple[float, float] | None = None,
 ) -> None:
     for seeds_agree in (False, True):
         points = [

@@ -66,7 +66,10 @@ def draw_grid(axes: Axes, points: Sequence[Group], key: str) -> list[Line2D]:
     for number, (label, on_the_line) in enumerate(lines.items()):
         shift = 0 if is_numeric else _SPREAD * (number - (len(lines) - 1) / 2) / len(lines)
         along = [places[text_of(point.point[setting])] + shift for point in on_the_line]
-        estimates = [Estimate.of(key, point.seeds, is_exact=point.exact) for point in on_the_line]
+        estimates = [
+            Estimate.of(key, point.seeds, is_exact=point.exact, scale=point.scale)
+            for point in on_the_line
+        ]
         style = Style.numbered(number)
         draw_points(axes, along, estimates, style, is_joined=is_numeric)
         legend.append(style.sample(label, is_joined=is_numeric))

@@ -10,6 +10,7 @@ from typing import Any
 from noughts.agents.names import is_code
 from noughts.experiment.results import Record, children
 from noughts.experiment.steps import unit_in
+from noughts.experiment.summary import ANY_SCALE, Scale
 from noughts.support.errors import NoughtsError, suggest
 from noughts.support.metrics import Curves, Metrics
 
@@ -33,6 +34,7 @@ class Group:
     """Its value of each setting of the grid, if it is a point of one."""
     plays: bool = True
     """Whether it stands for its entry."""
+    scale: Scale = ANY_SCALE
 
     @classmethod
     def of(cls, name: str, seeds: Sequence[Record]) -> "Group":
@@ -45,6 +47,7 @@ class Group:
             lambda: [seed.curves for seed in seeds],
             [seed.params.get("seed") for seed in seeds],
             unit_in(first.family, first.params),
+            scale=Scale.of(first.params),
         )
 
     @property

@@ -1,12 +1,13 @@
 """The one number by which a search judges a trial."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
 
 from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE
+from noughts.experiment.groups import full_name
 from noughts.experiment.results import Record
-from noughts.support.errors import NoughtsError, suggest
+from noughts.support.errors import NoughtsError
 from noughts.support.metrics import Metrics
 
 # A learner that rounds its steps up to whole rounds may end a little later in some trials.
@@ -22,7 +23,10 @@ class Objective:
     def value_of(self, seeds: Sequence[Record]) -> float:
         """Returns the mean of the metric over the seeds."""
         figures = [_figures_of(seed) for seed in seeds]
-        key = self._full_name(set.intersection(*map(set, figures)))
+        try:
+            key = full_name(self.metric, set.intersection(*map(set, figures)))
+        except NoughtsError as error:
+            raise NoughtsError(f"tune.metric: {error}") from None
         return fmean(seed[key] for seed in figures)
 
     def require_equal_lengths(self, trial: Record) -> None:
@@ -37,16 +41,6 @@ class Objective:
                 f"tune.metric: its trials train for {shortest:,} to {longest:,} steps, and one "
                 f"that stops sooner would seem faster. Keep the length fixed, or use {AREA}."
             )
-
-    def _full_name(self, keys: Collection[str]) -> str:
-        matches = [key for key in keys if self.metric in (key, key.partition("/")[2])]
-        if len(matches) > 1:
-            choices = ", ".join(sorted(matches))
-            raise NoughtsError(f"tune.metric: '{self.metric}' could be any of {choices}. Name one.")
-        if not matches:
-            hint = suggest(self.metric, keys)
-            raise NoughtsError(f"tune.metric: it does not measure '{self.metric}'. {hint}")
-        return matches[0]
 
 
 def _figures_of(seed: Record) -> Metrics:

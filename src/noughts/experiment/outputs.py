@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from noughts.experiment.dvc_lock import DvcLock
+from noughts.experiment.dvc_plots import BAR_COLUMNS
 from noughts.experiment.project import Project
 from noughts.experiment.results import RECORD_FILE, SETUP, Record
 from noughts.experiment.sections import SECTIONS
@@ -118,10 +119,12 @@ def is_our_metrics_file(file: Path) -> bool:
 
 
 def is_our_curves_file(file: Path) -> bool:
-    """Ours has a column of steps, and then metrics with names such as `train/loss`."""
+    """Ours has a column of steps, and then metrics with names such as `train/loss`. Or bars."""
     try:
         with file.open(encoding="utf-8") as lines:
             first, *metrics = lines.readline().strip().split(",")
     except (OSError, ValueError):
         return False
+    if [first, *metrics] == BAR_COLUMNS:
+        return True
     return first == "step" and any("/" in name or name == "strength" for name in metrics)

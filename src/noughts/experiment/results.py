@@ -4,8 +4,6 @@ The record holds no clock time, run id or absolute path, so the same settings gi
 and its hash identifies the result.
 """
 
-import csv
-import io
 import json
 import os
 import shutil
@@ -17,20 +15,17 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from noughts.evaluate.learning import learning_curve
 from noughts.experiment.project import Project
 from noughts.experiment.sections import FIXED_RESULTS
 from noughts.support import git
 from noughts.support.errors import NoughtsError
-from noughts.support.files import atomic, digest, write_json, write_text
+from noughts.support.files import atomic, digest, write_json
 from noughts.support.metrics import Curves, Metrics
 
 RECORD_FILE = "record.json"
 CHILDREN = "runs"
 TRIALS = "trials"
 FORMAT = 1
-# The column of a file of curves that tells the points of a grid apart.
-POINT = "point"
 # This param also goes into a committed summary, to say what that was measured on.
 SETUP = "setup"
 # Each is a column of `dvc metrics show`, and one for every agent in `dvc exp show`.
@@ -167,7 +162,7 @@ def _write_metrics(
     summary = _nested(shown)
     # Each figure here is a column of DVC's tables, so a point of a grid gets only the first.
     for key in list(shown)[:1]:
-        for label, point in _points(folder, record).items():
+        for label, point in points_by_label(folder, record).items():
             if key in point.metrics:
                 summary[label] = {key.partition("/")[2]: round(point.metrics[key], 6)}
     if SETUP in record.params:
@@ -175,7 +170,7 @@ def _write_metrics(
     write_json(project.report("metrics", f"{record.name}.json"), summary)
 
 
-def _points(folder: Path, record: Record) -> dict[str, Record]:
+def points_by_label(folder: Path, record: Record) -> dict[str, Record]:
     """Loads the points of a result's grid, if it has one, under labels such as `alpha=0.1`."""
     if "grid" not in record.params:
         return {}
@@ -204,32 +199,6 @@ def _nested(metrics: Metrics) -> dict[str, Any]:
         group, name = key.split("/", 1)
         nested.setdefault(group, {})[name] = round(value, 6)
     return nested
-
-
-def write_curves(project: Project, folder: Path, plotted: str | None) -> None:
-    """Writes a result's curves for `dvc plots`, with a row for each step of each point of its grid.
-
-    `plotted` is the column that DVC draws. A map with agents of both games needs one that they all
-    have, so it holds the agent's strength unless it is the name of a curve.
-    """
-    record = Record.load(folder)
-    points = _points(folder, record)
-    columns = dict.fromkeys(["step", POINT] if points else ["step"])
-    rows: list[dict[str, object]] = []
-    for label, point in (points or {"": record}).items():
-        curves = point.curves
-        if plotted:
-            curves = {plotted: learning_curve(curves)} | curves
-        columns |= dict.fromkeys(curves)
-        for step, metrics in by_step(curves).items():
-            rows.append({"step": step, POINT: label, **metrics})
-    if not rows and not plotted:
-        return
-    text = io.StringIO()
-    writer = csv.DictWriter(text, list(columns), extrasaction="ignore", lineterminator="\n")
-    writer.writeheader()
-    writer.writerows(rows)
-    write_text(project.report("curves", f"{record.name}.csv"), text.getvalue())
 
 
 def by_step(curves: Curves) -> dict[int, Metrics]:

@@ -16,6 +16,8 @@ class Section:
     """The folder of `learn` that its stages depend on, and so whose learners it may use."""
     curve: str | None = None
     """The metric that `dvc plots` draws."""
+    has_bars: bool = False
+    """Whether `dvc plots` draws its agents' final strength, since they have no curves."""
 
     @property
     def folder(self) -> str:
@@ -29,7 +31,7 @@ SECTIONS = {
     "datasets": Section("dataset", ("source",), _TICTACTOE | {"kind": "games"}),
     "tabular": Section("agent", ("opponent",), _TICTACTOE, "tabular", _GRADE),
     "sklearn": Section(
-        "agent", ("dataset",), _TICTACTOE | {"algorithm": "estimator"}, "supervised"
+        "agent", ("dataset",), _TICTACTOE | {"algorithm": "estimator"}, "supervised", has_bars=True
     ),
     "torch": Section(
         "agent", ("dataset",), _TICTACTOE | {"algorithm": "mlp"}, "supervised", _GRADE
@@ -52,7 +54,9 @@ SECTIONS = {
     "selfplay": Section(
         "agent", ("start",), _ULTIMATE | {"algorithm": "selfplay"}, "selfplay", "rating/elo"
     ),
-    "search": Section("agent", ("net", "book"), _ULTIMATE | {"algorithm": "search"}, "search"),
+    "search": Section(
+        "agent", ("net", "book"), _ULTIMATE | {"algorithm": "search"}, "search", has_bars=True
+    ),
     "tournaments": Section("tournament", (), _TICTACTOE),
 }
 BENCHMARK_SECTIONS = (

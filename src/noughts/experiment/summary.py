@@ -1,9 +1,10 @@
 """Means over seeds, and how sure they are."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 from statistics import mean
+from typing import Any, NamedTuple
 
 from noughts.evaluate.against_start import BETTER, WORSE
 from noughts.evaluate.learning import AREA, STEPS, UNBEATABLE
@@ -36,18 +37,55 @@ _TWO_VALUES = {
     "grade/worst_case_o": (-1.0, 0.0),
 }
 _SHARES = (
-    *(AREA, "*_rate*", "*score", "*accuracy", "*_by_chance", "*_pruned*"),
-    *("*top_4", "*positions_seen*", "book/?_wins"),
+    AREA,
+    "*_rate*",
+    "*score",
+    "*accuracy",
+    "*_by_chance",
+    "*_pruned*",
+    "*top_4",
+    "*positions_seen*",
+    "book/?_wins",
 )
 _COUNTS_OF_GAMES = ("*/wins", "*/draws", "*/losses", "*/distinct_games")
 _NEVER_NEGATIVE = (
-    *(STEPS, "*loss*", "*entropy", "*largest_change", "*games", "*rows", "*boards"),
-    *("*forfeits", "*seconds", "*_ms_?"),
+    STEPS,
+    "*loss*",
+    "*entropy",
+    "*largest_change",
+    "*games",
+    "*rows",
+    "*boards",
+    "*forfeits",
+    "*seconds",
+    "*_ms_?",
 )
+_RETURNS = "train/exploring_return_?"
+_REWARDS = ("loss_reward", "draw_reward", "win_reward")
 
 
-def possible_range(key: str, values: Sequence[float], games: float = math.inf) -> Interval:
-    """Return the least and the greatest value that a metric can have, in that many games.
+class Scale(NamedTuple):
+    """What the range of a metric depends on, besides its name."""
+
+    games: float = math.inf
+    """The length of the match that it is a figure of."""
+    rewards: Interval = UNBOUNDED
+    """The least and the most that a game pays the learner."""
+
+    @classmethod
+    def of(cls, params: Mapping[str, Any]) -> "Scale":
+        """Read it from a result's params, which MLflow gives as text."""
+        if not all(key in params for key in _REWARDS):
+            return cls()
+        rewards = [float(params[key]) for key in _REWARDS]
+        return cls(rewards=(min(rewards), max(rewards)))
+
+
+ANY_SCALE = Scale()
+
+
+def possible_range(key: str, values: Sequence[float], scale: Scale = ANY_SCALE) -> Interval:
+    """Return the least and the greatest value that a metric can have.
 
     That is told from its name. A user's metric may have such a name and mean something else, so
     the range is dropped if any of the metric's values is outside it.
@@ -61,7 +99,9 @@ def possible_range(key: str, values: Sequence[float], games: float = math.inf) -
     elif is_one_of(_SHARES):
         least, most = 0.0, 1.0
     elif is_one_of(_COUNTS_OF_GAMES):
-        least, most = 0.0, games
+        least, most = 0.0, scale.games
+    elif fnmatchcase(key, _RETURNS):
+        least, most = scale.rewards
     elif is_one_of(_NEVER_NEGATIVE):
         least, most = 0.0, math.inf
     elif key.endswith("/elo"):
@@ -89,42 +129,43 @@ def interval_over_seeds(
     return no + low, no + high
 
 
-def mean_and_interval(key: str, values: Sequence[float], games: float = math.inf) -> Metrics:
+def mean_and_interval(key: str, values: Sequence[float], scale: Scale = ANY_SCALE) -> Metrics:
     """Return the mean under the metric's own name, and the ends of its 95% interval beside it."""
     summary = {key: float(mean(values))}
     # The ends of a match's own interval get no interval in turn.
     if key.endswith((MATCH_LOW, MATCH_HIGH)):
         return summary
-    if interval := interval_over_seeds(key, values, possible_range(key, values, games)):
+    if interval := interval_over_seeds(key, values, possible_range(key, values, scale)):
         summary[key + LOW], summary[key + HIGH] = interval
     return summary
 
 
-def summarise_metrics(seeds: Sequence[Metrics]) -> Metrics:
+def summarise_metrics(seeds: Sequence[Metrics], scale: Scale = ANY_SCALE) -> Metrics:
     """Return the mean and the interval of each metric that every seed has."""
     summary: Metrics = {}
     for key in seeds[0]:
         if all(key in metrics for metrics in seeds):
             its_match = key.partition("/")[0]
             games = max(metrics.get(f"{its_match}/games", math.inf) for metrics in seeds)
-            summary |= mean_and_interval(key, [metrics[key] for metrics in seeds], games)
+            values = [metrics[key] for metrics in seeds]
+            summary |= mean_and_interval(key, values, scale._replace(games=games))
     return summary
 
 
-def summarise_curves(seeds: Sequence[Curves]) -> Curves:
+def summarise_curves(seeds: Sequence[Curves], scale: Scale = ANY_SCALE) -> Curves:
     """Return the mean and the interval, step by step, of each curve that every seed has."""
     summary: Curves = {}
     for key in seeds[0]:
         if all(key in curves for curves in seeds):
-            summary |= _mean_curve(key, seeds)
+            summary |= _mean_curve(key, seeds, scale)
     return summary
 
 
-def _mean_curve(key: str, seeds: Sequence[Curves]) -> Curves:
+def _mean_curve(key: str, seeds: Sequence[Curves], scale: Scale) -> Curves:
     summary: Curves = {}
     last: Metrics = {}
     for step, values in values_by_step(key, seeds).items():
-        last = mean_and_interval(key, values)
+        last = mean_and_interval(key, values, scale)
         for name, value in last.items():
             summary.setdefault(name, []).append((step, value))
     # MLflow shows a curve's last point as the final figure. If the last step has no interval, an

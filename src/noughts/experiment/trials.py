@@ -15,9 +15,10 @@ from typing import Generic, Literal, TypeVar
 
 from pydantic import JsonValue
 
+from noughts.experiment.groups import is_exact
 from noughts.experiment.project import Project
 from noughts.experiment.results import CHILDREN, RECORD_FILE, Record, publishing, seal
-from noughts.experiment.summary import summarise_curves, summarise_metrics
+from noughts.experiment.summary import Scale, summarise_curves, summarise_metrics
 from noughts.parallel.forks import in_forks
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.support.errors import NoughtsError
@@ -187,9 +188,14 @@ def _gather(trial: Trial[Model], headlines: tuple[str, ...]) -> None:
         from noughts.experiment.grid_plot import write_grid
 
         write_grid(trial.folder, record, parts, headlines)
+    elif is_exact(record.family, record.params):
+        # Its seeds agree because nothing in it is random, so an interval would be a false doubt.
+        record.metrics = dict(playing.record.metrics)
+        record.curves = playing.record.curves
     else:
-        record.metrics = summarise_metrics([part.metrics for part in parts])
-        record.curves = summarise_curves([part.curves for part in parts])
+        scale = Scale.of(record.params)
+        record.metrics = summarise_metrics([part.metrics for part in parts], scale)
+        record.curves = summarise_curves([part.curves for part in parts], scale)
 
 
 def _copy_own_files(source: Path, target: Path) -> None:

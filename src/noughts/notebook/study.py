@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
@@ -46,6 +47,8 @@ def plot(
     """Returns the figure that `noughts plot` writes, to be shown, changed or saved."""
     from noughts.report import figures
 
+    if width is not None and not (isinstance(width, Real) and 2 <= width <= 20):
+        raise NoughtsError(f"width: should be from 2 to 20 inches, but is {width!r}.")
     groups = _groups([entry, *others])
     return figures.draw(groups, _listed(metric), final=final, log_steps=log_steps, width=width)
 
@@ -61,6 +64,8 @@ def compare(
     """Returns what `noughts compare --json` gives, for two results or for one grid."""
     from noughts.tracking import compare as tests
 
+    if at is not None and not (isinstance(at, Integral) and at >= 0):
+        raise NoughtsError(f"at: should be a whole number of steps from 0 up, but is {at!r}.")
     if b is not None and baseline is not None:
         raise NoughtsError("`baseline` is for one grid. Leave out either it or `b`.")
     if b is not None:

@@ -40,9 +40,10 @@ def curve_table(curves: Curves) -> pd.DataFrame:
 
 
 def _labels(group: Group, seed: int | None) -> dict[str, Any]:
-    # pandas can't group rows by a list or a dict, so those are written as in the run's name.
+    # pandas can't group rows by a list or a dict, and drops those with None without a word. So
+    # those values are written as in the run's name.
     settings = {
-        key: text_of(value) if isinstance(value, list | dict) else value
+        key: text_of(value) if isinstance(value, list | dict | None) else value
         for key, value in group.point.items()
     }
     return {"entry": group.entry, **settings, "seed": seed}

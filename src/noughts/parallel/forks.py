@@ -18,6 +18,7 @@ from typing import Any, TypeVar
 
 from noughts.parallel.threads import default_workers
 from noughts.support.errors import NoughtsError
+from noughts.support.progress import Heartbeat
 
 Result = TypeVar("Result")
 
@@ -64,7 +65,8 @@ def can_fork() -> bool:
     if sys.platform != "linux":
         return False
     # A lock that another thread holds would stay locked in the fork for ever.
-    if threading.active_count() > 1 or multiprocessing.current_process().daemon:
+    threads = [thread for thread in threading.enumerate() if not isinstance(thread, Heartbeat)]
+    if len(threads) > 1 or multiprocessing.current_process().daemon:
         return False
     # CUDA can't be used in the fork of a process that has looked for it.
     torch = sys.modules.get("torch")

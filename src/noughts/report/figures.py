@@ -155,7 +155,7 @@ def _curves_panel(
             seeds = [_unbeatable_for_good(seed) for seed in group.curves()]
         else:
             seeds = group.curves()
-        curve = curve_of(drawn, seeds, is_exact=group.exact)
+        curve = curve_of(drawn, seeds, is_exact=group.exact, scale=group.scale)
         style = Style.numbered(number)
         draw_curve(axes, curve, style, as_stairs=is_a_share_of_seeds)
         legend.append(style.sample(label))
@@ -204,7 +204,7 @@ def _finals_panel(
     if _are_one_grid(groups) and not beside_curves:
         return draw_grid(axes, groups, key)
     for number, group in enumerate(groups):
-        estimate = Estimate.of(key, group.seeds, is_exact=group.exact)
+        estimate = Estimate.of(key, group.seeds, is_exact=group.exact, scale=group.scale)
         draw_points(axes, [number], [estimate], Style.numbered(number), is_joined=False)
     axes.set_xlim(-0.5, len(groups) - 0.5)
     label_places(axes, range(len(groups)), _labels(groups))

@@ -10,7 +10,7 @@ from noughts.experiment.project import Project
 from noughts.experiment.sections import SECTIONS
 from noughts.stages.guards import only_what_it_declares
 from noughts.support.command import new_app, run
-from noughts.support.progress import working_on
+from noughts.support.progress import Heartbeat, working_on
 
 app = new_app()
 
@@ -59,7 +59,7 @@ def entry(command: typer.Context, name: str, benchmark: bool = False) -> None:
     project = Project.find(benchmark)
     # This one function is registered under the name of each map.
     section = str(command.info_name)
-    with only_what_it_declares(project, section, name), working_on(name):
+    with only_what_it_declares(project, section, name), working_on(name), Heartbeat(name):
         _build(project, section, name)
 
 

@@ -14,10 +14,11 @@ from noughts.datasets.table_files import VALUES_FILE, values_csv
 from noughts.evaluate.against_start import lead_text
 from noughts.evaluate.learning import learning_speed
 from noughts.evaluate.method import Measures, method
+from noughts.experiment.dvc_plots import write_bars, write_curves
 from noughts.experiment.entries import Entry
 from noughts.experiment.inputs import at_point, game_of, load_inputs, with_datasets_grid
 from noughts.experiment.project import Project
-from noughts.experiment.results import Record, provenance, publishing, write_curves
+from noughts.experiment.results import Record, provenance, publishing
 from noughts.experiment.start_verdict import start_verdict
 from noughts.experiment.trials import Trial, Workers, plan, run_plan, run_trials
 from noughts.games.catalog import get_game
@@ -81,7 +82,10 @@ def train_entry(project: Project, section: str, name: str) -> None:
             project, output, record, learner, train, headlines, side_by_side=workers
         )
 
-    write_curves(project, project.root / entry.folder, entry.about.curve)
+    if entry.about.has_bars:
+        write_bars(project, output)
+    else:
+        write_curves(project, output, entry.about.curve)
     for checkpoints in all_checkpoints:
         checkpoints.clear()
     # Each seed has had a verdict of its own, and this one is on their mean.

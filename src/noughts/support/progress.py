@@ -12,6 +12,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 
 SECONDS_BETWEEN_LINES = 5
+LONGEST_SILENCE = 15
 _subject: ContextVar[str | None] = ContextVar("subject", default=None)
 
 
@@ -23,6 +24,40 @@ def working_on(subject: str) -> Iterator[None]:
         yield
     finally:
         _subject.reset(token)
+
+
+class Heartbeat(threading.Thread):
+    """Breaks a long silence, since one call of a library or a user's code can't report progress.
+
+    It takes no lock that other code needs, so a process may fork while it runs.
+    """
+
+    last_line = 0.0
+    """When a line of progress was last printed."""
+    bars = 0
+    """How many bars are on the screen. A line would be drawn over them."""
+
+    def __init__(self, subject: str) -> None:
+        super().__init__(daemon=True)
+        self._subject = subject
+        self._finished = threading.Event()
+
+    def __enter__(self) -> None:
+        self.start()
+
+    def __exit__(self, *error: object) -> None:
+        self._finished.set()
+        self.join()
+
+    def run(self) -> None:
+        started = Heartbeat.last_line = time.monotonic()
+        while not self._finished.wait(LONGEST_SILENCE / 10):
+            now = time.monotonic()
+            if now - Heartbeat.last_line >= LONGEST_SILENCE and not Heartbeat.bars:
+                line = f"{self._subject}: still working, after {now - started:,.0f} s\n"
+                # `print` would take the lock of `sys.stderr`.
+                os.write(2, line.encode())
+                Heartbeat.last_line = now
 
 
 class Ticker:
@@ -82,11 +117,16 @@ def _with_a_bar(
 
     with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label)
-        for item in bar.track(items, total, task_id=task):
-            yield item
-            bar.update(task, description=status() if status else label)
+        Heartbeat.bars += 1
+        try:
+            for item in bar.track(items, total, task_id=task):
+                yield item
+                bar.update(task, description=status() if status else label)
+        finally:
+            Heartbeat.bars -= 1
 
 
 def notice(message: str) -> None:
     # The line ends in the same write, so that those of two threads are not mixed.
     print(f"{message}\n", end="", file=sys.stderr)
+    Heartbeat.last_line = time.monotonic()

@@ -11,7 +11,7 @@ from noughts.support.errors import NoughtsError
 from noughts.support.intervals import ALPHA
 from noughts.support.metrics import Curves, Metrics
 from noughts.tracking.difference import Difference, difference
-from noughts.tracking.sooner import sooner
+from noughts.tracking.sooner import Sooner, sooner
 
 # With no --metric, the first of these lists that all the sides have in full is compared.
 _HEADLINES = (
@@ -25,6 +25,10 @@ _HEADLINES = (
     ["vs_mcts/score", "vs_uniform_2000/score"],
     ["rating/score"],
     ["fit/held_out_accuracy"],
+)
+_NONE_GOT_THERE = (
+    "No seed became unbeatable in that time, so neither side can be called sooner. "
+    "Follow them for longer, or compare `--metric area_under_curve`."
 )
 
 
@@ -57,7 +61,17 @@ class Comparison:
         return any(len(side.seeds) == 1 and not side.exact for side in (self.a, self.b))
 
     @property
+    def none_got_there(self) -> bool:
+        """Whether all that was asked is which is sooner, and no seed became unbeatable."""
+        return all(
+            isinstance(found, Sooner) and found.reached_a + found.reached_b == 0
+            for found in self.differences
+        )
+
+    @property
     def verdict(self) -> str:
+        if self.none_got_there:
+            return _NONE_GOT_THERE
         if self.differ is None and not self.more_seeds:
             seeds = max(10, 2 * min(len(self.a.seeds), len(self.b.seeds)))
             return (
@@ -118,6 +132,8 @@ class GridComparison:
 
     @property
     def verdict(self) -> str:
+        if all(one.none_got_there for one in self.comparisons):
+            return _NONE_GOT_THERE
         if self.differ is None and any(one.has_one_seed for one in self.comparisons):
             return "Too few seeds to tell. Give each entry `seeds: 10`, and run `dvc repro`."
         differing = sum(bool(comparison.differ) for comparison in self.comparisons)
@@ -155,7 +171,8 @@ def compare_grid(
     others = [point for point in points if point.name != baseline.name]
     if not others:
         raise NoughtsError(
-            f"{entry} has no grid of points to compare. Name a second entry to compare it with."
+            f"{baseline.name} has no grid of points to compare. Name a second entry to compare it "
+            "with."
         )
     # Every further metric would blunt the test of every point, so only one is taken unasked.
     return GridComparison(entry, _against(baseline, others, wanted, at, most_headlines=1))
@@ -176,6 +193,9 @@ def _against(
         metrics = list(dict.fromkeys(full_name(metric, shared | {STEPS}) for metric in wanted))
     else:
         metrics = _headlines(shared)[:most_headlines]
+
+    if STEPS in metrics and at is not None and 0 in [baselines_step, *(step for _, step in taken)]:
+        raise NoughtsError(f"Up to step {at:,} a side has only its untrained snapshot. Raise --at.")
 
     # This is Bonferroni's correction. Unlike Holm's, it has intervals that agree with its tests.
     alpha = ALPHA / (len(sides) * len(metrics))

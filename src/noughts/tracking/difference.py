@@ -57,7 +57,7 @@ def difference(
 
     `limits` is the metric's range, where its name does not tell that.
     """
-    limits = limits or possible_range(metric, a.values(metric) + b.values(metric))
+    limits = limits or _range_of_both(a, b, metric)
     mean_a = float(mean(a.values(metric)))
     mean_b = float(mean(b.values(metric)))
     found = Difference(metric, mean_a, mean_b, round(mean_a - mean_b, 12))
@@ -88,6 +88,12 @@ def difference(
         # With no spread, a test can tell whose seeds lie higher, but not by how much on average.
         found = replace(found, verdict=higher(found.difference))
     return found if found.is_found else replace(found, more_seeds=further_seeds(needed, samples))
+
+
+def _range_of_both(a: Group, b: Group, metric: str) -> Interval:
+    least_a, most_a = possible_range(metric, a.values(metric), a.scale)
+    least_b, most_b = possible_range(metric, b.values(metric), b.scale)
+    return min(least_a, least_b), max(most_a, most_b)
 
 
 def higher(gap: float) -> Verdict:

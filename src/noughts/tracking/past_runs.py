@@ -10,6 +10,7 @@ from mlflow.entities import Run
 
 from noughts.experiment.groups import Group, grid_points, is_exact
 from noughts.experiment.steps import unit_in
+from noughts.experiment.summary import Scale
 from noughts.support.errors import NoughtsError, suggest
 from noughts.support.grid import label_of
 from noughts.support.metrics import Curves
@@ -80,6 +81,7 @@ def _group(name: str, run: Run, inventory: Inventory, store: Store) -> Group:
         functools.cache(lambda: _curves_of(seeds, store)),
         [None if number is None else int(number) for number in numbers],
         unit_in(family, run.data.params),
+        scale=Scale.of(run.data.params),
     )
 
 

@@ -22,7 +22,10 @@ def of_pair(pair: Comparison) -> str:
     for found in pair.differences:
         if isinstance(found, Sooner):
             lines += [_RESTRICTED_MEANS, *_censoring(found, pair), ""]
-    lines += ["The intervals hold together with 95% confidence.", pair.verdict]
+    has_intervals = any(found.low is not None for found in pair.differences)
+    if has_intervals and not (pair.a.exact and pair.b.exact):
+        lines.append("The intervals hold together with 95% confidence.")
+    lines.append(pair.verdict)
     return "\n".join(lines)
 
 
