@@ -170,6 +170,13 @@ def test_against_itself_each_step_is_one_move_and_pays_its_mover(game):
     assert endings > 4
 
 
+def test_self_play_is_refused_where_it_would_mean_nothing():
+    with pytest.raises(noughts.NoughtsError, match="takes both seats"):
+        vector_env("tictactoe", 2, "self", seat="x")
+    with pytest.raises(noughts.NoughtsError, match="use `vector_env`"):
+        gymnasium_env("tictactoe", "self")
+
+
 @pytest.mark.parametrize("opponent", ["self", "random"])
 def test_random_openings_have_every_length_and_leave_a_move(opponent):
     env = vector_env("tictactoe", 500, opponent, opening_plies=8)

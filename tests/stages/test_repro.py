@@ -262,6 +262,7 @@ def test_dvc_plots(own):
     page = (own / "dvc_plots/index.html").read_text()
     assert "grade/optimal_move_rate" in page
     assert "datum.point" in page, "a line for each point of a grid"
+    assert "settings.max_depth=null" in page, "a bar for each point of a grid without curves"
 
 
 def test_a_mistake_stops_everything_and_touches_nothing(own):

@@ -37,6 +37,8 @@ def gymnasium_env(
     render_mode: str | None = None,
 ) -> OnePlayer:
     """Makes an environment in which a step is the learner's move and the opponent's reply."""
+    if opponent == "self":
+        raise NoughtsError("opponent: for `self`, use `vector_env` or `pettingzoo_env`.")
     agent = _load(opponent, game)
     env = OnePlayer(Setup(get_game(game), agent, seat, opening_plies, illegal), render_mode)
     settings = {

@@ -32,6 +32,8 @@ class Setup:
     def __post_init__(self) -> None:
         require("seat", self.seat, SeatChoice)
         require("illegal", self.illegal, OnIllegal)
+        if self.opponent is None and self.seat != "random":
+            raise NoughtsError("seat: against `self` the learner takes both seats. Leave it out.")
         squares = len(self.game.moves)
         if self.opening_plies not in range(squares):
             raise NoughtsError(
