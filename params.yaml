@@ -243,7 +243,7 @@ deep_rl:
     algorithm: dqn
     game: tictactoe
     opponent: models/self
-    seeds: 5
+    seeds: 4
     steps: 480000
     opening_plies: 5
     batch_size: 256
@@ -254,7 +254,7 @@ deep_rl:
     algorithm: ppo
     game: tictactoe
     opponent: models/self
-    seeds: 5
+    seeds: 4
     steps: 400000
     opening_plies: 7
     learning_rate: 0.008
@@ -264,7 +264,7 @@ deep_rl:
     algorithm: alphazero
     game: tictactoe
     opponent: models/self
-    seeds: 5
+    seeds: 4
     steps: 30000
     simulations: 32
     learning_rate: 0.005
@@ -274,7 +274,7 @@ deep_rl:
 custom:
   plain_q:
     source: agents/plain_q_learner.py
-    seeds: 3
+    seeds: 2
     settings:
       episodes: 150000
       alpha: 0.5
@@ -288,7 +288,7 @@ ultimate_datasets:
   ultimate_expert:
     game: ultimate
     source: models/champion
-    games: 8000
+    games: 6000
     simulations: 100
     strengths: [0.01, 0.03, 0.1, 0.3, 1.0]
     opening_plies: 4
@@ -316,7 +316,7 @@ selfplay:
     game: ultimate-count
     start: models/none
     hidden: 128
-    generations: 10
+    generations: 8
     games: 1000
     simulations: 70
     window: 3
@@ -357,6 +357,7 @@ search:
     book: models/opening_book
     simulations: 1000
     games: 400
+    baseline_games: 40
     guide: threshold
     threshold: 0.5
     endgame_boards: 4
@@ -377,6 +378,7 @@ search:
     book: models/opening_book
     simulations: 1000
     games: 400
+    baseline_games: 40
     guide: bias
     bias: 0.2
     endgame_boards: 4
@@ -400,4 +402,4 @@ tournaments:
     players: all
     anchor: mcts
     simulations: 1000
-    games: 30
+    games: 20
