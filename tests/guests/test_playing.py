@@ -3,6 +3,7 @@
 import functools
 import os
 import random
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -12,6 +13,10 @@ import noughts as api
 import plain_tictactoe as plain
 from noughts.agents.names import Spec
 from noughts.evaluate.exact.tournament import round_robin
+from noughts.guests.copies import Allowance
+from noughts.guests.finding import as_agent
+from noughts.guests.hosts import Local
+from noughts.guests.memory import QUICK_OBJECTS
 from noughts.guests.opening import load_agent
 from noughts.learn.custom.learner import Custom
 from noughts.web.roster import Roster
@@ -165,6 +170,24 @@ def test_grading_and_matches_leave_the_callers_object_and_generator_alone(can_fo
     assert report["wins"] == report["losses"]
     assert report["distinct_games"] == api.match(lowest, lowest, games=40)["distinct_games"]
     assert (agent.seen, random.getstate()) == (set(), before)
+
+
+def test_a_copy_is_of_its_own_memory_after_another_copy_has_outgrown_taking_turns():
+    log = []
+
+    def move(position):
+        answer = position.legal[bool(log)]
+        log.extend([0] * 2 * QUICK_OBJECTS)
+        return answer
+
+    def first_move(copy):
+        return list(copy.call(Allowance(), "answer", "." * 9)["chances"])
+
+    with closing(Local(as_agent(move), "tictactoe", "move").copy()) as parent:
+        for _ in range(2):
+            child = parent.copy(prefer_turns=True)
+            assert [first_move(child), first_move(child)] == [["0"], ["1"]]
+        child.close()
 
 
 def lowest(position):

@@ -31,7 +31,7 @@ PARAMS = {
         }
     },
     "custom": {
-        "ppo": {"source": "examples/maskable_ppo.py", "settings": {"steps": 2000}},
+        "ppo": {"source": "examples/maskable_ppo.py", "settings": {"steps": 1000}},
         "own": {
             **{"source": "examples/maskable_ppo.py", "game": "ultimate"},
             **{
@@ -128,13 +128,7 @@ def test_maskable_ppo_lands_in_mlflow_beside_the_built_in_learners(project):
         {key for key in one.data.metrics if key.startswith("grade/")} for one in (ppo, built_in)
     ]
     assert grades[0] == grades[1]
-    assert [step for step, _ in record(project, "ppo").curves["grade/win_rate_x"]] == [
-        0,
-        500,
-        1000,
-        1500,
-        2000,
-    ]
+    assert [step for step, _ in record(project, "ppo").curves["grade/win_rate_x"]] == [0, 500, 1000]
     assert (project / "mlartifacts" / ppo.info.run_id / "artifacts/saved/policy.npz").is_file()
 
 

@@ -73,9 +73,13 @@ class Copy(ABC):
 
     def copy(self, *, prefer_turns: bool = False) -> "Copy":
         """Makes another copy, as this one now stands. One that takes turns shares its process."""
-        if self.call(Allowance(SECONDS_TO_COPY), "get_ready_to_copy", prefer_turns):
+        if self.call_in_turn(Allowance(SECONDS_TO_COPY), "get_ready_to_copy", prefer_turns):
             return self.fork()
         return self.turn_taker()
+
+    def call_in_turn(self, allowance: Allowance, method: str, *arguments: Any) -> Any:
+        """Runs a method with this copy's memory in place, even if another took the last turn."""
+        return self.call(allowance, "in_copy", ORIGINAL, method, *arguments)
 
     def turn_taker(self) -> "Copy":
         return TurnTaker(self, ORIGINAL)
@@ -100,6 +104,9 @@ class TurnTaker(Copy):
 
     def call(self, allowance: Allowance, method: str, *arguments: Any) -> Any:
         return self._process.call(allowance, "in_copy", self._number, method, *arguments)
+
+    def call_in_turn(self, allowance: Allowance, method: str, *arguments: Any) -> Any:
+        return self.call(allowance, method, *arguments)
 
     def turn_taker(self) -> Copy:
         return TurnTaker(self._process, self._number)

@@ -16,6 +16,7 @@ from itertools import chain
 from operator import is_
 from typing import Any, NamedTuple
 
+from noughts.games.game import Game
 from noughts.guests.blame import is_a_library
 from noughts.guests.chance import is_a_generator
 
@@ -40,7 +41,7 @@ _INERT_MODULES = {"logging", "typing", "re", "pathlib", "datetime", "decimal", "
 _INERT_TYPES = {
     *("code", "getset_descriptor", "member_descriptor", "method_descriptor", "wrapper_descriptor"),
     *("_tuplegetter", "_lru_list_elem", "GenericAlias", "UnionType", "lock", "RLock"),
-    *("generic", "dtype", "ufunc", "_ArrayFunctionDispatcher", "device"),
+    *("generic", "dtype", "ufunc", "_ArrayFunctionDispatcher", "device", "Size"),
 }
 _REFLECTION = {"globals", "vars", "eval", "exec", "modules"}
 # This is CPython's Py_TPFLAGS_IMMUTABLETYPE, which no class written in Python has.
@@ -281,6 +282,9 @@ def _results_of(cache: Any) -> Iterator[Any]:
 
 @functools.cache
 def _is_inert(kind: type) -> bool:
+    # An agent that keeps its environment can reach the game's tree, which is large and fixed.
+    if kind is Game:
+        return True
     made_by = kind.__module__.partition(".")[0]
     inherited = (base for base in kind.__mro__ if is_a_library(base.__module__))
     return made_by in _INERT_MODULES or any(base.__name__ in _INERT_TYPES for base in inherited)

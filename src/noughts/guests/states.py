@@ -17,8 +17,8 @@ from noughts.guests.hosts import Host
 from noughts.parallel.threads import checkpoint
 from noughts.support.text import for_a_terminal
 
-# A game passes through five states at most.
-MAX_STATES = 8
+# A game passes through six states at most.
+MAX_STATES = 9
 BATCH = 512
 TRIES = 5
 # A request for many answers takes a tenth of a second, and must not be taken for a hang.
@@ -119,7 +119,8 @@ class States:
                 size = 1
 
     def _new_copy(self, past: Past) -> Copy | None:
-        if not past:
+        # Most agents never change, and need only one copy. The others' first state is kept too.
+        if not past and not self._kept:
             return self._host.copy()
         if past not in self._kept and not self._reach_again(past):
             return None
@@ -128,6 +129,9 @@ class States:
 
     def _reach_again(self, past: Past) -> bool:
         """Repeats the answer that led to a state whose copy was not kept."""
+        if not past:
+            self._keep(past, self._host.copy())
+            return True
         event = past[-1]
         assert isinstance(event, Event)
         for _ in range(TRIES):
@@ -150,7 +154,7 @@ class States:
 
     def _touch(self, past: Past) -> None:
         """Each state stays more recent than those that came from it, so it is closed after them."""
-        for length in range(len(past), 0, -1):
+        for length in range(len(past), -1, -1):
             if past[:length] in self._kept:
                 self._kept.move_to_end(past[:length])
 
