@@ -16,7 +16,7 @@ from noughts.evaluate.exact.tournament import round_robin
 from noughts.guests.copies import Allowance
 from noughts.guests.finding import as_agent
 from noughts.guests.hosts import Local
-from noughts.guests.memory import QUICK_OBJECTS
+from noughts.guests.memory import QUICK_OBJECTS, Memory
 from noughts.guests.opening import load_agent
 from noughts.learn.custom.learner import Custom
 from noughts.web.roster import Roster
@@ -188,6 +188,23 @@ def test_a_copy_is_of_its_own_memory_after_another_copy_has_outgrown_taking_turn
             child = parent.copy(prefer_turns=True)
             assert [first_move(child), first_move(child)] == [["0"], ["1"]]
         child.close()
+
+
+def test_objects_that_an_agent_has_dropped_are_let_go_and_a_saved_memory_still_comes_back():
+    scratch = {"last": [[0]], "generator": random.Random(1)}
+    memory = Memory(scratch)
+    first = memory.save()
+    old = scratch["last"]
+    old[0].append("spoilt")
+    for move in range(1, QUICK_OBJECTS):
+        scratch["last"] = [[move]]
+        memory.update()
+    assert memory.is_quick_to_restore
+    assert memory.generators == [scratch["generator"]]
+    memory.restore(first)
+    assert scratch["last"] == [[0]]
+    old[0].append("seen")
+    assert memory.has_changed()
 
 
 def lowest(position):

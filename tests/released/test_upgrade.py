@@ -86,6 +86,8 @@ def test_it_keeps_the_params_results_runs_and_added_files(made, release, tmp_pat
     ours[".gitignore"] = b"/notes\n" + ours[".gitignore"]
     ours["dvc.yaml"] += OWN_STAGE.encode()
     assert {path: (project / path).read_bytes() for path in ours} == ours
+    for path in ours:
+        before.pop(project / path, None)
     assert outputs(project).items() >= {at: x for at, x in before.items() if at.exists()}.items()
     assert all(Project(project).names(section) == names for section, names in entries.items())
     assert "up to date" in noughts("upgrade", cwd=project).stdout

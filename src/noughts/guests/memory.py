@@ -26,6 +26,9 @@ MAX_BYTES = 20_000_000
 # Past these, so would saving and restoring.
 QUICK_OBJECTS = 20_000
 QUICK_BYTES = 1_000_000
+# Some agents replace a few objects at every move. Once we watch this many times as many objects as
+# we last found in reach, we look again, so that the dropped ones don't slow every later move.
+MOST_GROWTH = 1.5
 
 _MISSING = object()
 _PLAIN = {type(None), bool, int, float, complex, str, bytes, range, slice, object, type(...)}
@@ -70,7 +73,12 @@ class Memory:
     def __init__(self, agent: object) -> None:
         self.generators: list[Any] = []
         self.threads: list[threading.Thread] = []
+        self._agent = agent
         self._is_opaque = False
+        self._watch_afresh()
+
+    def _watch_afresh(self) -> None:
+        """Watches what the agent can reach now, and lets go of all that it has dropped."""
         # The objects are kept, so that no new one can take the id of an old one.
         self._seen: dict[int, object] = {}
         self._named = set[tuple[int, str]]()
@@ -82,8 +90,9 @@ class Memory:
         self._arrays: list[Any] = []
         self._caches: list[Any] = []
         self._imports = set[str]()
-        self._walk([agent])
+        self._walk([self._agent])
         self._before = self._objects(), self._figures()
+        self._reachable = len(self._seen)
 
     @property
     def is_quick_to_restore(self) -> bool:
@@ -100,12 +109,15 @@ class Memory:
 
     def update(self) -> None:
         """Takes in the objects that are new, and remembers how all of them stand."""
-        if self.has_changed() and len(self._seen) <= MAX_OBJECTS:
-            cached = [part for cache in self._caches for part in _results_of(cache)]
-            modules = [sys.modules.get(name) for name in sorted(self._imports)]
-            named = [value for one in self._namespaces for value in self._watch_names(one)]
-            self._walk([*self._objects(), *cached, *modules, *named])
-            self._before = self._objects(), self._figures()
+        if not self.has_changed() or len(self._seen) > MAX_OBJECTS:
+            return
+        if len(self._seen) > MOST_GROWTH * self._reachable:
+            self._watch_afresh()
+        cached = [part for cache in self._caches for part in _results_of(cache)]
+        modules = [sys.modules.get(name) for name in sorted(self._imports)]
+        named = [value for one in self._namespaces for value in self._watch_names(one)]
+        self._walk([*self._objects(), *cached, *modules, *named])
+        self._before = self._objects(), self._figures()
 
     def save(self) -> Snapshot:
         self.update()
@@ -189,11 +201,11 @@ class Memory:
         elif _is_inert(kind):
             return
         elif is_a_generator(thing):
-            self.generators.append(thing)
+            _add_once(self.generators, thing)
         elif _holds_numbers(thing):
             self._arrays.append(thing)
         elif issubclass(kind, threading.Thread):
-            self.threads.append(thing)
+            _add_once(self.threads, thing)
         elif _can_see_into(kind):
             yield from self._take_in_object(thing)
         elif not _is_no_input(thing):
@@ -258,6 +270,11 @@ class Memory:
         read = functools.partial(_attribute, owner, name)
         self._variables.append(Variable(read, functools.partial(_set_attribute, owner, name)))
         return read()
+
+
+def _add_once(things: list[Any], thing: Any) -> None:
+    if not any(known is thing for known in things):
+        things.append(thing)
 
 
 def _names_in(code: types.CodeType) -> set[str]:
