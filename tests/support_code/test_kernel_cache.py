@@ -41,6 +41,12 @@ def test_the_cache_follows_the_source_and_not_the_folder(tmp_path):
     assert call_in_copy(tmp_path / "a", 8, cache) == ["8", "0"]
 
 
+def test_a_cached_kernel_runs_without_importing_what_the_compiler_needs(tmp_path):
+    report = f"{REPORT}; import sys; print('numba.np.linalg' in sys.modules)"
+    first, second = (call_in_copy(tmp_path, 7, tmp_path / "cache", report=report) for _ in "12")
+    assert (first, second) == (["7", "0", "True"], ["7", "1", "False"])
+
+
 @pytest.mark.parametrize("kept", [0, 0.5])
 def test_a_damaged_cache_is_built_again(tmp_path, kept):
     call_in_copy(tmp_path, 7, cache := tmp_path / "cache")

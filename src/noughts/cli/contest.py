@@ -29,11 +29,8 @@ def bot(
     seed: Seed = 1,
 ) -> None:
     """Be a contest bot on standard input and output, until the input ends."""
-    # A contest times the start too, and the next two steps save a third of it.
-    # Nothing that is loaded is garbage, so there is none to collect.
+    # A contest times the start too, and nothing that is loaded is garbage to collect.
     gc.disable()
-    # numba imports scipy's linear algebra only to see whether it is there.
-    sys.modules.setdefault("scipy.linalg", None)  # type: ignore[arg-type]
     from noughts.agents.names import Spec
     from noughts.agents.protocols.bot import Bot
     from noughts.agents.protocols.contests import RULES, require_playable

@@ -18,6 +18,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import overload, register_jitable
 
@@ -110,7 +111,9 @@ class _Cache(caching.NullCache):  # type: ignore[misc]
         return self._folder / hashlib.sha256(repr((signature, made_by)).encode()).hexdigest()[:32]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        context.refresh()
+        # Machine code needs only numba's runtime. Its own cache also imports all that the compiler
+        # knows, which would cost each process most of a second.
+        rtsys.initialize(context)
         data = read_cached(self._file(signature, context))
         return data and CompileResult._rebuild(context, *pickle.loads(data))
 
