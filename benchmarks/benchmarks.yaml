@@ -260,11 +260,11 @@ tournaments:
     games: 200
 
   # Outside programs, for which any move over 100 ms is a forfeit. `env` lets this file be checked
-  # before the submission is built. Its opponent is the search of `noughts bot`, with 2 ms more.
+  # before they are built. The stage `baseline` in dvc.yaml names the commit of the opponent.
   submission_90ms:
     game: ultimate-count
-    players: ["codingame:env benchmarks/submission/bot", champion]
-    anchor: champion
+    players: ["codingame:env benchmarks/submission/bot", "codingame:env benchmarks/baseline/bot"]
+    anchor: "codingame:env benchmarks/baseline/bot"
     openings: balanced
     move_time: 90
     margin: 10

@@ -42,15 +42,26 @@ stages:
 
   submission:
     cmd: >-
-      python -m noughts submission champion --out submission/bot.cpp
+      python -m noughts submission champion --move-time 90 --out submission/bot.cpp
       && g++ -std=gnu++17 submission/bot.cpp -o submission/bot
     deps: [../src/noughts/contest, ../src/noughts/weights]
     outs:
       - submission: {cache: false}
 
+  # The submission to beat is built by the code of its own commit, so no old champion has to ship.
+  baseline:
+    cmd:
+      - mkdir -p baseline/code && git -C .. archive f0fdeed src | tar -x -C baseline/code
+      - >-
+        PYTHONPATH=baseline/code/src
+        python -m noughts submission champion --move-time 90 --out baseline/bot.cpp
+      - rm -r baseline/code && g++ -std=gnu++17 baseline/bot.cpp -o baseline/bot
+    outs:
+      - baseline: {cache: false}
+
   lineups:
     cmd: cd .. && python -m pipeline lineups --benchmark
-    deps: [../models, submission, benchmarks.yaml]
+    deps: [../models, submission, baseline, benchmarks.yaml]
     outs:
       - lineups: {cache: false}
     # An outside program may have been rebuilt.
