@@ -197,3 +197,8 @@ def test_a_column_for_each_move_and_one_for_the_winner(read, first):
     assert (contents.format, contents.games, findings.problems) == ("games", 12, {})
     assert contents.x_wins == samples.won_by_x("tictactoe")
     assert read(text.replace(",X", ",O"), first_cell=first)[1].problem_count == contents.x_wins
+
+
+def test_moves_with_nothing_between_them_are_refused_with_the_cure(read):
+    with pytest.raises(NoughtsError, match="'03142' is several moves in one word"):
+        read("moves,winner\n03142,x\n0314852,o\n", format="games", skip_bad=False)

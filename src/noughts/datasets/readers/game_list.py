@@ -36,6 +36,8 @@ _RESULT_NAMES = ("winner", "result", "outcome", "class")
 _NUMBERED_MOVE = re.compile(r"(?:m|move|ply|turn)?(\d\d?)(?:[xo][a-z]*)?")
 # A word is a pair in brackets, or whatever stands between separators, or a blank cell.
 _WORD = re.compile(r"""[(\[]\d,\s*\d[)\]]|[^\s,;|"'\[\]()\ufeff]+|(?<=[,;])(?=[,;])""")
+# Such a word is not split for the user, since a spreadsheet may have dropped a first move of 0.
+_MOVES_RUN_TOGETHER = re.compile(r"\d{5,}")
 # A comment starts with `#`, unless that is a spreadsheet's error in the place of a move.
 _COMMENT = re.compile(r"#(?!N/A|[A-Z/0]+[!?])")
 
@@ -184,6 +186,8 @@ def _fault(game: WrittenGame, name: GameName, actions: list[int | None]) -> str 
         return f"is tagged {game.tags['game'][:20]!r}, among games of {name}"
     if game.tags.get("result") not in _WINNERS:
         return "its result should be x, o or draw"
+    if len(game.moves) == 1 and _MOVES_RUN_TOGETHER.fullmatch(game.moves[0]):
+        return f"{quoted(game.moves[0])} is several moves in one word. Put a space between them"
     if None in actions:
         return f"{quoted(game.moves[actions.index(None)])} is not a move of {name}"
     return None
