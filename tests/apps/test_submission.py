@@ -166,6 +166,8 @@ def test_it_searches_as_the_champion_does_visit_for_visit(probe):
             {"hidden": 70, "second_layer": True},
             {"contempt": 0.3, "free_move_penalty": 1, "second_look": 0.5, "reuse": False},
         ),
+        # This tree is cleared out after some moves, and not after others.
+        ({"hidden": 20}, {"keep_after": 6, "nodes": 10_000}),
     ],
 )
 def test_so_do_other_nets_and_settings_under_the_other_rules(tmp_path, shape, settings):

@@ -118,13 +118,26 @@ def test_bursts_lose_no_visit_and_no_value(burst):
 def test_only_the_nodes_with_enough_visits_keep_their_children():
     sizes = []
     for keep_after in (0, 20):
-        engine, position = searcher(keep_after=keep_after), new_game("ultimate", moves="44")
+        engine = searcher(keep_after=keep_after, nodes=40_000)
+        position = new_game("ultimate", moves="44")
         engine.search(position, simulations=20_000)
+        assert engine.tree.size[0] > 20_000
         best = engine.reports()[engine.best_move]
         engine.search(position.play(engine.best_move), simulations=1)
         assert engine.tree.nodes[0].visits == best.visits + 1
         sizes.append(engine.tree.size[0])
     assert 50 < sizes[1] < sizes[0] / 3
+
+
+def test_a_tree_with_room_to_spare_loses_no_node_when_its_root_moves():
+    engine, position = searcher(keep_after=20), new_game("ultimate", moves="44")
+    engine.search(position, simulations=20_000)
+    size, best = engine.tree.size[0], engine.reports()[engine.best_move]
+    after = position.play(engine.best_move)
+    engine.search(after, simulations=1)
+    assert engine.tree.size[0] >= size
+    assert engine.tree.nodes[0].visits == best.visits + 1
+    assert engine.reports().keys() == set(after.legal)
 
 
 @pytest.mark.parametrize("game", RULE_SETS)

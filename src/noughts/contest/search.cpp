@@ -191,8 +191,8 @@ double now() {
 // Searches the moves on offer, until the time or the simulations are spent or the result is proven.
 void search(State& s, Bits* offered, double deadline) {
     my_side = s.mover;
-    if (REUSE) compact();
-    else clear_tree();
+    if (!REUSE) clear_tree();
+    if (used > POOL / 2) compact();
     // A referee forces an opening by offering fewer moves.
     bool is_forced = false;
     each(board, 9) if ((s.playable() >> board) & 1) is_forced |= offered[board] != s.free[board];

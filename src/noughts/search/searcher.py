@@ -18,7 +18,7 @@ from noughts.search import alpha_beta, mcts
 from noughts.search.batched import BATCH, Batched, BatchedSearch, forest_of_one
 from noughts.search.evaluator import Net
 from noughts.search.settings import SearchConfig
-from noughts.search.tree import ROOT, UNPROVEN, VALUED, Node, new_tree, reroot
+from noughts.search.tree import ROOT, UNPROVEN, VALUED, Node, move_root, new_tree, reroot
 from noughts.support.errors import NoughtsError
 
 # The kernel hears neither the clock nor Ctrl-C, so it runs in slices of about this long.
@@ -113,10 +113,11 @@ class TreeSearcher(Searcher):
     def __init__(self, game: Game, config: SearchConfig, net: Net | None, seed: int) -> None:
         super().__init__(game, config, net, seed)
         self.tuning = mcts.Tuning(**config.tuning)
-        # What is kept for the next move is copied from one tree into the other.
+        # When a tree fills up, what is still of use is copied into the other.
         self.tree = new_tree(game, self.settings.nodes)
         self.other_tree = new_tree(game, self.settings.nodes)
         self._simulate = kernel(mcts.simulate, self.state_class, type(self.evaluator))
+        self._move_root = kernel(move_root, self.state_class)
         self._reroot = kernel(reroot, self.state_class)
         self._best_child = kernel(mcts.best_child, self.state_class)
 
@@ -144,6 +145,10 @@ class TreeSearcher(Searcher):
         # With contempt, the tree's values hold for one side alone.
         if self.settings.contempt and self.tree.root[0].mover != position.state[0].mover:
             reuse = False
+        # A copy takes a tenth of a move's time, so it waits until over half of the nodes are used.
+        has_room = 0 < self.tree.size[0] <= self.settings.nodes // 2
+        if reuse and has_room and self._move_root(self.tree, position.state):
+            return
         self._reroot(self.tree, self.other_tree, position.state, reuse, self.settings.keep_after)
         self.tree, self.other_tree = self.other_tree, self.tree
 

@@ -32,7 +32,7 @@ class Search(Settings):
     reuse: bool = True
     """Keep what is still of use from the last move's tree."""
     keep_after: int = Field(default=0, ge=0, le=10**6)
-    """The visits that a node needs to keep its children then. Dropping them saves a long copy."""
+    """The visits that a node needs to keep its children when a half-full tree is cleared out."""
     minimax: Share = 0.5
     """Where the evaluator values moves, the weight of the minimax value against the mean."""
     puct: float = Field(default=0.0, ge=0, le=100)

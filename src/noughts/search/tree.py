@@ -100,6 +100,17 @@ def has_room(tree: SearchTree) -> bool:
 
 
 @inline
+def move_root(tree: SearchTree, position: Structs[GameState]) -> bool:
+    """Make a position the root where it lies, if the tree has it. No node is freed, or lost."""
+    kept = _find(tree, position[0])
+    if kept == ROOT:
+        return False
+    tree.nodes[ROOT] = tree.nodes[kept]
+    tree.root[0] = position[0]
+    return True
+
+
+@inline
 def reroot(
     old: SearchTree, new: SearchTree, position: Structs[GameState], reuse: bool, keep_after: int
 ) -> None:
