@@ -11,7 +11,7 @@ ROOT = Path(__file__).resolve().parent
 SCRIPTS = ROOT / ".venv" / ("Scripts" if sys.platform == "win32" else "bin")
 TASKS = {
     "repro": ["python -m pipeline check", "dvc repro --keep-going"],
-    "bench": ["python -m pipeline check", "dvc repro benchmarks/dvc.yaml"],
+    "bench": ["python -m pipeline check", "dvc repro --keep-going benchmarks/dvc.yaml"],
     "test": ["python tests/browsers.py", "pytest -n 2 --dist loadfile --no-loadscope-reorder"],
     "quick": ["pytest -n 2 --dist loadfile -m not(slow)"],
     "lint": ["ruff check .", "ruff format --check .", "mypy", "lint-imports"],

@@ -259,17 +259,7 @@ tournaments:
     move_time: 10
     games: 200
 
-  # Outside programs, for which any move over 100 ms is a forfeit. `env` lets this file be checked
-  # before they are built. The stage `baseline` in dvc.yaml names the commit of the opponent.
-  submission_90ms:
-    game: ultimate-count
-    players: ["codingame:env benchmarks/submission/bot", "codingame:env benchmarks/baseline/bot"]
-    anchor: "codingame:env benchmarks/baseline/bot"
-    openings: balanced
-    move_time: 90
-    margin: 10
-    start_up: 900
-    games: 200
+  # An outside program, for which any move over 100 ms is a forfeit.
   bot_clock_kept:
     game: ultimate-count
     players: ["codingame:python -m noughts bot champion --protocol codingame", mcts]

@@ -40,28 +40,45 @@ stages:
         - ultimate_nets/${key}: {cache: false}
         - metrics/${key}.json: {cache: false}
 
-  submission:
-    cmd: >-
-      python -m noughts submission champion --move-time 90 --out submission/bot.cpp
-      && g++ -std=gnu++17 submission/bot.cpp -o submission/bot
-    deps: [../src/noughts/contest, ../src/noughts/weights]
-    outs:
-      - submission: {cache: false}
+  submissions:
+    foreach:
+      champion: champion
+      no_contempt: champion:contempt=0
+    do:
+      cmd:
+        - python -m noughts submission ${item} --move-time 90 --out submissions/${key}/bot.cpp
+        - g++ -std=gnu++17 submissions/${key}/bot.cpp -o submissions/${key}/bot
+      deps: [../src/noughts]
+      outs:
+        - submissions/${key}: {cache: false}
 
   # The submission to beat is built by the code of its own commit, so no old champion has to ship.
-  baseline:
+  released_submission:
     cmd:
-      - mkdir -p baseline/code && git -C .. archive f0fdeed src | tar -x -C baseline/code
+      - mkdir -p submissions/released
+      - git -C .. archive f0fdeed src | tar -x -C submissions/released
       - >-
-        PYTHONPATH=baseline/code/src
-        python -m noughts submission champion --move-time 90 --out baseline/bot.cpp
-      - rm -r baseline/code && g++ -std=gnu++17 baseline/bot.cpp -o baseline/bot
+        cd submissions/released
+        && PYTHONPATH=src python -m noughts submission champion --move-time 90 --out bot.cpp
+        && rm -r src
+      - g++ -std=gnu++17 submissions/released/bot.cpp -o submissions/released/bot
     outs:
-      - baseline: {cache: false}
+      - submissions/released: {cache: false}
+
+  contest:
+    foreach: [released, no_contempt]
+    do:
+      cmd: >-
+        mkdir -p contest && python -m noughts match
+        champion=codingame:submissions/champion/bot ${item}=codingame:submissions/${item}/bot
+        --openings balanced --games 200 --seed ${seed} --track --json > contest/${item}.json
+      deps: [submissions/champion, "submissions/${item}"]
+      outs:
+        - contest/${item}.json: {cache: false}
 
   lineups:
     cmd: cd .. && python -m pipeline lineups --benchmark
-    deps: [../models, submission, baseline, benchmarks.yaml]
+    deps: [../models, benchmarks.yaml]
     outs:
       - lineups: {cache: false}
     # An outside program may have been rebuilt.

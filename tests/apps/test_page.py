@@ -139,6 +139,8 @@ def play(page, move):
 
 def wait_for_our_turn(page, after):
     expect(page.locator("#moves")).to_have_text(re.compile(rf"Moves:( \d+){{{after + 1},}}"))
+    # The status is that of the position before, until the server has sent the new one.
+    expect(page.locator("#board")).to_have_attribute("aria-busy", "false")
     expect(page.locator("#status")).to_have_text(re.compile("Your move|won|draw"))
 
 
@@ -176,7 +178,7 @@ def test_the_keyboard_the_view_and_undo(page):
     page.keyboard.press("Space")
     expect_history(page, "0 4", 0)
     page.select_option("#o", "")
-    page.click('[data-move="0"]')
+    play(page, 0)
     expect_history(page, "0 4", 1)
     page.check("#show-view")
     expect(page.locator('[data-move="4"]')).to_contain_text("true: draw")
@@ -208,7 +210,7 @@ def test_the_page_goes_on_once_the_server_is_back(new_page):
     page.select_option("#o", "")
     expect(page.locator(".cell.legal")).to_have_count(81)
     page.route("**/api/position", lambda route: route.abort(), times=1)
-    page.click('[data-move="40"]')
+    play(page, 40)
     expect(page.locator("#error")).to_contain_text("does not answer")
     page.click("#retry")
     expect(page.locator("#status")).to_have_text("X played 40. Your move as O, in the left board.")
@@ -300,7 +302,7 @@ def test_branching_off_a_saved_game_and_coming_back(page):
     expect(page.locator("#status")).to_contain_text("O has won on count, 5 boards to 4.")
     page.click('#moves [data-ply="2"]')
     expect(page.locator("#status")).to_contain_text("Move 2 of 48")
-    page.click('[data-move="30"]')
+    play(page, 30)
     expect(page.locator("#moves")).to_have_text(re.compile(r"^\s*Moves: 74 43 30 \d\d\s*$"))
     assert (page.input_value("#x"), page.input_value("#o")) == ("", "random")
     page.reload()
@@ -310,7 +312,7 @@ def test_branching_off_a_saved_game_and_coming_back(page):
 
 def test_arrowing_down_a_list_leaves_only_the_last_agents_move(page):
     page.select_option("#o", "")
-    page.click('[data-move="0"]')
+    play(page, 0)
     page.focus("#o")
     for name in ("random", "perfect"):
         page.keyboard.press("ArrowDown")
@@ -340,7 +342,7 @@ def test_the_address_keeps_the_game_and_the_settings(page):
 
 def test_a_failed_move_can_be_asked_for_again(page):
     page.route("**/api/move", lambda route: route.fulfill(status=500, body=""), times=1)
-    page.click('[data-move="0"]')
+    play(page, 0)
     expect(page.locator("#status")).to_have_text("Stopped: the request failed.")
     page.click("#retry")
     expect(page.locator("#moves")).to_have_text("Moves: 0 4")
@@ -387,7 +389,7 @@ def test_teaching_a_pupil_and_saving_it(page, browser):
     page.click("#teach")
     expect(page.locator("#board")).to_be_in_viewport(ratio=1)
     for plies, move in enumerate("426"):
-        page.click(f'[data-move="{move}"]')
+        play(page, move)
         wait_for_our_turn(page, 2 * plies)
     expect(page.locator(".changes tbody td")).to_have_text(["O.X .X. ...", "1", "0.00", "-5.00"])
     expect(page.locator("#status")).to_contain_text("Lesson 1 changed 1 of the pupil's values.")

@@ -192,7 +192,7 @@ double now() {
 void search(State& s, Bits* offered, double deadline) {
     my_side = s.mover;
     if (!REUSE) clear_tree();
-    if (used > POOL / 2) compact();
+    if (used > POOL / 2 - 81) compact();
     // A referee forces an opening by offering fewer moves.
     bool is_forced = false;
     each(board, 9) if ((s.playable() >> board) & 1) is_forced |= offered[board] != s.free[board];

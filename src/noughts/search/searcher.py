@@ -145,8 +145,10 @@ class TreeSearcher(Searcher):
         # With contempt, the tree's values hold for one side alone.
         if self.settings.contempt and self.tree.root[0].mover != position.state[0].mover:
             reuse = False
-        # A copy takes a tenth of a move's time, so it waits until over half of the nodes are used.
-        has_room = 0 < self.tree.size[0] <= self.settings.nodes // 2
+        # A copy takes a tenth of a move's time, so it waits until about half of the nodes are used.
+        # Even the smallest tree must have room for the root's children.
+        limit = self.settings.nodes // 2 - len(self.state_class.moves)
+        has_room = 0 < self.tree.size[0] <= limit
         if reuse and has_room and self._move_root(self.tree, position.state):
             return
         self._reroot(self.tree, self.other_tree, position.state, reuse, self.settings.keep_after)
