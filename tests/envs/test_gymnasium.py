@@ -148,7 +148,7 @@ def test_a_refused_step_moves_no_game(opponent):
         (lambda env: env.reset(seed=-1), "not negative"),
         (lambda env: env.reset(options={"reset_mask": [0, 1]}), "2 booleans"),
         (lambda env: env.reset(options={"reset_mask": [True, False]}), "every game"),
-        (lambda env: [env.reset(seed=1), *(env.step([4, 4]) for _ in "123")], "Game 0 is over"),
+        (lambda env: [env.reset(seed=1), *(env.step([4, 4]) for _ in "123")], "Game 1 is over"),
         (lambda env: vector_env("tictactoe", 2, autoreset_mode="next_step"), "NextStep"),
     ],
 )
