@@ -41,6 +41,25 @@ selfplay:
     learning_rate_end: 0.00007
     rating_games: 100
     baseline_games: 20
+  count_run_5:
+    game: ultimate-count
+    start: models/champion
+    add_encoder: true
+    # A new encoder needs one long run of steps more than it needs fresh games.
+    generations: 1
+    games: 200000
+    simulations: 128
+    exploration: 0.05
+    training_search: {puct: 0.65, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
+    opening_plies: 8
+    noise: 0.2
+    passes: 12
+    weighting: 1.0
+    batch_size: 4096
+    learning_rate: 0.0009
+    rating_games: 100
+    baseline_games: 20
+    start_games: 1000
   draw_run_3:
     game: ultimate
     start: models/champion

@@ -7,7 +7,7 @@ import numpy as np
 from noughts.agents.protocols.lowest_league import WIN_DISCOUNT
 from noughts.agents.searching import SearchAgent
 from noughts.search import mcts
-from noughts.search.nnue import features, patterns, shape
+from noughts.search.nnue import encoder, features, patterns, shape
 
 Constants = dict[str, int | float | np.float32]
 """Each has the type that Python's search computes it in, so that both round alike."""
@@ -38,6 +38,10 @@ def of_net(hidden: int, *, second_layer: bool) -> Constants:
         "EXIT_COUNTS": features.EXIT_COUNTS,
         "TAKING_LEVELS": features.TAKING_LEVELS,
         "HEADS": features.HEADS,
+        "ENCODER_UNITS": encoder.ENCODER_UNITS,
+        "CODES": encoder.CODES,
+        "ENCODER_SHIFT": encoder.ENCODER_SHIFT,
+        "ENCODER_TOP": encoder.ENCODER_TOP,
         "HIDDEN": hidden,
         "HIDDEN_ONE": shape.HIDDEN_ONE,
         "SECOND_LAYER": int(second_layer),

@@ -17,6 +17,34 @@ alignas(32) short pairs[HIDDEN / 2][SUMS][2];
 
 void add(Lanes* sums, int input) { each(i, FIRST_VECTORS) sums[i] += ((Lanes*)weights[INPUT_ROW + input])[i]; }
 
+// Multiplies `count` inputs by as many rows of weights, and rounds off the inputs' scale.
+void multiply(int* inputs, int count, int row, int* __restrict sums) {
+    each(unit, HIDDEN) sums[unit] = 1 << (ENCODER_SHIFT - 1);
+    each(i, count) if (int input = inputs[i]) each(unit, HIDDEN) sums[unit] += input * weights[row + i][unit];
+    each(unit, HIDDEN) sums[unit] >>= ENCODER_SHIFT;
+}
+
+void encoder_layer(int* inputs, int count, int row, int bottom, int* units) {
+    multiply(inputs, count, row, units);
+    each(unit, HIDDEN) {
+        int sum = units[unit] + weights[row + count][unit];
+        units[unit] = sum < bottom ? bottom : sum > ENCODER_TOP ? ENCODER_TOP : sum;
+    }
+}
+
+// Gives a pattern, on each board, the rows of the inputs that are `on`, and what its codes add.
+void add_pattern(int id, int* on, int count) {
+    int inputs[BOARD_INPUTS] = {}, units[HIDDEN], codes[HIDDEN], sums[HIDDEN];
+    each(i, count) inputs[on[i]] = 1 << ENCODER_SHIFT;
+    encoder_layer(inputs, BOARD_INPUTS, ENCODER_FIRST_ROW, 0, units);
+    encoder_layer(units, ENCODER_UNITS, ENCODER_SECOND_ROW, -ENCODER_TOP, codes);
+    each(board, 9) {
+        multiply(codes, CODES, CODE_ROW + CODES * board, sums);
+        each(unit, HIDDEN) boards[board][id][unit / 16][unit % 16] = sums[unit];
+        each(i, count) add(boards[board][id], BOARD_INPUTS * board + on[i]);
+    }
+}
+
 // Each name that ends in _AT is the first input of a block in search/nnue/features.py.
 void fill_pattern(int id, int mine, int yours) {
     int sides[3] = {mine, yours, mine}, inputs[BOARD_INPUTS], count = 0, distances[2], free = 511 ^ mine ^ yours;
@@ -36,7 +64,7 @@ void fill_pattern(int id, int mine, int yours) {
     unsigned char standing = DISTANCES * distances[0] + distances[1];
     facts[id] = {Bits(free), Bits(completing[mine] & free), standing, !distances[0], !distances[1], 1};
     inputs[count++] = STANDING_AT + standing;
-    each(board, 9) each(i, count) add(boards[board][id], BOARD_INPUTS * board + inputs[i]);
+    add_pattern(id, inputs, count);
 }
 
 void fill_tables() {
@@ -48,7 +76,10 @@ void fill_tables() {
         patterns[base_3[mine] + 2 * base_3[yours]] = id;
         if (id >= FIRST_OPEN) fill_pattern(id, mine, yours);
     }
-    each(board, 9) each(closed, FIRST_OPEN) add(boards[board][closed], BOARD_INPUTS * board + HOW_CLOSED_AT + closed);
+    each(closed, FIRST_OPEN) {
+        int input = HOW_CLOSED_AT + closed;
+        add_pattern(closed, &input, 1);
+    }
     each(side, 2) each(mask, 512) each(board, 9)
         if ((mask >> board) & 1) add(goals[side][mask], (side ? YOUR_GOALS_AT : MY_GOALS_AT) + board);
     each(at, HEADS) each(standing, STANDINGS) each(i_win, 2) each(you_win, 2) {

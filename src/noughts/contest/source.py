@@ -82,6 +82,9 @@ def _weight_matrix(weights: Arrays, step: int) -> tuple[NDArray[np.int64], const
     """Stack the weights, those of the inputs in units of `step`, and say where each kind starts."""
     hidden = weights["rows"].shape[1]
 
+    def padded(array: NDArray[np.int16]) -> NDArray[np.int16]:
+        return np.pad(array, ((0, 0), (0, hidden - array.shape[1])))
+
     def by_layer(array: NDArray[np.int16]) -> NDArray[np.int16]:
         """Give each layer's units a row of their own, padded to the first one's width."""
         vectors = array.reshape(-1, hidden + SECOND_UNITS)
@@ -92,6 +95,9 @@ def _weight_matrix(weights: Arrays, step: int) -> tuple[NDArray[np.int64], const
         "SECOND_ROW": weights["second"],
         "BIAS_ROW": by_layer(weights["bias"]),
         "HEADS_ROW": by_layer(weights["heads"]),
+        "CODE_ROW": weights["encoder.boards"],
+        "ENCODER_FIRST_ROW": padded(weights["encoder.first"]),
+        "ENCODER_SECOND_ROW": padded(weights["encoder.second"]),
     }
     layout: constants.Constants = {"STEP": step}
     rows = 0

@@ -64,6 +64,9 @@ class SelfPlay(Learner):
     settings, and its book if that is for the same rule set, and is rated against it."""
     hidden: int = Field(default=128, ge=1, le=MAX_HIDDEN)
     """Hidden units. With fewer than `start` has, its least useful ones are dropped."""
+    add_encoder: bool = False
+    """Whether to give the net a pattern encoder, which slows training but not play. One that
+    `start` has is always kept."""
     generations: int = Field(default=20, ge=1, le=100_000)
     """Rounds of playing and training."""
     games: int = Field(default=2000, ge=1, le=10**6)
@@ -220,9 +223,9 @@ class SelfPlay(Learner):
     def _first_model(self, start: SearchAgent | None, seed: int) -> ValueModel:
         """Returns a new net, or that of `start`, pruned to `hidden` units."""
         if start is None:
-            return ValueModel(self.hidden)
+            return ValueModel(self.hidden, encoder=self.add_encoder)
         assert start.net is not None
-        model = ValueModel.of(start.net)
+        model = ValueModel.of(start.net, add_encoder=self.add_encoder)
         _check_size(self.hidden, model.shape.hidden, self.start)
         if model.shape.hidden == self.hidden:
             return model

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from noughts.learn.learner import Arrays
+from noughts.learn.selfplay.encoder import PatternEncoder
 from noughts.learn.selfplay.sparse_inputs import Batch, summed_rows
 from noughts.search.evaluator import Net
+from noughts.search.nnue.encoder import ENCODER_ONE, encoder_layout
 from noughts.search.nnue.features import HEADS
 from noughts.search.nnue.shape import (
     HIDDEN_ONE,
@@ -40,6 +42,9 @@ _SCALES = {
     "bias": HIDDEN_ONE,
     "heads": OUTPUT_ONE,
     "head_bias": 1,
+    "encoder.first": ENCODER_ONE,
+    "encoder.second": ENCODER_ONE,
+    "encoder.boards": HIDDEN_ONE,
 }
 
 
@@ -57,9 +62,9 @@ class Outputs(NamedTuple):
 class ValueModel(nn.Module):
     """Two layers, and a set of output heads for each board that the mover may be sent to."""
 
-    def __init__(self, hidden: int) -> None:
+    def __init__(self, hidden: int, *, encoder: bool = False) -> None:
         super().__init__()
-        self.shape = Shape(hidden=hidden, second_layer=True, volatility=True)
+        self.shape = Shape(hidden=hidden, second_layer=True, volatility=True, encoder=encoder)
         self.rows = nn.Parameter(torch.randn(sum(self.shape.inputs), hidden) * 0.03)
         self.second = nn.Parameter(torch.randn(SUMS, hidden) * 0.15 / SECOND_GAIN)
         # The two units of a sum start at different points of it.
@@ -68,10 +73,14 @@ class ValueModel(nn.Module):
         heads = torch.randn(len(OUTPUTS), self.shape.units) * 0.02
         self.heads = nn.Parameter(heads.repeat(HEADS, 1, 1))
         self.head_bias = nn.Parameter(torch.zeros(HEADS, len(OUTPUTS)))
+        self.encoder = PatternEncoder(hidden) if encoder else None
 
     def units(self, batch: Batch) -> Tensor:
         """Returns the activations of the first layer."""
-        return _screlu(summed_rows(self.rows, batch.keys) + self.bias[:-SECOND_UNITS])
+        sums = summed_rows(self.rows, batch.keys) + self.bias[:-SECOND_UNITS]
+        if self.encoder:
+            sums = sums + self.encoder(batch.keys)
+        return _screlu(sums)
 
     def forward(self, batch: Batch) -> Outputs:
         first = self.units(batch)
@@ -106,6 +115,9 @@ class ValueModel(nn.Module):
         self.second.clamp_(-SECOND_LIMIT / SECOND_GAIN, SECOND_LIMIT / SECOND_GAIN)
         self.rows.clamp_(-ROW_LIMIT, ROW_LIMIT)
         self.bias.clamp_(-ROW_LIMIT, ROW_LIMIT)
+        if self.encoder:
+            for weights in self.encoder.parameters():
+                weights.clamp_(-ROW_LIMIT, ROW_LIMIT)
 
     def floats(self, prefix: str = "") -> Arrays:
         """Copies the weights into arrays, as a checkpoint keeps them."""
@@ -123,20 +135,24 @@ class ValueModel(nn.Module):
             "value_bias": _whole(scaled["bias"]),
             "second_rows": _whole(scaled["second"]),
         }
+        if self.encoder:
+            arrays |= {name: _whole(scaled[name]) for name in encoder_layout(self.shape.hidden)}
         for nth, output in enumerate(OUTPUTS):
             arrays[f"{output}_heads"] = _whole(scaled["heads"][:, nth])
             arrays[f"{output}_head_bias"] = scaled["head_bias"][:, nth].copy()
         return Net("value", self.shape.model_dump(), arrays)
 
     @classmethod
-    def of(cls, net: Net) -> "ValueModel":
-        """Loads a stored net. A second layer that it lacks starts at random, and unused."""
+    def of(cls, net: Net, *, add_encoder: bool = False) -> "ValueModel":
+        """Loads a stored net. A second layer or an encoder that it lacks is random, and unused."""
         shape = Shape(**net.shape)
-        model = cls(shape.hidden)
+        model = cls(shape.hidden, encoder=shape.encoder or add_encoder)
         weights = shape.filled_out(net.arrays, shape.hidden)
         floats = {name: part / _SCALES[name] for name, part in weights.items()}
+        new = model.floats()
+        if model.encoder and not shape.encoder:
+            floats |= {name: new[name] for name in encoder_layout(shape.hidden)}
         if not shape.second_layer:
-            new = model.floats()
             floats["second"] = new["second"]
             floats["bias"][shape.hidden :] = new["bias"][shape.hidden :]
         model.set_floats(floats)

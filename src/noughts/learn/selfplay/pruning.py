@@ -36,9 +36,12 @@ def pruned(model: ValueModel, hidden: int, sample: Batch) -> ValueModel:
     dropped_sums = dropped_means.sum(axis=1) * SECOND_GAIN
     second_bias = weights["bias"][-SECOND_UNITS:] + np.resize(dropped_sums, SECOND_UNITS)
 
-    smaller = ValueModel(hidden)
+    smaller = ValueModel(hidden, encoder=model.shape.encoder)
+    if model.encoder:
+        weights["encoder.boards"] = weights["encoder.boards"][:, kept]
     smaller.set_floats(
         {
+            **weights,
             "rows": weights["rows"][:, kept],
             "second": weights["second"][:, kept],
             "bias": np.concatenate([weights["bias"][kept], second_bias]),

@@ -28,6 +28,7 @@ from noughts.kernels.compiling import inline, kernel
 from noughts.kernels.structs import Structs, aligned_copy, aligned_zeros, allocate
 from noughts.search.evaluator import Evaluator, Layout, Net, Ratings
 from noughts.search.nnue import features
+from noughts.search.nnue.encoder import encoded_rows, encoder_layout
 from noughts.search.nnue.features import (
     FIRST_KEY,
     MY_GOALS,
@@ -83,7 +84,8 @@ class Nnue(Evaluator):
         assert net is not None
         with _ONE_TABLE_AT_A_TIME:
             hidden, units, weights = _in_whole_vectors(net)
-            table = _table(weights["rows"].tobytes(), hidden)
+            in_table = (weights[name].tobytes() for name in ("rows", *encoder_layout(hidden)))
+            table = _table(hidden, *in_table)
         return ValueNet(
             first=(0,) * (hidden // vectors.LANES),
             both=(0,) * (units // vectors.LANES),
@@ -158,13 +160,21 @@ def _in_whole_vectors(net: Net) -> tuple[int, int, dict[str, NDArray[Any]]]:
 
 
 @functools.lru_cache(maxsize=2)
-def _table(weights: bytes, hidden: int) -> Integers:
+def _table(hidden: int, weights: bytes, *encoder: bytes) -> Integers:
     """Sum the rows of each key. That takes 27 MB for 128 units, so a net's searches share it."""
     all_rows = np.frombuffer(weights, np.int16).reshape(-1, hidden)
     parts = Shape(hidden=hidden).rows_by_part(all_rows)
     table = aligned_zeros((features.KEYS, hidden), np.int16)
     for first, inputs, rows in zip(features.FIRST_KEY, features.part_inputs(), parts, strict=True):
         _add_rows(inputs, rows, table[first:])
+
+    sizes = (size for _, size in encoder_layout(hidden).values())
+    first_layer, second_layer, boards = (
+        np.ndarray(size, np.int16, part) for size, part in zip(sizes, encoder, strict=True)
+    )
+    if boards.any():
+        for board, rows in enumerate(encoded_rows(first_layer, second_layer, boards)):
+            table[board * PATTERNS :][:PATTERNS] += rows
     return table
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from pydantic import Field, NonNegativeInt, field_validator
 
 from noughts.search.evaluator import Layout
+from noughts.search.nnue.encoder import encoder_layout
 from noughts.search.nnue.features import HEADS, input_counts
 from noughts.support.settings import Settings
 
@@ -40,6 +41,8 @@ class Shape(Settings):
     """Whether it also says how far off each value is likely to be."""
     second_layer: bool = False
     """Whether it has one, and so also corrects its value and says how likely a draw is."""
+    encoder: bool = False
+    """Whether it has a pattern encoder."""
 
     @field_validator("inputs")
     @classmethod
@@ -69,6 +72,8 @@ class Shape(Settings):
         }
         if self.second_layer:
             layout["second_rows"] = np.int16, (SUMS, self.hidden)
+        if self.encoder:
+            layout |= encoder_layout(self.hidden)
         for output in self.outputs:
             layout[f"{output}_heads"] = np.int16, (HEADS, self.units)
             layout[f"{output}_head_bias"] = np.float32, (HEADS,)
@@ -99,7 +104,13 @@ class Shape(Settings):
         second = np.zeros((SUMS, self.hidden), np.int16)
         if self.second_layer:
             second = arrays["second_rows"]
+        encoder = {
+            name: arrays[name] if self.encoder else np.zeros(size, kind)
+            for name, (kind, size) in encoder_layout(self.hidden).items()
+        }
         return {
+            **encoder,
+            "encoder.boards": first_layer_widened(encoder["encoder.boards"]),
             "rows": first_layer_widened(rows),
             "second": first_layer_widened(second),
             "bias": both_layers_widened(arrays["value_bias"]),
