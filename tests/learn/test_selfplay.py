@@ -84,6 +84,17 @@ def test_self_play_learns():
     assert against(after, replace(before, name="before"), 200, 1)["vs_before/score_low"] > 0.7
 
 
+@pytest.mark.parametrize("start", [NOTHING, "models/champion_v1"])
+@pytest.mark.parametrize("add_encoder", [False, True])
+def test_an_encoder_is_added_and_trained_only_when_asked_for(start, add_encoder):
+    learner = SelfPlay(**BRIEF | {"start": start}, hidden=256, add_encoder=add_encoder)
+    learner = learner.model_copy(update={"learning_rate": 0.01})
+    given = {} if start == NOTHING else {"start": builtin("champion_v1", "ultimate")}
+    net = snapshots(learner, **given)[-1].model.net
+    assert net.shape["encoder"] == add_encoder
+    assert np.any(net.arrays.get("encoder.boards", 0)) == add_encoder
+
+
 def test_the_search_in_training_is_not_the_one_that_is_stored():
     learner = SelfPlay(
         start=NOTHING, hidden=8, generations=1, games=1, training_search={"puct": 0.25}

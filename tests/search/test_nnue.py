@@ -121,11 +121,11 @@ def value_net(net):
     return Nnue(guide="value").prepare(get_game(GAME), net)
 
 
-@pytest.mark.parametrize("hidden", [1, 40, 256])
+@pytest.mark.parametrize(("hidden", "encoder"), [(1, False), (40, False), (40, True), (256, False)])
 @pytest.mark.parametrize("contempt", [0, 0.5])
-def test_the_compiled_net_agrees_with_torch(hidden, contempt):
+def test_the_compiled_net_agrees_with_torch(hidden, encoder, contempt):
     torch.manual_seed(1)
-    model = ValueModel(hidden)
+    model = ValueModel(hidden, encoder=encoder)
     for weights in model.parameters():
         torch.nn.init.normal_(weights, std=0.1)  # so that every input counts, and some sums clip
     model.second.data /= 4
@@ -135,8 +135,22 @@ def test_the_compiled_net_agrees_with_torch(hidden, contempt):
         for move, estimate in estimates(agent, position).items():
             after = model(batch(position.play(move)))
             wanted = -after.values - contempt * after.draws
-            # The second layer's sums are rounded down to 255ths.
-            assert estimate == pytest.approx(wanted.item(), abs=0.012)
+            # The second layer's sums are rounded down to 255ths, and the encoder's to 128ths.
+            assert estimate == pytest.approx(wanted.item(), abs=0.02 if encoder else 0.012)
+
+
+def test_a_new_encoder_changes_no_value_and_a_trained_one_is_kept():
+    plain = builtin("champion_v1", GAME).net
+    model = ValueModel.of(plain, add_encoder=True)
+    assert model.encoder.first.any()
+    assert np.array_equal(value_net(model.integers()).table, value_net(plain).table)
+
+    torch.nn.init.normal_(model.encoder.boards, std=0.1)
+    trained = model.integers()
+    assert not np.array_equal(value_net(trained).table, value_net(plain).table)
+    for add_encoder in (False, True):
+        again = ValueModel.of(trained, add_encoder=add_encoder).integers()
+        np.testing.assert_equal(again.arrays, trained.arrays)
 
 
 def test_only_the_moves_near_the_best_get_a_second_look():
@@ -222,6 +236,15 @@ def test_pruning_keeps_more_of_a_net_than_cutting_does():
     assert kept < cut / 3
 
 
+def test_pruning_keeps_the_encoders_share_of_each_unit():
+    torch.manual_seed(1)
+    model, positions = ValueModel(8, encoder=True), batch_of(STATES, np.zeros(len(STATES), int))
+    torch.nn.init.normal_(model.encoder.boards, std=0.1)
+    before, after = model.units(positions), pruned(model, 5, positions).units(positions)
+    for unit in after.T:
+        assert any(torch.allclose(unit, other, atol=1e-5) for other in before.T)
+
+
 @pytest.mark.parametrize("game", ["ultimate", "ultimate-count"])
 def test_no_position_can_overflow_the_champions_sums(game):
     by_part = np.split(value_net(builtin("champion", game).net).table, FIRST_KEY[1:])
@@ -237,10 +260,10 @@ def test_threads_share_one_table():
     assert all(net.table is nets[0].table for net in nets)
 
 
-@pytest.mark.parametrize("name", Shape(hidden=8, second_layer=True).layout())
+@pytest.mark.parametrize("name", Shape(hidden=8, second_layer=True, encoder=True).layout())
 @pytest.mark.parametrize("spoil", [np.float64, lambda array: array[:-1], lambda array: array[None]])
 def test_a_stored_net_of_the_wrong_type_or_shape_is_refused(tmp_path, name, spoil):
-    stored = value_agent(GAME, ValueModel(8).integers()).stored()
+    stored = value_agent(GAME, ValueModel(8, encoder=True).integers()).stored()
     stored.arrays[name] = spoil(stored.arrays[name])
     stored.save(tmp_path / "model.npz")
     with pytest.raises(NoughtsError, match=f"is damaged: its array '{name}"):
