@@ -5,42 +5,6 @@ seed: 2
 
 # The champion's latest runs. All of them are in training_runs.json, beside its weights.
 selfplay:
-  count_run_3:
-    game: ultimate-count
-    start: models/champion
-    hidden: 128
-    generations: 56
-    games: 8000
-    simulations: 64
-    opening_plies: 6
-    noise: 0.25
-    window: 24
-    passes: 12
-    weighting: 1.0
-    batch_size: 4096
-    learning_rate: 0.0009
-    learning_rate_end: 0.00015
-    rating_games: 100
-    baseline_games: 20
-  count_run_4:
-    game: ultimate-count
-    start: benchmarks/selfplay/count_run_3
-    hidden: 128
-    generations: 42
-    games: 5000
-    simulations: 200
-    exploration: 0.04
-    training_search: {puct: 0.6, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
-    opening_plies: 8
-    noise: 0.2
-    window: 30
-    passes: 10
-    weighting: 1.0
-    batch_size: 4096
-    learning_rate: 0.0004
-    learning_rate_end: 0.00007
-    rating_games: 100
-    baseline_games: 20
   count_run_5:
     game: ultimate-count
     start: models/champion
@@ -158,34 +122,24 @@ deep_rl:
 
 # SPSA found most of these settings, for an earlier net. Matches chose the contempt and the penalty.
 search:
-  count_booked:
-    algorithm: deep_book
-    game: ultimate-count
-    net: benchmarks/selfplay/count_run_4
-    book: models/none
-    <<: &for_play
-      burst: 0.4
-      keep_after: 6
-      prior_visits: 4
-      exploration: 0.039
-      puct: 1.029
-      temperature: 0.201
-      volatility: 0.616
-      minimax: 0.249
-      confidence_bound: 0.8
-      free_move_penalty: 0.7
-      games: 2
-      baseline_games: 2
-    contempt: 0.14
-    positions: 400
-    book_simulations: 700000
   draw_for_matches:
     game: ultimate
     net: benchmarks/selfplay/draw_run_4
     book: models/none
-    <<: *for_play
+    burst: 0.4
+    keep_after: 6
+    prior_visits: 4
+    exploration: 0.039
+    puct: 1.029
+    temperature: 0.201
+    volatility: 0.616
+    minimax: 0.249
+    confidence_bound: 0.8
+    free_move_penalty: 0.7
     second_look: 0.05
     contempt: 0.22
+    games: 2
+    baseline_games: 2
   # No part of the champion yet. Its result is what to copy into the entries above.
   count_retuned:
     algorithm: spsa
@@ -202,7 +156,7 @@ search:
 # The results that ship in the package. `models/champion` keeps a rule set's as it is.
 champion:
   ultimate: benchmarks/search/draw_for_matches
-  ultimate-count: benchmarks/search/count_booked
+  ultimate-count: benchmarks/selfplay/count_run_5
 
 # Why the move-value net falls short of its published accuracy.
 ultimate_datasets:

@@ -66,15 +66,17 @@ stages:
       - submissions/released: {cache: false}
 
   contest:
-    foreach: [released, no_contempt]
+    foreach:
+      released: {games: 300}
+      no_contempt: {games: 200}
     do:
       cmd: >-
         mkdir -p contest && python -m noughts match
-        champion=codingame:submissions/champion/bot ${item}=codingame:submissions/${item}/bot
-        --openings balanced --games 200 --seed ${seed} --track --json > contest/${item}.json
-      deps: [submissions/champion, "submissions/${item}"]
+        champion=codingame:submissions/champion/bot ${key}=codingame:submissions/${key}/bot
+        --openings balanced --games ${item.games} --seed ${seed} --track --json > contest/${key}.json
+      deps: [submissions/champion, "submissions/${key}"]
       outs:
-        - contest/${item}.json: {cache: false}
+        - contest/${key}.json: {cache: false}
 
   lineups:
     cmd: cd .. && python -m pipeline lineups --benchmark
