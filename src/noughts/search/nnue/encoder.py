@@ -42,7 +42,8 @@ def encoded_rows(
 
 
 def _layer(inputs: NDArray[Any], weights: NDArray[np.int16]) -> NDArray[np.int32]:
-    return _product(inputs, weights[:-1]) + weights[-1]
+    rows, bias = weights[:-1], weights[-1:]
+    return _product(inputs, rows) + bias.astype(np.int32)
 
 
 def _product(inputs: NDArray[Any], weights: NDArray[np.int16]) -> NDArray[np.int32]:
