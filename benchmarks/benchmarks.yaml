@@ -24,6 +24,25 @@ selfplay:
     rating_games: 100
     baseline_games: 20
     start_games: 1000
+  count_run_6:
+    game: ultimate-count
+    start: models/champion
+    generations: 3
+    games: 150000
+    simulations: 128
+    exploration: 0.05
+    training_search: {puct: 0.65, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
+    opening_plies: 8
+    noise: 0.2
+    window: 3
+    passes: 10
+    weighting: 1.0
+    batch_size: 4096
+    learning_rate: 0.0008
+    learning_rate_end: 0.0005
+    rating_games: 400
+    baseline_games: 20
+    start_games: 1000
   draw_run_3:
     game: ultimate
     start: models/champion
