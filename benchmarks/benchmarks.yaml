@@ -27,19 +27,21 @@ selfplay:
   count_run_6:
     game: ultimate-count
     start: models/champion
-    generations: 3
+    add_tactics: true
+    generations: 2
     games: 150000
     simulations: 128
     exploration: 0.05
     training_search: {puct: 0.65, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
     opening_plies: 8
     noise: 0.2
-    window: 3
-    passes: 10
+    window: 2
+    passes: 12
     weighting: 1.0
     batch_size: 4096
-    learning_rate: 0.0008
-    learning_rate_end: 0.0005
+    learning_rate: 0.0009
+    learning_rate_end: 0.0007
+    weight_decay: 0.015
     rating_games: 400
     baseline_games: 20
     start_games: 1000
