@@ -24,6 +24,7 @@ from noughts.agents.protocols.codingame import read_move, turn_lines
 from noughts.agents.searching import SearchAgent
 from noughts.cli.recognising import SUBMISSION
 from noughts.contest import source
+from noughts.contest.book import book_text
 from noughts.games.catalog import new_game
 from noughts.search.evaluator import Net
 from noughts.search.nnue.shape import Shape
@@ -163,7 +164,7 @@ def test_it_searches_as_the_champion_does_visit_for_visit(probe):
             | {"expand_after": 2, "keep_after": 0, "nodes": 500, "burst": 0.7},
         ),
         (
-            {"hidden": 70, "second_layer": True, "encoder": True},
+            {"hidden": 70, "second_layer": True, "encoder": True, "tactics": True},
             {"contempt": 0.3, "free_move_penalty": 1, "second_look": 0.5, "reuse": False},
         ),
         # This tree is cleared out after some moves, and not after others.
@@ -175,6 +176,23 @@ def test_so_do_other_nets_and_settings_under_the_other_rules(tmp_path, shape, se
     (tmp_path / "bot.cpp").write_text(source.source_of(agent, 5), "utf-8")
     with probing(tmp_path) as probe:
         assert_same_search(probe, agent, games=2)
+
+
+def test_it_plays_its_book_from_one_entry_for_all_the_images_of_a_board(probe):
+    agent = builtin("champion", GAME)
+    waiting, played = [(), ("44",)], set()
+    while waiting:
+        line = waiting.pop()
+        position = new_game(GAME, moves=line)
+        if position.board in played or position.board not in agent.book or len(line) > 5:
+            continue
+        played.add(position.board)
+        probe.new_game(line[:-1])
+        move = referee.ask(probe, plain_ultimate.Game(True, line), random.Random(1))
+        assert move == agent.book[position.board], line
+        waiting += [(*line, move, reply) for reply in position.play(move).legal]
+    assert len(played) > 30
+    assert len(book_text(agent.book)) < 3 * len(agent.book) / 7
 
 
 def test_a_net_that_is_too_long_is_rounded_until_it_fits_with_its_signature(monkeypatch, capsys):
