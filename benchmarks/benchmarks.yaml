@@ -161,14 +161,16 @@ search:
     contempt: 0.22
     games: 2
     baseline_games: 2
-  # No part of the champion yet, whose book was grown like this with an earlier net.
-  count_rebooked:
+  count_defended:
     algorithm: deep_book
     game: ultimate-count
-    net: benchmarks/selfplay/count_run_5
-    book: models/none
-    positions: 400
+    net: models/champion
+    book: models/champion
+    contempt: 0
+    positions: 0
     book_simulations: 700000
+    defence_games: 300
+    defence_simulations: 15000
     games: 2
     baseline_games: 2
   # No part of the champion yet. Its result is what to copy into the entries above.

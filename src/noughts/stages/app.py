@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+from pathlib import Path
 
 import typer
 
@@ -121,6 +122,14 @@ def speed() -> None:
     from noughts.bench.stage import measure_speeds
 
     measure_speeds(Project.find(benchmarks=True))
+
+
+@app.command()
+def defence(o: str, x: str, games: int, folder: Path) -> None:
+    """Count how often one built submission loses to another as O, from the empty board."""
+    from noughts.bench.defence import measure_defence
+
+    measure_defence(o, x, games, folder)
 
 
 @app.command()

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict
 
+from noughts.agents.agent import Agent
 from noughts.agents.searching import SearchAgent
 from noughts.agents.store import Stored
 from noughts.games.registry import GameName
@@ -26,8 +27,8 @@ class SearchEntry(Learner):
     """The game to measure it on. Its net and book must be for the same one."""
     net: Annotated[str, Input(("net", "agent"), blank=NOTHING)]
     """A classic net, `models/none`, or an agent whose net and search settings to start from."""
-    book: Annotated[str, Input(("book",), blank=NOTHING)]
-    """An opening book such as `models/opening_book`, or `models/none`."""
+    book: Annotated[str, Input(("book", "agent"), blank=NOTHING)]
+    """An opening book such as `models/opening_book`, an agent that has one, or `models/none`."""
     games: Games = 200
     """Games against `mcts` at equal simulations."""
     baseline_games: Games = 100
@@ -65,9 +66,16 @@ class SearchEntry(Learner):
         config = self.search_config({"net": start})
         if context.game.solved and config.search.table_seed is None:
             config = config.changed({"table_seed": context.seed})
-        book = context.inputs["book"]
-        moves = book.details["book"] if book else {}
-        return SearchAgent(config, net, moves, game=self.game)
+        return SearchAgent(config, net, self._book_of(context.inputs["book"]), game=self.game)
+
+    def _book_of(self, source: Agent | Stored | None) -> dict[str, str]:
+        if source is None:
+            return {}
+        if isinstance(source, Stored):
+            return dict(source.details["book"])
+        if isinstance(source, SearchAgent) and source.book:
+            return source.book
+        raise NoughtsError(f"book: {self.book} has no opening book.")
 
 
 def _starting_point(source: SearchAgent | Stored | None) -> tuple[SearchConfig, Net | None]:
