@@ -42,41 +42,52 @@ stages:
 
   submissions:
     foreach:
-      champion: champion
-      no_contempt: champion:contempt=0
+      champion: {agent: champion, move_time: 90}
+      slow_v1: {agent: champion_v1, move_time: 360}
     do:
       cmd:
-        - python -m noughts submission ${item} --move-time 90 --out submissions/${key}/bot.cpp
+        - python -m noughts submission ${item.agent} --move-time ${item.move_time} --out submissions/${key}/bot.cpp
         - g++ -std=gnu++17 submissions/${key}/bot.cpp -o submissions/${key}/bot
       deps: [../src/noughts]
       outs:
         - submissions/${key}: {cache: false}
 
   # The submission to beat is built by the code of its own commit, so no old champion has to ship.
-  released_submission:
-    cmd:
-      - mkdir -p submissions/released
-      - git -C .. archive f0fdeed src | tar -x -C submissions/released
-      - >-
-        cd submissions/released
-        && PYTHONPATH=src python -m noughts submission champion --move-time 90 --out bot.cpp
-        && rm -r src
-      - g++ -std=gnu++17 submissions/released/bot.cpp -o submissions/released/bot
-    outs:
-      - submissions/released: {cache: false}
+  released_submissions:
+    foreach:
+      released: 90
+      slow_released: 360
+    do:
+      cmd:
+        - mkdir -p submissions/${key}
+        - git -C .. archive f0fdeed src | tar -x -C submissions/${key}
+        - >-
+          cd submissions/${key}
+          && PYTHONPATH=src python -m noughts submission champion --move-time ${item} --out bot.cpp
+          && rm -r src
+        - g++ -std=gnu++17 submissions/${key}/bot.cpp -o submissions/${key}/bot
+      outs:
+        - submissions/${key}: {cache: false}
 
   contest:
-    foreach:
-      released: {games: 300}
-      no_contempt: {games: 200}
-    do:
-      cmd: >-
-        mkdir -p contest && python -m noughts match
-        champion=codingame:submissions/champion/bot ${key}=codingame:submissions/${key}/bot
-        --openings balanced --games ${item.games} --seed ${seed} --track --json > contest/${key}.json
-      deps: [submissions/champion, "submissions/${key}"]
-      outs:
-        - contest/${key}.json: {cache: false}
+    cmd: >-
+      mkdir -p contest && python -m noughts match
+      champion=codingame:submissions/champion/bot released=codingame:submissions/released/bot
+      --openings balanced --games 300 --seed ${seed} --track --json > contest/released.json
+    deps: [submissions/champion, submissions/released]
+    outs:
+      - contest/released.json: {cache: false}
+
+  defence:
+    matrix:
+      o: [champion, released]
+      x: [slow_released, slow_v1]
+    cmd: >-
+      cd .. && python -m pipeline defence benchmarks/submissions/${item.o}/bot
+      benchmarks/submissions/${item.x}/bot 30 benchmarks/contest/${key}
+    deps: ["submissions/${item.o}", "submissions/${item.x}"]
+    outs:
+      - contest/${key}: {cache: false}
 
   lineups:
     cmd: cd .. && python -m pipeline lineups --benchmark

@@ -23,7 +23,7 @@ stages:
       cmd: python -m pipeline search ${key} --benchmark
       params:
         - benchmarks/benchmarks.yaml: [seed, "search.${key}"]
-      deps: ["${item.net}"]
+      deps: ["${item.net}", "${item.book}"]
       outs:
         - benchmarks/search/${key}: {cache: false}
         - benchmarks/metrics/${key}.json: {cache: false}

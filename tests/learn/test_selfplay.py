@@ -185,8 +185,8 @@ def test_the_shipped_champion_says_how_it_was_made(game):
         assert name not in runs or {key: runs[name][key] for key in entry} == entry
     starts = [run.get("start") or run["net"] for run in runs.values()]
     assert starts[0] == "models/champion_v1"
-    for start, before in zip(starts[1:], runs, strict=False):
-        assert start == "models/champion" or start.endswith(f"/{before}")
+    for count, start in enumerate(starts[1:], start=1):
+        assert start == "models/champion" or start.rpartition("/")[2] in list(runs)[:count]
     assert all(len(run["commit"]) == 40 for run in runs.values())
 
 

@@ -7,6 +7,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from noughts.agents.names import champion_folder
+from noughts.guests.opening import load_agent
 from support import commit, copy_project, run, stage, write_params
 
 pytestmark = pytest.mark.slow
@@ -19,15 +20,21 @@ def contents(folder):
 def test_one_rule_sets_champion_is_replaced_and_the_others_is_kept(tmp_path):
     copy_project(tmp_path)
     write_params(tmp_path)
-    entry = {"game": "ultimate", "net": "models/champion", "book": "models/none", "puct": 3.5}
+    entry = {"game": "ultimate", "net": "models/champion", "simulations": 2}
+    entry |= {"games": 2, "baseline_games": 2}
+    booked = {"algorithm": "deep_book", "positions": 1, "book_simulations": 2}
     entries = {
         "seed": 1,
-        "search": {"bold": entry | {"simulations": 2, "games": 2, "baseline_games": 2}},
+        "search": {
+            "booked": entry | booked | {"book": "models/none"},
+            "bold": entry | {"book": "benchmarks/search/booked", "puct": 3.5},
+        },
         "champion": {"ultimate": "benchmarks/search/bold", "ultimate-count": "models/champion"},
     }
     (tmp_path / "benchmarks").mkdir()
     YAML().dump(entries, tmp_path / "benchmarks/benchmarks.yaml")
     commit(tmp_path)
+    stage(tmp_path, "search", "booked", "--benchmark")
     stage(tmp_path, "search", "bold", "--benchmark")
     run(sys.executable, "-m", "pipeline", "champion", cwd=tmp_path, PYTHONPATH="src")
 
@@ -36,4 +43,5 @@ def test_one_rule_sets_champion_is_replaced_and_the_others_is_kept(tmp_path):
     before, after = contents(champion_folder("ultimate")), contents(weights / "ultimate")
     assert json.loads(after["search.json"])["puct"] == 3.5
     runs = [list(json.loads(files["training_runs.json"])) for files in (before, after)]
-    assert runs[1] == [*runs[0], "bold"]
+    assert runs[1] == [*runs[0], "booked", "bold"]
+    assert len(load_agent(weights / "ultimate", "ultimate").book) == 1

@@ -66,7 +66,6 @@ def _account(run: Record) -> tuple[str, dict[str, Any]]:
 def _lineage(project: Project, last: Path) -> list[Record]:
     """Return the runs that led to this one, from random weights or from a built-in agent on."""
     run = Record.load(last)
-    start = run.params.get("start") or run.params["net"]
-    if start.startswith("models/"):
-        return [run]
-    return [*_lineage(project, project.root / start), run]
+    sources = (run.params[key] for key in ("start", "net", "book") if key in run.params)
+    earlier = (source for source in sources if not source.startswith("models/"))
+    return [*(one for source in earlier for one in _lineage(project, project.root / source)), run]

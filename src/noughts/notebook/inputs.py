@@ -51,7 +51,7 @@ def load_input(given: Any, mark: Input, game: GameName, seed: int, scratch: Path
     if part := _net_or_book(given):
         return Loaded(f"models/{given}", part)
     agent = _agent(given, game if mark.same_rules else getattr(given, "game", game))
-    return Loaded(f"models/{agent.name}", _part_of(agent, mark))
+    return Loaded(f"models/{agent.name}", agent)
 
 
 def _without_folder(path: str, folder: str) -> str:
@@ -77,16 +77,6 @@ def _net_or_book(given: Any) -> Stored | None:
     path = next((place for place in places if place.exists() and is_stored(place)), None)
     stored = Stored.load(path) if path else None
     return stored if stored and stored.kind not in AGENT_KINDS else None
-
-
-def _part_of(agent: Agent, mark: Input) -> Agent | Stored:
-    """Take an agent's book, where a book is wanted."""
-    if "book" not in mark.kinds:
-        return agent
-    book = getattr(agent, "book", None)
-    if not book:
-        raise NoughtsError(f"{agent.name} has no opening book.")
-    return Stored("book", agent.game, {"book": book}, {})
 
 
 def _dataset(given: Any, game: GameName, seed: int, scratch: Path) -> Loaded:
