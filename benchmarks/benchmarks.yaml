@@ -24,27 +24,6 @@ selfplay:
     rating_games: 100
     baseline_games: 20
     start_games: 1000
-  count_run_6:
-    game: ultimate-count
-    start: models/champion
-    add_tactics: true
-    generations: 2
-    games: 150000
-    simulations: 128
-    exploration: 0.05
-    training_search: {puct: 0.65, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
-    opening_plies: 8
-    noise: 0.2
-    window: 2
-    passes: 12
-    weighting: 1.0
-    batch_size: 4096
-    learning_rate: 0.0009
-    learning_rate_end: 0.0007
-    weight_decay: 0.015
-    rating_games: 400
-    baseline_games: 20
-    start_games: 1000
   draw_run_3:
     game: ultimate
     start: models/champion
@@ -161,6 +140,7 @@ search:
     contempt: 0.22
     games: 2
     baseline_games: 2
+  # It adds to the book that ships. To go on from a new net, name that as `net` in a copy of it.
   count_defended:
     algorithm: deep_book
     game: ultimate-count
@@ -189,7 +169,7 @@ search:
 # The results that ship in the package. `models/champion` keeps a rule set's as it is.
 champion:
   ultimate: benchmarks/search/draw_for_matches
-  ultimate-count: benchmarks/selfplay/count_run_5
+  ultimate-count: benchmarks/search/count_defended
 
 # Why the move-value net falls short of its published accuracy.
 ultimate_datasets:

@@ -164,7 +164,7 @@ def test_it_searches_as_the_champion_does_visit_for_visit(probe):
             | {"expand_after": 2, "keep_after": 0, "nodes": 500, "burst": 0.7},
         ),
         (
-            {"hidden": 70, "second_layer": True, "encoder": True, "tactics": True},
+            {"hidden": 70, "second_layer": True, "encoder": True},
             {"contempt": 0.3, "free_move_penalty": 1, "second_look": 0.5, "reuse": False},
         ),
         # This tree is cleared out after some moves, and not after others.

@@ -10,7 +10,7 @@ from noughts.games.catalog import get_game, new_game
 from noughts.guests.opening import load_agent
 from noughts.learn.selfplay.model import ValueModel
 from noughts.learn.selfplay.pruning import pruned
-from noughts.learn.selfplay.sparse_inputs import batch_of, summed_rows, tactic_inputs
+from noughts.learn.selfplay.sparse_inputs import batch_of, summed_rows
 from noughts.search.nnue.evaluator import Nnue
 from noughts.search.nnue.features import FIRST_KEY, part_inputs
 from noughts.search.nnue.shape import SECOND_UNITS, Shape
@@ -49,10 +49,6 @@ class PlainBoard:
         self.won = [has_line(cells) for cells in self.held]
         self.free = set() if any(self.won) else set(range(9)) - self.held[0] - self.held[1]
         self.takes = [{c for c in self.free if has_line(cells | {c})} for cells in self.held]
-        self.builds = [
-            {c for c in self.free - takes for d in self.free if has_line(cells | {c, d})}
-            for cells, takes in zip(self.held, self.takes, strict=True)
-        ]
         self.on_lines = [
             [-1 if line & other else len(line & own) for line in LINES]
             for own, other in (self.held, self.held[::-1])
@@ -87,29 +83,9 @@ def plain_inputs(position):
     return inputs + on({3 * position.forced + bool(takes & unfinished) + bool(takes & safe)}, 27)
 
 
-def plain_tactics(position):
-    boards = [PlainBoard(marks, 1 + position.ply % 2) for marks in position.marks.reshape(9, 9)]
-    live = {b for b in range(9) if boards[b].free}
-    your_goals = {b for b in live if has_line({c for c in range(9) if boards[c].won[1]} | {b})}
-    mine, yours = ({b for b in live if boards[b].takes[side]} for side in range(2))
-    real = [{b for b in live if boards[b].takes[side] & live - {b}} for side in range(2)]
-    safe = live - real[1], live - real[0]
-    builds = [{b for b in live if boards[b].builds[side] & safe[side] - {b}} for side in range(2)]
-    cramped = {b for b in live if len(boards[b].free & live - {b}) <= 1}
-    of_cells = [set()] * 10
-    if position.forced in live:
-        here = boards[position.forced]
-        targets = [live, live - (yours & your_goals), live - yours, live - mine]
-        targets += [live - mine - yours, cramped, safe[0], safe[0] - builds[1]]
-        of_cells = [here.free & target for target in targets]
-        of_cells += [here.takes[1] & safe[0], here.builds[0] & safe[0]]
-    return [bit for chosen in (*real, *builds, *of_cells) for bit in on(chosen)]
-
-
 def test_the_inputs_are_those_of_a_plain_reading_of_the_board():
     for position in POSITIONS:
         assert dense(batch(position))[0].tolist() == plain_inputs(position)
-        assert tactic_inputs(batch(position))[0].tolist() == plain_tactics(position)
 
 
 @pytest.mark.parametrize("symmetry", range(8))
@@ -145,14 +121,11 @@ def value_net(net):
     return Nnue(guide="value").prepare(get_game(GAME), net)
 
 
-@pytest.mark.parametrize(
-    ("hidden", "encoder", "tactics"),
-    [(1, False, False), (40, False, True), (40, True, False), (256, False, False)],
-)
+@pytest.mark.parametrize(("hidden", "encoder"), [(1, False), (40, False), (40, True), (256, False)])
 @pytest.mark.parametrize("contempt", [0, 0.5])
-def test_the_compiled_net_agrees_with_torch(hidden, encoder, tactics, contempt):
+def test_the_compiled_net_agrees_with_torch(hidden, encoder, contempt):
     torch.manual_seed(1)
-    model = ValueModel(hidden, encoder=encoder, tactics=tactics)
+    model = ValueModel(hidden, encoder=encoder)
     for weights in model.parameters():
         torch.nn.init.normal_(weights, std=0.1)  # so that every input counts, and some sums clip
     model.second.data /= 4
@@ -178,19 +151,6 @@ def test_a_new_encoder_changes_no_value_and_a_trained_one_is_kept():
     for add_encoder in (False, True):
         again = ValueModel.of(trained, add_encoder=add_encoder).integers()
         np.testing.assert_equal(again.arrays, trained.arrays)
-
-
-def test_new_tactics_change_no_value_and_trained_ones_only_the_second_look():
-    plain = builtin("champion", "ultimate").net
-    model = ValueModel.of(plain, add_tactics=True)
-    before, after = value_agent(GAME, plain), value_agent(GAME, model.integers())
-    assert all(estimates(before, at) == estimates(after, at) for at in POSITIONS[:40])
-
-    positions = batch_of(STATES, np.zeros(len(STATES), dtype=np.int64))
-    torch.nn.init.normal_(model.tactics, std=0.02)
-    with_them, without = ValueModel.of(model.integers())(positions), ValueModel.of(plain)(positions)
-    assert torch.allclose(with_them.first_layer_values, without.first_layer_values, atol=1e-5)
-    assert not torch.allclose(with_them.values, without.values, atol=0.01)
 
 
 def test_only_the_moves_near_the_best_get_a_second_look():
@@ -276,21 +236,18 @@ def test_pruning_keeps_more_of_a_net_than_cutting_does():
     assert kept < cut / 3
 
 
-def test_pruning_keeps_the_encoders_and_the_tactics_share_of_each_unit():
+def test_pruning_keeps_the_encoders_share_of_each_unit():
     torch.manual_seed(1)
-    model = ValueModel(8, encoder=True, tactics=True)
-    positions = batch_of(STATES, np.zeros(len(STATES), int))
-    torch.nn.init.normal_(model.tactics, std=0.1)
+    model, positions = ValueModel(8, encoder=True), batch_of(STATES, np.zeros(len(STATES), int))
     torch.nn.init.normal_(model.encoder.boards, std=0.1)
-    before, after = (one.units(positions)[1] for one in (model, pruned(model, 5, positions)))
+    before, after = model.units(positions), pruned(model, 5, positions).units(positions)
     for unit in after.T:
         assert any(torch.allclose(unit, other, atol=1e-5) for other in before.T)
 
 
 @pytest.mark.parametrize("game", ["ultimate", "ultimate-count"])
 def test_no_position_can_overflow_the_champions_sums(game):
-    net = value_net(builtin("champion", game).net)
-    by_part = [*np.split(net.table, FIRST_KEY[1:]), *net.tactic_table]
+    by_part = np.split(value_net(builtin("champion", game).net).table, FIRST_KEY[1:])
     furthest = sum(np.abs(rows).max(axis=0).astype(int) for rows in by_part)
     bias = builtin("champion", game).net.arrays["value_bias"][:-SECOND_UNITS]
     assert (furthest + np.abs(bias)).max() < 2**15
@@ -303,10 +260,10 @@ def test_threads_share_one_table():
     assert all(net.table is nets[0].table for net in nets)
 
 
-@pytest.mark.parametrize("name", ValueModel(8, encoder=True, tactics=True).shape.layout())
+@pytest.mark.parametrize("name", Shape(hidden=8, second_layer=True, encoder=True).layout())
 @pytest.mark.parametrize("spoil", [np.float64, lambda array: array[:-1], lambda array: array[None]])
 def test_a_stored_net_of_the_wrong_type_or_shape_is_refused(tmp_path, name, spoil):
-    stored = value_agent(GAME, ValueModel(8, encoder=True, tactics=True).integers()).stored()
+    stored = value_agent(GAME, ValueModel(8, encoder=True).integers()).stored()
     stored.arrays[name] = spoil(stored.arrays[name])
     stored.save(tmp_path / "model.npz")
     with pytest.raises(NoughtsError, match=f"is damaged: its array '{name}"):

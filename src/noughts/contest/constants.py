@@ -7,7 +7,7 @@ import numpy as np
 from noughts.agents.protocols.lowest_league import WIN_DISCOUNT
 from noughts.agents.searching import SearchAgent
 from noughts.search import mcts
-from noughts.search.nnue import encoder, features, patterns, shape, tactics
+from noughts.search.nnue import encoder, features, patterns, shape
 
 Constants = dict[str, int | float | np.float32]
 """Each has the type that Python's search computes it in, so that both round alike."""
@@ -20,7 +20,7 @@ _GREATEST_INT = 2**31 - 1
 _CPP_TYPES = {int: "int", float: "double", np.float32: "float"}
 
 
-def of_net(hidden: int, stored: shape.Shape) -> Constants:
+def of_net(hidden: int, *, second_layer: bool) -> Constants:
     """Return the net's sizes, and where each block of its inputs and each output is."""
     blocks = {f"{name.upper()}_AT": first for name, first in features.first_inputs().items()}
     outputs = {f"{name.upper()}_OUTPUT": index for index, name in enumerate(shape.OUTPUTS)}
@@ -44,9 +44,7 @@ def of_net(hidden: int, stored: shape.Shape) -> Constants:
         "ENCODER_TOP": encoder.ENCODER_TOP,
         "HIDDEN": hidden,
         "HIDDEN_ONE": shape.HIDDEN_ONE,
-        "SECOND_LAYER": int(stored.second_layer),
-        "TACTICS": tactics.TACTICS,
-        "HAS_TACTICS": int(stored.tactics),
+        "SECOND_LAYER": int(second_layer),
         "SUMS": shape.SUMS,
         "SECOND_UNITS": shape.SECOND_UNITS,
         "SECOND_SHIFT": shape.SECOND_SHIFT,

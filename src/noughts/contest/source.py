@@ -32,7 +32,7 @@ HEAD = """\
 #include <time.h>
 #include <unistd.h>
 """
-PARTS = ("unpack", "rules", "tables", "tactics", "net", "search", "book", "lowest_league", "main")
+PARTS = ("unpack", "rules", "net", "search", "book", "lowest_league", "main")
 # A space must stay between two words, and between two signs, as in `a - -b`.
 _NEEDLESS_SPACES = re.compile(
     r"""
@@ -62,7 +62,7 @@ def source_of(agent: Agent, move_time: float) -> str:
     hidden = math.ceil(shape.hidden / SECOND_UNITS) * SECOND_UNITS
     weights = shape.filled_out(agent.net.arrays, hidden)
     head_bias = f"const float HEAD_BIAS[]={{{','.join(map(str, weights['head_bias'].ravel()))}}};"
-    numbers = constants.of_net(hidden, shape)
+    numbers = constants.of_net(hidden, second_layer=shape.second_layer)
     numbers |= constants.of_search(agent, move_time)
 
     code = "".join(Path(__file__).with_name(f"{part}.cpp").read_text("utf-8") for part in PARTS)
@@ -92,7 +92,6 @@ def _weight_matrix(weights: Arrays, step: int) -> tuple[NDArray[np.int64], const
 
     blocks = {
         "INPUT_ROW": np.rint(weights["rows"] / step),
-        "TACTIC_ROW": np.rint(weights["tactics"] / step),
         "SECOND_ROW": weights["second"],
         "BIAS_ROW": by_layer(weights["bias"]),
         "HEADS_ROW": by_layer(weights["heads"]),

@@ -23,7 +23,7 @@ int decide(int context, int question) {
 }
 
 // `_weight_matrix` in source.py says which rows hold what.
-alignas(64) short weights[ROWS][HIDDEN];
+alignas(32) short weights[ROWS][HIDDEN];
 
 int sign(int row, int column) { return row < 0 || !weights[row][column] ? 1 : weights[row][column] > 0 ? 2 : 0; }
 

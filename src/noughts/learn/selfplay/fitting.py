@@ -30,7 +30,6 @@ def fit(
     steps: int,
     batch_size: int,
     learning_rate: float,
-    weight_decay: float,
     weighting: float,
     rng: np.random.Generator,
 ) -> float:
@@ -44,7 +43,7 @@ def fit(
         done = (step + 0.5) / steps
         return min(done / WARM_UP, 1 - done)
 
-    optimiser = Adam(model, learning_rate, weight_decay=weight_decay)
+    optimiser = Adam(model, learning_rate)
     optimiser.register_step_post_hook(lambda *_: model.clamp())
     schedule = LambdaLR(optimiser, share_of_peak_rate)
     batches = (rng.integers(len(experience.states), size=batch_size) for _ in range(steps))

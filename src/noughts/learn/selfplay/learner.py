@@ -67,9 +67,6 @@ class SelfPlay(Learner):
     add_encoder: bool = False
     """Whether to give the net a pattern encoder, which slows training but not play. One that
     `start` has is always kept."""
-    add_tactics: bool = False
-    """Whether to give it inputs that say where moves lead. They slow play by about a tenth. Those
-    that `start` has are always kept."""
     generations: int = Field(default=20, ge=1, le=100_000)
     """Rounds of playing and training."""
     games: int = Field(default=2000, ge=1, le=10**6)
@@ -100,8 +97,6 @@ class SelfPlay(Learner):
     learning_rate_end: LearningRate = 0.001
     """The same in the last. In between it shrinks by a constant factor. With a `start` the default
     is 0.00003."""
-    weight_decay: float = Field(default=0.0, ge=0, le=1)
-    """Each step shrinks the weights by this times the step size. Small ones fit a submission."""
     rating_games: Games = 40
     """Games with which to rate each generation. It takes some 300 to tell 40 Elo from none."""
     baseline_games: Games = 100
@@ -202,7 +197,6 @@ class SelfPlay(Learner):
                 steps=max(round(self.passes * len(fresh.targets) / self.batch_size), 1),
                 batch_size=self.batch_size,
                 learning_rate=self._peak_rate(generation),
-                weight_decay=self.weight_decay,
                 weighting=self.weighting,
                 rng=seeds.generator(context.seed, "batches", generation),
             )
@@ -229,9 +223,9 @@ class SelfPlay(Learner):
     def _first_model(self, start: SearchAgent | None, seed: int) -> ValueModel:
         """Returns a new net, or that of `start`, pruned to `hidden` units."""
         if start is None:
-            return ValueModel(self.hidden, encoder=self.add_encoder, tactics=self.add_tactics)
+            return ValueModel(self.hidden, encoder=self.add_encoder)
         assert start.net is not None
-        model = ValueModel.of(start.net, add_encoder=self.add_encoder, add_tactics=self.add_tactics)
+        model = ValueModel.of(start.net, add_encoder=self.add_encoder)
         _check_size(self.hidden, model.shape.hidden, self.start)
         if model.shape.hidden == self.hidden:
             return model

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from noughts.learn.learner import Arrays
 from noughts.learn.selfplay.encoder import PatternEncoder
-from noughts.learn.selfplay.sparse_inputs import Batch, summed_rows, tactic_inputs
+from noughts.learn.selfplay.sparse_inputs import Batch, summed_rows
 from noughts.search.evaluator import Net
 from noughts.search.nnue.encoder import ENCODER_ONE, encoder_layout
 from noughts.search.nnue.features import HEADS
@@ -21,10 +21,8 @@ from noughts.search.nnue.shape import (
     SECOND_ONE,
     SECOND_UNITS,
     SUMS,
-    VALUE,
     Shape,
 )
-from noughts.search.nnue.tactics import TACTICS
 
 # With a greater output weight, its product with the accumulator would not fit 16 bits.
 HEAD_LIMIT = 127 / OUTPUT_ONE
@@ -35,15 +33,12 @@ ROW_LIMIT = 1.3
 # weights are kept this many times too small.
 SECOND_GAIN = 8
 SECOND_LIMIT = 1.98
-# So do the tactics, which a trained net gets late and would otherwise take long to use.
-TACTICS_GAIN = 2
 # Every output but the first layer's own value reads the second layer.
 _READS_SECOND = torch.tensor([[output != "value"] for output in OUTPUTS])
 # These say what 1.0 becomes when each kind of weight is stored as a whole number.
 _SCALES = {
     "rows": HIDDEN_ONE,
     "second": SECOND_ONE * SECOND_GAIN,
-    "tactics": HIDDEN_ONE * TACTICS_GAIN,
     "bias": HIDDEN_ONE,
     "heads": OUTPUT_ONE,
     "head_bias": 1,
@@ -61,17 +56,15 @@ class Outputs(NamedTuple):
     draws: Tensor
     """The chance of a draw."""
     first_layer_values: Tensor
-    """The values without a second look."""
+    """The values without the second layer's corrections."""
 
 
 class ValueModel(nn.Module):
     """Two layers, and a set of output heads for each board that the mover may be sent to."""
 
-    def __init__(self, hidden: int, *, encoder: bool = False, tactics: bool = False) -> None:
+    def __init__(self, hidden: int, *, encoder: bool = False) -> None:
         super().__init__()
-        self.shape = Shape(
-            hidden=hidden, second_layer=True, volatility=True, encoder=encoder, tactics=tactics
-        )
+        self.shape = Shape(hidden=hidden, second_layer=True, volatility=True, encoder=encoder)
         self.rows = nn.Parameter(torch.randn(sum(self.shape.inputs), hidden) * 0.03)
         self.second = nn.Parameter(torch.randn(SUMS, hidden) * 0.15 / SECOND_GAIN)
         # The two units of a sum start at different points of it.
@@ -81,21 +74,16 @@ class ValueModel(nn.Module):
         self.heads = nn.Parameter(heads.repeat(HEADS, 1, 1))
         self.head_bias = nn.Parameter(torch.zeros(HEADS, len(OUTPUTS)))
         self.encoder = PatternEncoder(hidden) if encoder else None
-        self.tactics = nn.Parameter(torch.zeros(9 * TACTICS, hidden)) if tactics else None
 
-    def units(self, batch: Batch) -> tuple[Tensor, Tensor]:
-        """Returns the activations of the first layer, at a first look and at a second."""
+    def units(self, batch: Batch) -> Tensor:
+        """Returns the activations of the first layer."""
         sums = summed_rows(self.rows, batch.keys) + self.bias[:-SECOND_UNITS]
         if self.encoder:
             sums = sums + self.encoder(batch.keys)
-        at_first_look = _screlu(sums)
-        if self.tactics is None:
-            return at_first_look, at_first_look
-        inputs = tactic_inputs(batch).to(sums.device)
-        return at_first_look, _screlu(torch.addmm(sums, inputs, self.tactics, alpha=TACTICS_GAIN))
+        return _screlu(sums)
 
     def forward(self, batch: Batch) -> Outputs:
-        at_first_look, first = self.units(batch)
+        first = self.units(batch)
 
         # One product gives the second layer's sums, and what each head reads of the first layer.
         first_heads = self.heads[..., :-SECOND_UNITS].flatten(0, 1)
@@ -118,10 +106,6 @@ class ValueModel(nn.Module):
         # A draw can be no likelier than the value leaves room for.
         draws = (1 - values.detach().abs()) * (1 + _squashed(raw_draw)) / 2
         volatilities = (raw_volatility + torch.sqrt(1 + raw_volatility * raw_volatility)) ** 2
-        if self.tactics is not None:
-            value_heads = self.heads[:, VALUE, :-SECOND_UNITS]
-            by_head = torch.addmm(self.head_bias[:, VALUE], at_first_look, value_heads.T)
-            raw_value = by_head.gather(1, forced[:, None])[:, 0]
         return Outputs(values, volatilities, draws, _squashed(raw_value))
 
     @torch.no_grad()
@@ -131,8 +115,6 @@ class ValueModel(nn.Module):
         self.second.clamp_(-SECOND_LIMIT / SECOND_GAIN, SECOND_LIMIT / SECOND_GAIN)
         self.rows.clamp_(-ROW_LIMIT, ROW_LIMIT)
         self.bias.clamp_(-ROW_LIMIT, ROW_LIMIT)
-        if self.tactics is not None:
-            self.tactics.clamp_(-ROW_LIMIT / TACTICS_GAIN, ROW_LIMIT / TACTICS_GAIN)
         if self.encoder:
             for weights in self.encoder.parameters():
                 weights.clamp_(-ROW_LIMIT, ROW_LIMIT)
@@ -155,19 +137,16 @@ class ValueModel(nn.Module):
         }
         if self.encoder:
             arrays |= {name: _whole(scaled[name]) for name in encoder_layout(self.shape.hidden)}
-        if self.tactics is not None:
-            arrays["tactic_rows"] = _whole(scaled["tactics"])
         for nth, output in enumerate(OUTPUTS):
             arrays[f"{output}_heads"] = _whole(scaled["heads"][:, nth])
             arrays[f"{output}_head_bias"] = scaled["head_bias"][:, nth].copy()
         return Net("value", self.shape.model_dump(), arrays)
 
     @classmethod
-    def of(cls, net: Net, *, add_encoder: bool = False, add_tactics: bool = False) -> "ValueModel":
-        """Loads a stored net. A part that it lacks is there to be trained, and changes no value."""
+    def of(cls, net: Net, *, add_encoder: bool = False) -> "ValueModel":
+        """Loads a stored net. A second layer or an encoder that it lacks is random, and unused."""
         shape = Shape(**net.shape)
-        encoder, tactics = shape.encoder or add_encoder, shape.tactics or add_tactics
-        model = cls(shape.hidden, encoder=encoder, tactics=tactics)
+        model = cls(shape.hidden, encoder=shape.encoder or add_encoder)
         weights = shape.filled_out(net.arrays, shape.hidden)
         floats = {name: part / _SCALES[name] for name, part in weights.items()}
         new = model.floats()

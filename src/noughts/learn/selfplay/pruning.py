@@ -22,8 +22,7 @@ def pruned(model: ValueModel, hidden: int, sample: Batch) -> ValueModel:
 
     It goes by what the value reads of the first layer. A dropped unit's mean goes into the biases.
     """
-    _, at_second_look = model.units(sample)
-    units = at_second_look.numpy().astype(float)
+    units = model.units(sample).numpy().astype(float)
     weights = model.floats()
     first_heads, second_heads = np.split(weights["heads"], [-SECOND_UNITS], axis=-1)
     means = _means_by_head(units, sample.forced)
@@ -37,12 +36,14 @@ def pruned(model: ValueModel, hidden: int, sample: Batch) -> ValueModel:
     dropped_sums = dropped_means.sum(axis=1) * SECOND_GAIN
     second_bias = weights["bias"][-SECOND_UNITS:] + np.resize(dropped_sums, SECOND_UNITS)
 
-    smaller = ValueModel(hidden, encoder=model.shape.encoder, tactics=model.shape.tactics)
-    with_a_column_a_unit = weights.keys() & {"rows", "second", "encoder.boards", "tactics"}
+    smaller = ValueModel(hidden, encoder=model.shape.encoder)
+    if model.encoder:
+        weights["encoder.boards"] = weights["encoder.boards"][:, kept]
     smaller.set_floats(
         {
             **weights,
-            **{name: weights[name][:, kept] for name in with_a_column_a_unit},
+            "rows": weights["rows"][:, kept],
+            "second": weights["second"][:, kept],
             "bias": np.concatenate([weights["bias"][kept], second_bias]),
             "heads": np.concatenate([kept_heads, second_heads], axis=-1),
             "head_bias": weights["head_bias"] + (mean_outputs - kept_mean_outputs),

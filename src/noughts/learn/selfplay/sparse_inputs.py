@@ -9,20 +9,17 @@ from numpy.typing import NDArray
 from scipy import sparse
 from torch import Tensor, nn
 
-from noughts.games.bits import cells_of, signed, unsigned
+from noughts.games.bits import unsigned
 from noughts.games.ultimate.grid import FORCED_IMAGES
 from noughts.games.ultimate.state import State
 from noughts.kernels.compiling import kernel
 from noughts.kernels.structs import allocate
 from noughts.kernels.vectors import LANES, add_floats, load, store
-from noughts.search.nnue.features import FIRST_KEY, PARTS, YOUR_GOALS, Keys, fill_keys, part_inputs
-from noughts.search.nnue.tactics import MASKS, TACTICS, Masks, fill_tactics
+from noughts.search.nnue.features import PARTS, Keys, fill_keys, part_inputs
 
 Floats = NDArray[np.float32]
 Inputs = NDArray[np.int16]
 Counts = NDArray[np.int64]
-
-_CELLS_OF_MASK = cells_of(np.arange(MASKS)).astype(np.float32)
 
 
 class Batch(NamedTuple):
@@ -37,20 +34,6 @@ def batch_of(states: NDArray[np.void], symmetries: NDArray[np.int64]) -> Batch:
     keys = np.zeros((len(states), PARTS), dtype=np.uint32)
     fill_keys(states, symmetries, allocate(State, len(states)), keys)
     return Batch(keys, FORCED_IMAGES[symmetries, states["forced"]])
-
-
-def tactic_inputs(batch: Batch) -> Tensor:
-    """Returns the inputs of each position's tactics. So many are on that a dense sum is faster."""
-    masks = np.zeros((len(batch.keys), TACTICS), dtype=np.uint16)
-    states_of_parts = (batch.keys - FIRST_KEY).astype(np.uint32)
-    _fill_masks(states_of_parts, batch.forced.astype(np.int64), masks)
-    return torch.from_numpy(_CELLS_OF_MASK.take(masks, axis=0)).flatten(1)
-
-
-@kernel
-def _fill_masks(states_of_parts: Keys, forced: Counts, masks: Masks) -> None:
-    for position, states in enumerate(states_of_parts):
-        fill_tactics(states, forced[position], signed(states[YOUR_GOALS]), masks[position])
 
 
 def summed_rows(rows: Tensor, keys: Keys) -> Tensor:

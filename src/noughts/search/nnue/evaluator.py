@@ -7,8 +7,7 @@ advance for every key, so a position costs 13 rows, of which siblings share eigh
 also give the same result on every processor.
 
 The second layer costs more than all the rest, and most moves are plainly bad. So only the best few
-get that second look, which corrects their values. A net with tactics adds those to the first layer
-only then.
+get that second look, which corrects their values.
 """
 
 import functools
@@ -20,7 +19,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from noughts.games.bits import COMPLETING, cells_of, count, lowest, signed, single, unsigned
+from noughts.games.bits import COMPLETING, count, lowest, signed, single, unsigned
 from noughts.games.game import Game
 from noughts.games.registry import rule_sets
 from noughts.games.ultimate.state import ANYWHERE, MOVES, State
@@ -51,7 +50,6 @@ from noughts.search.nnue.shape import (
     VOLATILITY,
     Shape,
 )
-from noughts.search.nnue.tactics import MASKS, TACTICS, Masks, fill_tactics
 from noughts.support.settings import validate
 
 Integers = NDArray[np.int16]
@@ -88,13 +86,10 @@ class Nnue(Evaluator):
             hidden, units, weights = _in_whole_vectors(net)
             in_table = (weights[name].tobytes() for name in ("rows", *encoder_layout(hidden)))
             table = _table(hidden, *in_table)
-        tactics = TACTICS if net.shape.get("tactics") else 0
         return ValueNet(
             first=(0,) * (hidden // vectors.LANES),
             both=(0,) * (units // vectors.LANES),
-            tactics=(0,) * tactics,
             table=table,
-            tactic_table=_tactic_table(net, tactics),
             second=aligned_copy(weights["second"].reshape(SUMS, -1, 2).swapaxes(0, 1).ravel()),
             bias=aligned_copy(weights["bias"][:units]),
             heads=aligned_copy(weights["heads"][..., :units]),
@@ -102,10 +97,8 @@ class Nnue(Evaluator):
             second_look=np.float32(self.second_look),
             free_move_penalty=self.free_move_penalty,
             patterns=np.zeros(9, dtype=np.uint32),
-            masks=np.zeros(TACTICS, dtype=np.uint16),
             children=allocate(Child, MOVES),
             rest=aligned_zeros((hidden,), np.int16),
-            sums=aligned_zeros((MOVES, hidden), np.int16),
             squares=aligned_zeros((hidden,), np.int16),
             units=aligned_zeros((MOVES, units), np.int16),
         )
@@ -132,12 +125,8 @@ class ValueNet(NamedTuple):
     unroll the loops."""
     both: tuple[int, ...]
     """The same for both layers together."""
-    tactics: tuple[int, ...]
-    """An item for each tactic that it reads."""
     table: Integers
     """(keys, hidden): the sum of the rows of each key's inputs."""
-    tactic_table: Integers
-    """(tactics, masks, hidden): the same for each mask."""
     second: Integers
     """For each two units of the first layer, their weights in each sum."""
     bias: Integers
@@ -147,12 +136,9 @@ class ValueNet(NamedTuple):
     second_look: np.float32
     free_move_penalty: float
     patterns: Keys
-    masks: Masks
     children: Structs[Child]
     rest: Integers
     """Room for the bias plus the rows of the small boards that a move leaves alone."""
-    sums: Integers
-    """(moves, hidden): room for the first layer before it is clipped."""
     squares: Integers
     units: Integers
     """(moves, units): room for both layers, clipped but not yet squared."""
@@ -171,13 +157,6 @@ def _in_whole_vectors(net: Net) -> tuple[int, int, dict[str, NDArray[Any]]]:
     shape = Shape(**net.shape)
     hidden = math.ceil(shape.hidden / vectors.LANES) * vectors.LANES
     return hidden, hidden + shape.second_units, shape.filled_out(net.arrays, hidden)
-
-
-@functools.lru_cache(maxsize=8)
-def _tactic_table(net: Net, tactics: int) -> Integers:
-    hidden, _, weights = _in_whole_vectors(net)
-    rows = weights["tactics"].reshape(TACTICS, 9, hidden)[:tactics]
-    return aligned_copy(cells_of(np.arange(MASKS)).astype(np.int16) @ rows)
 
 
 @functools.lru_cache(maxsize=2)
@@ -320,8 +299,6 @@ def _first_layer(net: ValueNet, index: int) -> None:
         sums = vectors.load(net.rest, unit)
         for key in (child.board, child.my_goals, child.your_goals, child.turn, child.exits):
             sums = sums + vectors.load(net.table[key], unit)
-        if len(net.tactics):
-            vectors.store(net.sums[index], unit, sums)
         vectors.store(net.units[index], unit, vectors.clip(sums, HIDDEN_ONE))
 
 
@@ -331,30 +308,9 @@ def _second_look(net: ValueNet, index: int) -> tuple[float, float]:
     has_second_layer = len(net.both) > len(net.first)
     if not has_second_layer:
         return single(0), single(0)
-    change = single(0)
-    if len(net.tactics):
-        _add_tactics(net, index)
-        change = _output(net, index, VALUE, net.first) - net.children[index].raw_value
     _second_layer(net, index)
     share = (single(1) + _squashed(_output(net, index, DRAW, net.both))) * single(0.5)
-    return change + _output(net, index, CORRECTION, net.both), share
-
-
-@inline
-def _add_tactics(net: ValueNet, index: int) -> None:
-    """Work out a move's first layer again, with the rows of its tactics."""
-    child = net.children[index]
-    board, after = divmod(signed(child.board), PATTERNS)
-    before = net.patterns[unsigned(board)]
-    net.patterns[unsigned(board)] = after
-    your_goals = signed(child.your_goals) - FIRST_KEY[YOUR_GOALS]
-    fill_tactics(net.patterns, signed(child.forced), your_goals, net.masks)
-    net.patterns[unsigned(board)] = before
-    for unit in _starts(net.first):
-        sums = vectors.load(net.sums[index], unit)
-        for tactic in range(TACTICS):
-            sums = sums + vectors.load(net.tactic_table[tactic, net.masks[tactic]], unit)
-        vectors.store(net.units[index], unit, vectors.clip(sums, HIDDEN_ONE))
+    return _output(net, index, CORRECTION, net.both), share
 
 
 @inline

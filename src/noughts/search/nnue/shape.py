@@ -10,7 +10,6 @@ from pydantic import Field, NonNegativeInt, field_validator
 from noughts.search.evaluator import Layout
 from noughts.search.nnue.encoder import encoder_layout
 from noughts.search.nnue.features import HEADS, input_counts
-from noughts.search.nnue.tactics import TACTICS
 from noughts.support.settings import Settings
 
 Arrays = Mapping[str, NDArray[Any]]
@@ -44,8 +43,6 @@ class Shape(Settings):
     """Whether it has one, and so also corrects its value and says how likely a draw is."""
     encoder: bool = False
     """Whether it has a pattern encoder."""
-    tactics: bool = False
-    """Whether its second look also reads the inputs of `tactics.py`."""
 
     @field_validator("inputs")
     @classmethod
@@ -77,8 +74,6 @@ class Shape(Settings):
             layout["second_rows"] = np.int16, (SUMS, self.hidden)
         if self.encoder:
             layout |= encoder_layout(self.hidden)
-        if self.tactics:
-            layout["tactic_rows"] = np.int16, (9 * TACTICS, self.hidden)
         for output in self.outputs:
             layout[f"{output}_heads"] = np.int16, (HEADS, self.units)
             layout[f"{output}_head_bias"] = np.float32, (HEADS,)
@@ -109,9 +104,6 @@ class Shape(Settings):
         second = np.zeros((SUMS, self.hidden), np.int16)
         if self.second_layer:
             second = arrays["second_rows"]
-        tactics = np.zeros((9 * TACTICS, self.hidden), np.int16)
-        if self.tactics:
-            tactics = arrays["tactic_rows"]
         encoder = {
             name: arrays[name] if self.encoder else np.zeros(size, kind)
             for name, (kind, size) in encoder_layout(self.hidden).items()
@@ -120,7 +112,6 @@ class Shape(Settings):
             **encoder,
             "encoder.boards": first_layer_widened(encoder["encoder.boards"]),
             "rows": first_layer_widened(rows),
-            "tactics": first_layer_widened(tactics),
             "second": first_layer_widened(second),
             "bias": both_layers_widened(arrays["value_bias"]),
             "heads": both_layers_widened(heads),
