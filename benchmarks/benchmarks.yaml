@@ -140,17 +140,22 @@ search:
     contempt: 0.22
     games: 2
     baseline_games: 2
-  # It adds to the book that ships. To go on from a new net, name that as `net` in a copy of it.
-  count_defended:
-    algorithm: deep_book
+  # Against an equal player at 90 ms, contempt gained nothing under count rules.
+  count_for_contests:
     game: ultimate-count
     net: models/champion
     book: models/champion
     contempt: 0
-    positions: 0
+    games: 2
+    baseline_games: 2
+  # No part of the champion yet, whose book was grown like this with an earlier net.
+  count_rebooked:
+    algorithm: deep_book
+    game: ultimate-count
+    net: benchmarks/selfplay/count_run_5
+    book: models/none
+    positions: 400
     book_simulations: 700000
-    defence_games: 300
-    defence_simulations: 15000
     games: 2
     baseline_games: 2
   # No part of the champion yet. Its result is what to copy into the entries above.
@@ -169,7 +174,7 @@ search:
 # The results that ship in the package. `models/champion` keeps a rule set's as it is.
 champion:
   ultimate: benchmarks/search/draw_for_matches
-  ultimate-count: benchmarks/search/count_defended
+  ultimate-count: benchmarks/search/count_for_contests
 
 # Why the move-value net falls short of its published accuracy.
 ultimate_datasets:

@@ -1,13 +1,11 @@
 """The learners that improve a searching agent without training its net."""
 
-from collections import Counter
-from dataclasses import replace
-
 import pytest
 
 from noughts.games.catalog import get_game, new_game
 from noughts.learn.learner import Context
 from noughts.learn.search.deep_book import DeepBook
+from noughts.learn.search.learner import SearchEntry
 from noughts.learn.search.spsa import Spsa
 from noughts.support.errors import NoughtsError
 from support import builtin
@@ -50,39 +48,8 @@ def test_a_deep_book_opens_in_the_centre_and_serves_both_seats_in_every_symmetry
     assert (view.move, all(view.moves.values())) == (agent.book[centre.board], True)
 
 
-def defended(book, **budget):
-    start = replace(builtin("mcts", GAME), book=book)
-    return result(DeepBook(algorithm="deep_book", **ENTRY, positions=0, **budget), start).model
-
-
-def test_after_a_loss_the_book_follows_the_game_up_to_the_first_mistake(monkeypatch):
-    start = {new_game(GAME).board: "44"}
-    judge = builtin("champion_v1", GAME, nodes=40_000, simulations=500)
-    game = ["44"]
-    for _ in range(5):
-        game.append(judge.fresh(1).choose(new_game(GAME, moves=game), None))
-    better = game.pop()
-    game.append(next(move for move in new_game(GAME, moves=game).legal if move != better))
-    for _ in range(4):
-        game.append(new_game(GAME, moves=game).legal[0])
-
-    monkeypatch.setattr(DeepBook, "_lost_game", lambda *_: tuple(game))
-    book = defended(start, book_simulations=500, defence_games=1).book
-    found = [book.get(new_game(GAME, moves=game[:ply]).board) for ply in (0, 1, 3, 5, 7)]
-    assert found == ["44", game[1], game[3], better, None]
-    assert start == {new_game(GAME).board: "44"}
-
-
-def test_the_games_of_the_defence_differ_and_only_o_gets_moves_from_them():
-    start = {new_game(GAME).board: "44"}
-    book = defended(start, book_simulations=300, defence_games=20, defence_simulations=4).book
-    added = [new_game(GAME, board=board) for board in book.keys() - start.keys()]
-    assert all(at.mover == "o" and book[at.board] in at.legal for at in added)
-    # One line has at most eight images at each ply.
-    assert max(Counter(position.ply for position in added).values()) > 8
-
-
-def test_an_agent_with_no_book_cannot_lend_one():
-    learner = DeepBook(algorithm="deep_book", **ENTRY | {"book": "models/mcts"})
+def test_an_entry_takes_the_book_of_an_agent_that_has_one():
+    lender = builtin("champion", GAME)
+    assert result(SearchEntry(**ENTRY), lender).model.book == lender.book != {}
     with pytest.raises(NoughtsError, match="book: models/mcts has no opening book"):
-        result(learner, builtin("mcts", GAME))
+        result(SearchEntry(**ENTRY | {"book": "models/mcts"}), builtin("mcts", GAME))
