@@ -12,12 +12,13 @@ from noughts.agents.names import Spec
 from noughts.evaluate.sampled.referee import play_game
 from noughts.evaluate.sampled.saving import saving
 from noughts.experiment.lookup import load
+from noughts.games.registry import GameName
 from noughts.parallel.threads import default_workers, ordered_map
 from noughts.support.files import write_json
 from noughts.support.intervals import binomial_interval
 from noughts.support.progress import progress
 
-GAME = "ultimate-count"
+GAME: GameName = "ultimate-count"
 # Each submission keeps to the time that it was built with, so the referee allows more.
 CONTROL = TimeControl(per_move=1.0, bank=0)
 
