@@ -5,22 +5,21 @@ seed: 2
 
 # The champion's latest runs. All of them are in training_runs.json, beside its weights.
 selfplay:
-  count_run_5:
+  count_run_6:
     game: ultimate-count
     start: models/champion
-    add_encoder: true
-    # A new encoder needs one long run of steps more than it needs fresh games.
+    # One long run of steps over many games does more than several short ones.
     generations: 1
-    games: 200000
-    simulations: 128
+    games: 160000
+    simulations: 400
     exploration: 0.05
     training_search: {puct: 0.65, volatility: 0.6, minimax: 0.25, prior_visits: 4, second_look: 0.05}
     opening_plies: 8
-    noise: 0.2
-    passes: 12
+    noise: 0.15
+    passes: 18
     weighting: 1.0
     batch_size: 4096
-    learning_rate: 0.0009
+    learning_rate: 0.0005
     rating_games: 100
     baseline_games: 20
     start_games: 1000
@@ -152,7 +151,7 @@ search:
   count_rebooked:
     algorithm: deep_book
     game: ultimate-count
-    net: benchmarks/selfplay/count_run_5
+    net: benchmarks/selfplay/count_run_6
     book: models/none
     positions: 400
     book_simulations: 700000
