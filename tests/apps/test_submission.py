@@ -167,12 +167,17 @@ def test_it_searches_as_the_champion_does_visit_for_visit(probe):
             {"hidden": 70, "second_layer": True, "encoder": True},
             {"contempt": 0.3, "free_move_penalty": 1, "second_look": 0.5, "reuse": False},
         ),
+        (
+            {"hidden": 20, "second_layer": True},
+            {"value_weighting": 0.9, "fpu_reduction": 0.2, "greedy_backup": 0.5}
+            | {"puct_growth": 2, "expand_after": 1, "simulations": 2000},
+        ),
         # This tree is cleared out after some moves, and not after others.
         ({"hidden": 20}, {"keep_after": 6, "nodes": 10_000}),
     ],
 )
 def test_so_do_other_nets_and_settings_under_the_other_rules(tmp_path, shape, settings):
-    agent = random_agent(shape, simulations=300, **settings)
+    agent = random_agent(shape, **{"simulations": 300} | settings)
     (tmp_path / "bot.cpp").write_text(source.source_of(agent, 5), "utf-8")
     with probing(tmp_path) as probe:
         assert_same_search(probe, agent, games=2)

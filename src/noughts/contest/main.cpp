@@ -10,7 +10,7 @@ void load(double deadline) {
     use_large_pages(boards, sizeof boards);
     unpack();
     fill_tables();
-    each(visits, 1024) sqrt_log[visits] = __builtin_sqrt(__builtin_log(visits + 1));
+    each(visits, TABLE_VISITS) sqrt_log[visits] = __builtin_sqrt(__builtin_log(visits + 1));
     // A virtual machine can take tens of milliseconds to supply a page, which only the first move can spare.
     for (int at = 0; at < POOL && now() < deadline; at += 128) each(pool, 2) ((volatile Node*)pools[pool])[at].visits = 0;
     clear_tree();

@@ -212,19 +212,22 @@ int rate_moves(State& s, Bits* allowed, Rating* ratings, float& volatility) {
         ids[board] = before;
         each(i, FIRST_VECTORS) rests[board][i] = all[i] - boards[board][before][i];
     }
+    float lowest = 1e9;
     each(nth, count) {
         Child& child = children[nth];
         Lanes *rest = rests[ratings[nth].move / 9], *a = child.rows[0], *b = child.rows[1], *c = child.rows[2], *d = child.rows[3], *e = child.rows[4];
         each(i, FIRST_VECTORS) child.units[i] = clipped(rest[i] + a[i] + b[i] + c[i] + d[i] + e[i]);
         child.raw_value = output<VALUE_OUTPUT>(child);
-        best = child.raw_value < children[best].raw_value ? nth : best;
+        // These two choices compile to no branch.
+        best = child.raw_value < lowest ? nth : best;
+        lowest = child.raw_value < lowest ? child.raw_value : lowest;
     }
     Look shared = second_look(children[best]);
     float error = output<VOLATILITY_OUTPUT>(children[best]);
     error += root_of(1 + error * error);
     volatility = error * error;
     each(i, count) {
-        bool is_close = i != best && children[i].raw_value < children[best].raw_value + SECOND_LOOK * volatility;
+        bool is_close = i != best && children[i].raw_value < lowest + SECOND_LOOK * volatility;
         Look look = is_close ? second_look(children[i]) : shared;
         float value = ratings[i].value = -squashed(children[i].raw_value + look.correction);
         ratings[i].draw = (1 - __builtin_fabsf(value)) * look.share;

@@ -1,7 +1,7 @@
 // The rules, as in games/ultimate/state.py. A move is 9 * board + cell.
 #define each(i, n) for (int i = 0; i < n; i++)
 #define ones __builtin_popcount
-#define root_of __builtin_sqrtf
+#define root_of(x) _mm_cvtss_f32(_mm_sqrt_ss(_mm_set_ss(x)))
 typedef unsigned short Bits;
 // A mask has a bit for each cell, so an octal digit is a row.
 const int LINES[8] = {0007, 0070, 0700, 0111, 0222, 0444, 0421, 0124};

@@ -1,7 +1,7 @@
 // The search, as in search/mcts.py. A node's figures are from the side of whoever moved into it.
 // Given the same simulations, the two grow the same tree, so the order of each sum matters.
 const int UNPROVEN = 2;
-// `uncertainty` is 1 / sqrt(visits).
+// `uncertainty` is 1 / sqrt(visits), or of their weight.
 struct Node {
     float score, uncertainty, average, prior, estimate;
     int visits, first;
@@ -16,7 +16,7 @@ struct Node {
 } pools[2][POOL], *nodes = pools[0];
 int used, my_side;
 // This is sqrt(ln(visits + 1)), for the small counts of visits that most nodes have.
-float sqrt_log[1024];
+float sqrt_log[TABLE_VISITS];
 #define children_of(node) for (Node *child = nodes + node.first, *end = child + node.children; child < end; child++)
 
 // Draws a whole number from 0 to `bound - 1`, as in kernels/rng.py.
@@ -41,14 +41,21 @@ void prove_from_children(Node& node) {
     if (best == 1 || all_proven) node.prove(-best, draw_value);
 }
 
-float minimax(Node& node) {
-    float best = -1;
-    children_of(node) if (child->estimate > best) best = child->estimate;
-    return node.children ? -best : node.estimate;
+struct Best {
+    float estimate = -1, score = -1;
+};
+
+Best best_replies(Node& node) {
+    Best best;
+    children_of(node) {
+        best.estimate = child->estimate > best.estimate ? child->estimate : best.estimate;
+        best.score = child->score > best.score ? child->score : best.score;
+    }
+    return best;
 }
 
-// `allowed` has the cells of each small board that may get a child.
-void expand(Node& node, State& s, Bits* allowed) {
+// `allowed` has the cells of each small board that may get a child. Returns the volatility.
+float expand(Node& node, State& s, Bits* allowed) {
     Rating ratings[81];
     float priors[81], volatility, best = -2, total = 0;
     float draw_value = s.mover == my_side ? -CONTEMPT : CONTEMPT;
@@ -57,7 +64,8 @@ void expand(Node& node, State& s, Bits* allowed) {
     node.children = count;
     used += count;
     each(i, count) {
-        float value = ratings[i].value += draw_value * ratings[i].draw;
+        float value = ratings[i].value + draw_value * ratings[i].draw - FPU_REDUCTION * volatility;
+        value = ratings[i].value = value > -1 ? value : -1;
         best = value > best ? value : best;
     }
     // The priors are a softmax of the values.
@@ -68,6 +76,7 @@ void expand(Node& node, State& s, Bits* allowed) {
         priors[i] = __builtin_expf((ratings[i].value - best) * inverse_temperature - penalty);
         total += priors[i];
     }
+    if (!node.uncertainty) node.uncertainty = FIRST_UNCERTAINTY;
     // Starting the list at a random move keeps ties from always going to the top left.
     int i = below(count);
     children_of(node) {
@@ -75,19 +84,29 @@ void expand(Node& node, State& s, Bits* allowed) {
         *child = {value, FIRST_UNCERTAINTY, value, priors[i] * (scale / total), value, 0, 0, 0, (signed char)ratings[i].move, UNPROVEN};
         i = i + 1 < count ? i + 1 : 0;
     }
-    if (!s.may_end()) return;
-    children_of(node) {
-        State after = s;
-        after.play(child->move);
-        if (after.result != ONGOING) child->prove(after.result == DRAW ? 0 : after.result == s.mover ? 1 : -1, draw_value);
+    if (s.may_end()) {
+        children_of(node) {
+            State after = s;
+            after.play(child->move);
+            if (after.result != ONGOING) child->prove(after.result == DRAW ? 0 : after.result == s.mover ? 1 : -1, draw_value);
+        }
+        prove_from_children(node);
     }
-    prove_from_children(node);
+    if (node.proof == UNPROVEN) node.estimate = -best_replies(node).estimate;
+    return volatility;
 }
 
 Node& choose(Node& node) {
-    float visits = node.visits + 1;
-    float puct = PUCT * root_of(visits);
-    float ucb = EXPLORATION * (node.visits < 1024 ? sqrt_log[node.visits] : root_of(__builtin_logf(visits)));
+    float visits = node.visits + 1, puct = PUCT, ucb;
+    if (node.visits < TABLE_VISITS) {
+        ucb = sqrt_log[node.visits];
+    } else {
+        float log_visits = __builtin_logf(visits);
+        ucb = root_of(log_visits);
+        puct *= 1 + PUCT_GROWTH * (log_visits - LOG_TABLE_VISITS);
+    }
+    ucb *= EXPLORATION;
+    puct *= root_of(visits);
     Node* best = 0;
     float top = -2e9;
     children_of(node) {
@@ -99,40 +118,56 @@ Node& choose(Node& node) {
     return *best;
 }
 
-// Runs a burst of at most `most` simulations. Returns how many, and the total of their values.
-int simulate(Node& node, State& s, int most, float& total) {
+// Adds a burst's values to a node's average and score. Returns the total to pass up.
+float add_values(Node& node, float total, float weight) {
+    float share = node.uncertainty * node.uncertainty;
+    share = VALUE_WEIGHTING ? share / (1 + weight * share) : 1.f / (node.visits + PRIOR_VISITS);
+    node.uncertainty = root_of(share);
+    node.average += (total - weight * node.average) * share;
+    if (node.children) {
+        Best best = best_replies(node);
+        node.estimate = -best.estimate;
+        total -= GREEDY_BACKUP * (total + best.score * weight);
+    }
+    node.score = node.average + MINIMAX * (node.estimate - node.average);
+    return total;
+}
+
+// `total` is the sum of the simulations' values, each times its weight.
+struct Burst {
+    int done;
+    float total, weight;
+};
+
+// Runs a burst of at most `most` simulations.
+Burst simulate(Node& node, State& s, int most) {
     int done = 0, quota = 1 + int(node.visits * BURST);
     if (quota > most) quota = most;
-    total = 0;
+    float total = 0, weight = 0;
     if (node.proof == UNPROVEN && node.children) {
         while (done < quota && node.proof == UNPROVEN) {
             Node& child = choose(node);
+            __builtin_prefetch(nodes + child.first);
             State after = s;
-            float its_total;
             after.play(child.move);
-            int ran = simulate(child, after, quota - done, its_total);
-            done += ran;
-            node.visits += ran;
-            total -= its_total;
+            Burst below = simulate(child, after, quota - done);
+            done += below.done;
+            node.visits += below.done;
+            total -= below.total;
+            weight += below.weight;
             if (child.proof != UNPROVEN) prove_from_children(node);
         }
     } else {
         bool is_due = node.visits >= EXPAND_AFTER || &node == nodes;
-        if (node.proof == UNPROVEN && is_due && used + 81 <= POOL) expand(node, s, s.free);
+        bool expands = node.proof == UNPROVEN && is_due && used + 81 <= POOL;
+        float volatility = expands ? expand(node, s, s.free) : 1;
         done = 1;
         node.visits++;
-        total = minimax(node);
+        weight = 1 / (1 + VALUE_WEIGHTING * (volatility - 1));
+        total = node.estimate * weight;
     }
-    if (node.proof != UNPROVEN) {
-        total = node.estimate * done;
-        return done;
-    }
-    float weight = 1.f / (node.visits + PRIOR_VISITS);
-    node.uncertainty = root_of(weight);
-    node.average += (total - done * node.average) * weight;
-    node.estimate = minimax(node);
-    node.score = node.average + MINIMAX * (node.estimate - node.average);
-    return done;
+    if (node.proof != UNPROVEN) return {done, node.estimate * done, float(done)};
+    return {done, add_values(node, total, weight), weight};
 }
 
 // Orders the root's moves by the proof, then the lower bound or else the visits, and then the score.
@@ -202,9 +237,8 @@ void search(State& s, Bits* offered, double deadline) {
     }
     // One simulation runs even if the time is up, since the root needs children to choose from.
     int left = SIMULATIONS;
-    float total;
     while (nodes[0].proof == UNPROVEN && left) {
-        left -= simulate(nodes[0], s, left < LONGEST_BURST ? left : LONGEST_BURST, total);
+        left -= simulate(nodes[0], s, left < LONGEST_BURST ? left : LONGEST_BURST).done;
         if (now() >= deadline) break;
     }
 }

@@ -47,7 +47,9 @@ LEGAL_PLANE = 2
 class Batched(Evaluator):
     """Your own `evaluate(observations, masks)`, as in `file.py:simulations=200`."""
 
-    ignores: ClassVar = frozenset({"temperature", "volatility", "burst"})
+    ignores: ClassVar = frozenset(
+        {"temperature", "volatility", "value_weighting", "fpu_reduction", "greedy_backup", "burst"}
+    )
 
     guide: Literal["batch"]
 

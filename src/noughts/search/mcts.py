@@ -8,8 +8,8 @@ A node's choice seldom changes from one visit to the next. So a child gets a bur
 which start from it and not from the root, and their values are passed up together.
 
 Sources: UCT (Kocsis and Szepesvári, 2006), MCTS-Solver (Winands et al., 2008), implicit minimax
-backups (Lanctot et al., 2014), PUCT as in AlphaGo Zero (Silver et al., 2017), and exploring by the
-net's own expected error much as in KataGo.
+backups (Lanctot et al., 2014), PUCT as in AlphaGo Zero (Silver et al., 2017), and exploring and
+weighting by the net's own expected error much as in KataGo.
 """
 
 from typing import Any, NamedTuple
@@ -50,6 +50,8 @@ TABLE_VISITS = 1024
 _SQRT_LOG = np.sqrt(np.log(np.arange(TABLE_VISITS) + 1)).astype(np.float32)
 _INVERSE = np.float32(1) / np.arange(TABLE_VISITS, dtype=np.float32).clip(min=1)
 _INVERSE_SQRT = np.sqrt(_INVERSE)
+# PUCT's weight starts to grow where the tables end.
+LOG_TABLE_VISITS = np.float32(np.log(TABLE_VISITS))
 
 
 class Tuning(NamedTuple):
@@ -66,6 +68,10 @@ class Tuning(NamedTuple):
     temperature: float
     volatility: float
     contempt: float
+    puct_growth: float
+    fpu_reduction: float
+    value_weighting: float
+    greedy_backup: float
 
 
 @inline
@@ -82,8 +88,8 @@ def simulate(
         _start_burst(tree, tuning, 0, ROOT, min(most - done, LONGEST_BURST))
         depth = 0
         while depth >= 0:
-            depth, value = _walk_to_leaf(tree, evaluator, tuning, rng, depth)
-            depth = _back_up(tree, tuning, depth, value)
+            depth, value, weight = _walk_to_leaf(tree, evaluator, tuning, rng, depth)
+            depth = _back_up(tree, tuning, depth, value * weight, weight)
         done += tree.bursts[0].done
     return done
 
@@ -95,14 +101,15 @@ def _start_burst(tree: SearchTree, tuning: Tuning, depth: int, node: int, most: 
     burst.quota = min(1 + int(tree.nodes[node].visits * tuning.burst), most)
     tree.path[unsigned(depth)] = node
     burst.done = 0
-    burst.total = 0
+    burst.total = burst.weight = 0
 
 
 @inline
 def _walk_to_leaf(
     tree: SearchTree, evaluator: Any, tuning: Tuning, rng: Rng, depth: int
-) -> tuple[int, float]:
-    """Walk from this depth of the path down to a leaf, and return the leaf's depth and value."""
+) -> tuple[int, float, float]:
+    """Walk from this depth of the path down to a leaf. Return its depth, value and weight."""
+    weight = _ONE
     node = tree.nodes[tree.path[unsigned(depth)]]
     state = tree.line[unsigned(depth)]
     while node.proof == UNPROVEN:
@@ -119,13 +126,21 @@ def _walk_to_leaf(
         elif (node.visits >= tuning.expand_after or depth == 0) and has_room(tree):
             expand(tree, evaluator, tuning, node, state, rng)
             if node.status & VALUED:
+                # A value counts for less, the further off it may be.
+                weight = _ONE / _scale(tree.ratings, tuning.value_weighting)
                 break
         else:
             break
     tree.bursts[unsigned(depth)].quota = 1
     if node.proof != UNPROVEN or node.status & VALUED:
-        return depth, node.estimate
-    return depth, single(leaf_value(evaluator, state, rng))
+        return depth, node.estimate, weight
+    return depth, single(leaf_value(evaluator, state, rng)), weight
+
+
+@inline
+def _scale(ratings: Ratings, share: float) -> float:
+    """Return the number that lies this share of the way from 1 to the volatility."""
+    return single(_ONE + single(share) * (ratings.volatility[0] - _ONE))
 
 
 @inline
@@ -135,12 +150,17 @@ def select(nodes: Structs[Node], parent: Node, tuning: Tuning) -> int:
     UCB1's is exploration * sqrt(ln(N) / visits), and PUCT's is puct * prior * sqrt(N) / visits.
     """
     visits = single(parent.visits + 1)
-    in_table = parent.visits < TABLE_VISITS
-    ucb = _SQRT_LOG[unsigned(parent.visits)] if in_table else np.sqrt(np.log(visits))
+    puct = single(tuning.puct)
+    if parent.visits < TABLE_VISITS:
+        ucb = _SQRT_LOG[unsigned(parent.visits)]
+    else:
+        log_visits = np.log(visits)
+        ucb = np.sqrt(log_visits)
+        puct *= _ONE + single(tuning.puct_growth) * (log_visits - LOG_TABLE_VISITS)
     ucb *= single(tuning.exploration)
     # The compiler makes a copy of the loop for each call, and the second has less to work out.
     if parent.status & VALUED:
-        return _highest(nodes, parent, ucb, single(tuning.puct) * np.sqrt(visits))
+        return _highest(nodes, parent, ucb, puct * np.sqrt(visits))
     return _highest(nodes, parent, ucb, None)
 
 
@@ -180,10 +200,17 @@ def expand(
     if draw_value != 0:
         for index in range(unsigned(kept)):
             ratings.estimates[index] += draw_value * ratings.draws[index]
+    if is_valued:
+        # The best of several noisy values is too high, and the more so the noisier they are.
+        reduction = single(tuning.fpu_reduction) * ratings.volatility[0]
+        for index in range(unsigned(kept)):
+            ratings.estimates[index] = max(ratings.estimates[index] - reduction, -_ONE)
     if is_valued and tuning.puct:
         _softmax_priors(ratings, kept, tuning)
 
     uncertainty = single(1 / np.sqrt(max(tuning.prior_visits, 1)))
+    if is_valued and not node.uncertainty:
+        node.uncertainty = uncertainty  # A new root has had no parent to give it one.
     # Starting the list at a random move keeps ties from always going to the top left.
     index = unsigned(below(rng, kept))
     for child in children_of(node):
@@ -204,7 +231,7 @@ def expand(
             _prove_if_final(tree, tree.nodes[child], state, draw_value)
         _prove_from_children(tree.nodes, node)
     if is_valued and node.proof == UNPROVEN:
-        node.estimate = _minimax(tree.nodes, node)
+        node.estimate = -_best_replies(tree.nodes, node)[0]
 
 
 @inline
@@ -216,7 +243,7 @@ def _softmax_priors(ratings: Ratings, count: int, tuning: Tuning) -> None:
     best = single(-np.inf)
     for index in range(unsigned(count)):
         best = max(best, ratings.estimates[index])
-    scale = _ONE + single(tuning.volatility) * (ratings.volatility[0] - _ONE)
+    scale = _scale(ratings, tuning.volatility)
     inverse_temperature = _ONE / (single(tuning.temperature) * scale)
     total = single(0)
     for index in range(unsigned(count)):
@@ -236,10 +263,10 @@ def _prove_if_final(tree: SearchTree, leaf: Node, state: GameState, draw_value: 
 
 
 @inline
-def _back_up(tree: SearchTree, tuning: Tuning, depth: int, total: float) -> int:
+def _back_up(tree: SearchTree, tuning: Tuning, depth: int, total: float, weight: float) -> int:
     """Pass a leaf's value up to the first node whose burst goes on. Return its depth, or -1.
 
-    On the way, `count` and `total` are the simulations and the values of the burst just below.
+    On the way, `count`, `total` and `weight` are those of the burst just below.
     """
     count = 1
     child_is_proven = False
@@ -249,18 +276,20 @@ def _back_up(tree: SearchTree, tuning: Tuning, depth: int, total: float) -> int:
         node.visits += count
         burst.done += count
         burst.total += total
+        burst.weight += weight
         if child_is_proven:
             _prove_from_children(tree.nodes, node)
 
         count = burst.done
         child_is_proven = node.proof != UNPROVEN
         if child_is_proven:
-            total = -node.estimate * single(count)
+            weight = single(count)
+            total = -node.estimate * weight
         elif count < burst.quota:
             break
         else:
-            _add_values(tree.nodes, node, tuning, burst.total, count)
-            total = -burst.total
+            weight = burst.weight
+            total = -_add_values(tree.nodes, node, tuning, burst.total, weight)
         depth -= 1
     return depth
 
@@ -270,35 +299,55 @@ def back_up_one(tree: SearchTree, tuning: Tuning, depth: int, value: float) -> N
     """Pass one value all the way up a path that the caller has laid."""
     for level in range(depth + 1):
         _start_burst(tree, tuning, level, tree.path[level], 1)
-    _back_up(tree, tuning, depth, single(value))
+    _back_up(tree, tuning, depth, single(value), _ONE)
 
 
 @inline
-def _add_values(nodes: Structs[Node], node: Node, tuning: Tuning, total: float, count: int) -> None:
-    """Add a burst's values to a node's average, and work out its selection score again."""
-    visits = unsigned(node.visits + tuning.prior_visits)
-    if visits < TABLE_VISITS:
-        weight = _INVERSE[visits]
-        node.uncertainty = _INVERSE_SQRT[visits]
-    else:
-        weight = _ONE / single(visits)
-        node.uncertainty = np.sqrt(weight)
-    node.average += (total - single(count) * node.average) * weight
-    if node.status & VALUED:
-        node.estimate = _minimax(nodes, node)
-        node.score = node.average + single(tuning.minimax) * (node.estimate - node.average)
-    else:
+def _add_values(
+    nodes: Structs[Node], node: Node, tuning: Tuning, total: float, weight: float
+) -> float:
+    """Add a burst's values to a node's average and score. Return the total to pass up."""
+    share = _shrink_uncertainty(node, tuning, weight)
+    node.average += (total - weight * node.average) * share
+    if not node.status & VALUED:
         bias = single(tuning.estimate_weight) * node.estimate
         node.score = node.average + node.prior * node.uncertainty + bias
+        return total
+
+    if node.children:
+        best_estimate, best_score = _best_replies(nodes, node)
+        node.estimate = -best_estimate
+        # Some of the burst went to replies that would not be played, which flatters this move.
+        total -= single(tuning.greedy_backup) * (total + best_score * weight)
+    node.score = node.average + single(tuning.minimax) * (node.estimate - node.average)
+    return total
 
 
 @inline
-def _minimax(nodes: Structs[Node], node: Node) -> float:
-    """Return what the best reply leaves a node worth, or its own estimate if it is a leaf."""
-    best_reply = single(-1)
+def _shrink_uncertainty(node: Node, tuning: Tuning, weight: float) -> float:
+    """Count a burst into a node's uncertainty. Return 1 / the weight of all that it has seen."""
+    visits = unsigned(node.visits + tuning.prior_visits)
+    if tuning.value_weighting and node.status & VALUED:
+        # The weight so far is 1 / uncertainty ** 2, so a node needs no room for it.
+        share = node.uncertainty * node.uncertainty
+        share /= _ONE + weight * share
+    elif visits < TABLE_VISITS:
+        node.uncertainty = _INVERSE_SQRT[visits]
+        return single(_INVERSE[visits])
+    else:
+        share = _ONE / single(visits)
+    node.uncertainty = np.sqrt(share)
+    return share
+
+
+@inline
+def _best_replies(nodes: Structs[Node], node: Node) -> tuple[float, float]:
+    """Return the highest estimate and the highest score among a node's children."""
+    best_estimate = best_score = single(-1)
     for child in children_of(node):
-        best_reply = max(best_reply, nodes[child].estimate)
-    return -best_reply if node.children else node.estimate
+        best_estimate = max(best_estimate, nodes[child].estimate)
+        best_score = max(best_score, nodes[child].score)
+    return best_estimate, best_score
 
 
 @subroutine

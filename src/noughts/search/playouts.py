@@ -28,7 +28,10 @@ class WithPlayouts(Evaluator):
     """The base of the evaluators that value a leaf by a playout."""
 
     # These all need a value for each move, which playouts do not give.
-    ignores: ClassVar = frozenset({"minimax", "puct", "temperature", "volatility", "reduction"})
+    ignores: ClassVar = frozenset(
+        {"minimax", "greedy_backup", "puct", "puct_growth", "temperature", "reduction"}
+        | {"volatility", "value_weighting", "fpu_reduction"}
+    )
 
     playout: Literal["smart", "uniform"] = "smart"
     """`smart` takes a move that wins at once, and in Ultimate follows more rules of thumb."""

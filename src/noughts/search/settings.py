@@ -37,12 +37,20 @@ class Search(Settings):
     """Where the evaluator values moves, the weight of the minimax value against the mean."""
     puct: float = Field(default=0.0, ge=0, le=100)
     """Where the evaluator values moves, the weight of PUCT's exploration term."""
+    puct_growth: float = Field(default=0.0, ge=0, le=100)
+    """Past 1,024 visits to a node, `puct` grows by this share for each factor of e."""
     confidence_bound: float = Field(default=0.0, ge=0, le=100)
     """Play the move with the best score less this over sqrt(visits). 0 is the most visited."""
     temperature: float = Field(default=0.2, ge=0.01, le=100)
     """With `puct`, a move that is better by this much gets e times the prior."""
     volatility: float = Field(default=0.0, ge=0, le=0.95)
     """How far `puct` and `temperature` follow the error that a self-play net expects to make."""
+    value_weighting: float = Field(default=0.0, ge=0, le=0.95)
+    """How far a value's weight in the mean falls with that expected error."""
+    fpu_reduction: float = Field(default=0.0, ge=0, le=1)
+    """First-play urgency: a new move's value is lowered by this times the net's volatility."""
+    greedy_backup: Share = 0.0
+    """Where the evaluator values moves, how far a value on its way up moves to the best score."""
     contempt: Share = 0.0
     """How much it dislikes a draw, proven or expected by a self-play net. Analysis ignores it."""
     burst: Share = 0.125

@@ -26,7 +26,7 @@ class Node:
     score: Annotated[float, "f4"]
     """The selection score, before the bonus for exploring."""
     uncertainty: Annotated[float, "f4"]
-    """1 / sqrt(visits), kept so that selection needs no division."""
+    """1 / sqrt(visits), or of their weight. It is kept so that selection needs no division."""
     average: Annotated[float, "f4"]
     """The mean of the values, from -1 to 1, that passed through here."""
     prior: Annotated[float, "f4"]
@@ -46,7 +46,9 @@ class Burst:
     quota: Annotated[int, "i4"]
     done: Annotated[int, "i4"]
     total: Annotated[float, "f4"]
-    """The sum of their values."""
+    """The sum of their values, each times its weight."""
+    weight: Annotated[float, "f4"]
+    """The sum of their weights, which are 1 without `value_weighting`."""
 
 
 class SearchTree(NamedTuple):
