@@ -139,11 +139,23 @@ search:
     contempt: 0.22
     games: 2
     baseline_games: 2
-  # Against an equal player at 90 ms, contempt gained nothing under count rules.
+  # These were chosen by games of the C++ search against itself, at 8 to 30 ms a move. Against an
+  # equal player at 90 ms, contempt gained nothing under count rules.
   count_for_contests:
     game: ultimate-count
-    net: models/champion
+    net: benchmarks/selfplay/count_run_6
     book: models/champion
+    exploration: 0.025
+    puct: 0.92
+    puct_growth: 0.22
+    temperature: 0.22
+    volatility: 0.65
+    value_weighting: 0.48
+    fpu_reduction: 0.025
+    greedy_backup: 0.08
+    minimax: 0.21
+    free_move_penalty: 0.8
+    second_look: 0.04
     contempt: 0
     games: 2
     baseline_games: 2
