@@ -73,7 +73,7 @@ stages:
     cmd: >-
       mkdir -p contest && python -m noughts match
       champion=codingame:submissions/champion/bot released=codingame:submissions/released/bot
-      --openings balanced --games 300 --seed ${seed} --track --json > contest/released.json
+      --openings balanced --games 600 --seed ${seed} --track --json > contest/released.json
     deps: [submissions/champion, submissions/released]
     outs:
       - contest/released.json: {cache: false}
