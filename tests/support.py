@@ -84,7 +84,7 @@ def snapshots(learner, seed=1, game=None, **inputs):
 
 def root_children(agent, position):
     """The nodes of the moves that its evaluator keeps, as they are before any search."""
-    searcher = agent.changed(nodes=100).fresh(1).searcher
+    searcher = agent.changed(nodes=100).changed_where_used(fpu_reduction=0).fresh(1).searcher
     searcher.search(position, simulations=1)
     root = searcher.tree.nodes[0]
     children = searcher.tree.nodes[root.first_child : root.first_child + root.children]
