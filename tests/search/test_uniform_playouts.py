@@ -25,8 +25,9 @@ def test_evenly_spread_random_numbers_give_each_order_of_the_cells_once():
     for cells in ([], [8], [0, 4, 7], [0, 1, 3, 5, 8], [0, 2, 3, 4, 6, 7, 8]):
         mask, count = sum(1 << cell for cell in cells), math.factorial(len(cells))
         fractions = [np.uint64((2 * nth + 1) * 2**63 // count) for nth in range(count)]
-        orders = [f"{shuffle(all_shuffles(), mask, fraction):x}" for fraction in fractions]
-        expected = ["1" + "".join(order) for order in itertools.permutations(map(str, cells))]
+        orders = [shuffle(all_shuffles(), mask, fraction) for fraction in fractions]
+        digits = map(str, cells)
+        expected = [int("0" + "".join(order), 16) for order in itertools.permutations(digits)]
         assert sorted(orders) == expected
 
 

@@ -81,7 +81,8 @@ def inline(function: Function) -> Function:
 
 def subroutine(function: Function) -> Function:
     """A part of a kernel that is long enough to be worth a call, and is compiled only once."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    # Left unsaid, `forceinline` would be inherited from the caller.
+    return cast(Function, register_jitable(forceinline=False, **_OPTIONS)(function))
 
 
 def polymorphic(default: Function) -> Function:

@@ -18,7 +18,7 @@ import numpy as np
 
 from noughts.games.bits import single, unsigned
 from noughts.games.state import ONGOING, GameState, list_moves, may_end, play, value_for
-from noughts.kernels.compiling import inline, subroutine
+from noughts.kernels.compiling import inline
 from noughts.kernels.rng import Rng, below
 from noughts.kernels.structs import Structs
 from noughts.search.evaluator import Ratings, leaf_value, rate_moves
@@ -350,7 +350,7 @@ def _best_replies(nodes: Structs[Node], node: Node) -> tuple[float, float]:
     return best_estimate, best_score
 
 
-@subroutine
+@inline
 def _prove_from_children(nodes: Structs[Node], node: Node) -> None:
     """Prove a node if one reply wins, or if every legal reply is proven."""
     best = LOSS

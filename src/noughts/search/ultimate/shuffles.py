@@ -1,8 +1,8 @@
 """Puts a small board's free cells in a random order, with two look-ups in tables.
 
-An order is one number with a hexadecimal digit for each cell, read from the right, and a 1 that
-marks its end: 0x1470 is the cells 0, 7 and 4. A table of all 986,410 orders would not fit in the
-processor's cache, so an order is put together from a head, and a tail of its last five cells.
+An order is one number with a hexadecimal digit for each cell, read from the right: 0x470 is the
+cells 0, 7 and 4. A table of all 986,410 orders would not fit in the processor's cache, so an order
+is put together from a head, and a tail of its last five cells.
 """
 
 import functools
@@ -20,7 +20,6 @@ from noughts.kernels.structs import Structs, filled
 
 DIGIT_BITS = np.uint64(4)
 DIGIT = np.uint64(0xF)
-NO_CELLS = 1
 TAIL_CELLS = 5
 
 
@@ -68,7 +67,7 @@ def all_shuffles() -> Shuffles:
     for cells in sets:
         if len(cells) <= TAIL_CELLS:
             first_tails[frozenset(cells)] = len(tails)
-            tails += [_packed((*tail, NO_CELLS)) for tail in itertools.permutations(cells)]
+            tails += [_packed(tail) for tail in itertools.permutations(cells)]
 
     heads: list[tuple[int, int]] = []
     choices = []
