@@ -69,12 +69,19 @@ stages:
       outs:
         - submissions/${key}: {cache: false}
 
+  # The champion's search settings were chosen by games from the library's balanced openings.
+  held_out_openings:
+    cmd: cd .. && python -m pipeline held-out-openings ultimate-count benchmarks/contest/openings.txt
+    deps: [../src/noughts]
+    outs:
+      - contest/openings.txt: {cache: false}
+
   contest:
     cmd: >-
-      mkdir -p contest && python -m noughts match
+      python -m noughts match
       champion=codingame:submissions/champion/bot released=codingame:submissions/released/bot
-      --openings balanced --games 600 --seed ${seed} --track --json > contest/released.json
-    deps: [submissions/champion, submissions/released]
+      --openings contest/openings.txt --games 1000 --seed ${seed} --track --json > contest/released.json
+    deps: [submissions/champion, submissions/released, contest/openings.txt]
     outs:
       - contest/released.json: {cache: false}
 

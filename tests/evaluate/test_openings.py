@@ -4,11 +4,12 @@ import numpy as np
 import pytest
 
 from noughts.agents.terms import Terms
+from noughts.bench import openings as stage
 from noughts.evaluate.sampled.match import arrange, play_match
 from noughts.evaluate.sampled.openings import listed_openings
 from noughts.games.catalog import get_game, new_game
 from noughts.games.game import random_opening
-from noughts.learn.search.lines import canonical
+from noughts.learn.search.lines import canonical, images
 from noughts.support.errors import NoughtsError
 from noughts.support.settings import validate
 from support import builtin
@@ -37,6 +38,14 @@ def test_balanced_openings_are_more_level_than_random_ones_to_another_judge(game
     assert len({canonical(get_game(game), line) for line in balanced[:50]}) == 50
     assert np.mean(list(map(lead, balanced[::10]))) < 0.6 * np.mean(list(map(lead, drawn)))
     assert set(played(game, games=10, openings="balanced")) < set(balanced)
+
+
+def test_held_out_openings_leave_out_the_balanced_ones_and_their_images(tmp_path, monkeypatch):
+    turned = images(ULTIMATE, listed_openings("balanced", ULTIMATE)[0])
+    new = ("44", "33")
+    monkeypatch.setattr(stage, "balanced_openings", lambda *_: iter([*turned, new]))
+    stage.write_held_out_openings(ULTIMATE, tmp_path / "lines.txt")
+    assert listed_openings(str(tmp_path / "lines.txt"), ULTIMATE) == (new,)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -148,6 +148,15 @@ def openings() -> None:
     write_balanced_openings()
 
 
+@app.command()
+def held_out_openings(game: str, file: Path) -> None:
+    """Write balanced openings that are none of those in the package, nor images of them."""
+    from noughts.bench.openings import write_held_out_openings
+    from noughts.games.catalog import get_game
+
+    write_held_out_openings(get_game(game), file)
+
+
 def main() -> None:
     # Importing makes millions of objects and no garbage, yet each collection would visit them all.
     gc.set_threshold(50_000)
